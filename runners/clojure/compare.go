@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/formats/jfr"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/profile"
 )
@@ -82,9 +83,8 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 	suite.Environment = append(suite.Environment, clojureFact)
 	suite.Subject = append(suite.Subject, measure.Fact{Name: "JVM flags", Value: strings.Join(heap, " ")})
 	for i, a := range c.arms {
-		// JFR's flags name the workspace, which differs from run to run.
 		suite.Arms[i].Detail = a.detail()
-		suite.Artifacts[suite.Arms[i].Name+" settings"] = a.detail() + ", " + strings.Join(harness.Options, " ")
+		suite.Artifacts[suite.Arms[i].Name+" function"] = a.detail()
 	}
 	suite.Checks = map[string]func(context.Context) error{SameResult: func(ctx context.Context) error {
 		return b.run(ctx, nil, 0, append([]string{"same"}, functions...)...)
@@ -95,9 +95,7 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 		if err == nil {
 			err = c.arms[arm].wasWatched(ctx, recordings(arm))
 		}
-		return slices.DeleteFunc(readings, func(r runners.Reading) bool {
-			return strings.HasPrefix(r.Metric.Name, "gc.") && r.Metric.Name != Bytes
-		}), err
+		return slices.DeleteFunc(readings, func(r runners.Reading) bool { return jmhresult.IsCollectorDetail(r.Metric.Name) }), err
 	}
 	return suite, nil
 }

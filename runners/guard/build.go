@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -22,9 +23,6 @@ const (
 	DefaultBase = "5.1.3"
 	DefaultHead = "6.0.0"
 )
-
-// jmhArtifact is the one that package jmh compiles with. Groovy needs its annotations.
-const jmhArtifact = "org.openjdk.jmh:jmh-generator-annprocess:1.37"
 
 // Files in Groovy's jars.
 const (
@@ -50,7 +48,7 @@ type build struct {
 // so that it can run offline. Like the study, it goes on without Groovy 6's
 // classic call sites if they cannot be had, and tells say (which may be nil).
 func Fetch(ctx context.Context, say func(message string)) error {
-	if _, err := jvm.Resolve(ctx, say, jmhArtifact); err != nil {
+	if err := jmh.Fetch(ctx, say); err != nil {
 		return err
 	}
 	for _, release := range []string{DefaultBase, DefaultHead} {

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -108,9 +110,22 @@ func (g Groovy) buildMode(ctx context.Context, workspace runners.Workspace, jdk 
 	}
 	workspace.Dir = filepath.Join(workspace.Dir, prefix+"groovy")
 	arms := []jmh.Arm{{Name: "base", JDK: jdk.Home}, {Name: "head", JDK: jdk.Home}}
+	annotations, err := jvm.Resolve(ctx, workspace.Say, jmhresult.Generator)
+	if err != nil {
+		return nil, err
+	}
+	workspace.Say(fmt.Sprintf("compiling the benchmarks with %s and %s", builds[0], builds[1]))
+	var compilers sync.WaitGroup
+	failures := make([]error, len(builds))
 	for i, b := range builds {
-		if arms[i].Classpath, err = b.compile(ctx, workspace.Say, jdk, filepath.Join(workspace.Dir, arms[i].Name), prefix != classic); err != nil {
-			return nil, fmt.Errorf("%s, %s: %w", arms[i].Name, b, err)
+		compilers.Go(func() {
+			arms[i].Classpath, failures[i] = b.compile(ctx, jdk, annotations, filepath.Join(workspace.Dir, arms[i].Name), prefix != classic)
+		})
+	}
+	compilers.Wait()
+	for i, err := range failures {
+		if err != nil {
+			return nil, fmt.Errorf("%s, %s: %w", arms[i].Name, builds[i], err)
 		}
 	}
 	suite, err := buildRows(ctx, workspace, arms, methods, g.Flags, g.iterations(workspace.Effort))
@@ -150,23 +165,18 @@ func (g Groovy) buildMode(ctx context.Context, workspace runners.Workspace, jdk 
 
 // compile has the build compile the Groovy sources in a new folder, and returns
 // the classpath that runs them under JMH.
-func (b build) compile(ctx context.Context, say func(string), jdk *jvm.JDK, dir string, indy bool) ([]string, error) {
-	annotations, err := jvm.Resolve(ctx, say, jmhArtifact)
-	if err != nil {
-		return nil, err
-	}
-	say("compiling the benchmarks with " + b.String())
+func (b build) compile(ctx context.Context, jdk *jvm.JDK, annotations []string, dir string, indy bool) ([]string, error) {
 	if err := os.CopyFS(dir, groovySources); err != nil {
 		return nil, err
 	}
 	classes := filepath.Join(dir, "groovy-classes")
-	_, err = java(ctx, jdk, []string{fmt.Sprint("-Dgroovy.target.indy=", indy)}, slices.Concat(b.jars, annotations),
+	_, err := java(ctx, jdk, []string{fmt.Sprint("-Dgroovy.target.indy=", indy)}, slices.Concat(b.jars, annotations),
 		"org.codehaus.groovy.tools.FileSystemCompiler", "--encoding", "UTF-8", "-d", classes,
 		filepath.Join(dir, "groovy", "GroovyCalls.groovy"), filepath.Join(dir, "groovy", "GroovyCorrectness.groovy"))
 	if err != nil {
 		return nil, err
 	}
-	return jmh.Compile(ctx, say, jdk, jvm.Compilation{
+	return jmh.Compile(ctx, nil, jdk, jvm.Compilation{
 		Sources: groovySources, Classpath: slices.Concat([]string{classes}, b.jars), Out: filepath.Join(dir, "classes"),
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -102,7 +103,7 @@ func TestClassicRowsHaveNoInvokedynamicAndOneBuildTwiceFailsTheJarCheck(t *testi
 		t.Errorf("%v:\n%s", err, method)
 	}
 
-	jars, err := jvm.Resolve(t.Context(), nil, jmhArtifact)
+	jars, err := jvm.Resolve(t.Context(), nil, jmhresult.Generator)
 	if err == nil {
 		err = jdk.Compile(t.Context(), jvm.Compilation{
 			Sources: groovySources, Classpath: slices.Concat(jars, release(t, DefaultBase).jars, []string{classes}),

@@ -9,6 +9,7 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -124,9 +126,7 @@ func buildRows(ctx context.Context, workspace runners.Workspace, arms []jmh.Arm,
 	fork := suite.Measure
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 		readings, err := fork(ctx, row, arm)
-		return slices.DeleteFunc(readings, func(r runners.Reading) bool {
-			return strings.HasPrefix(r.Metric.Name, "gc.") && r.Metric.Name != Bytes
-		}), err
+		return slices.DeleteFunc(readings, func(r runners.Reading) bool { return jmhresult.IsCollectorDetail(r.Metric.Name) }), err
 	}
 	return suite, nil
 }
@@ -149,6 +149,8 @@ func join(suite, other *runners.Suite, label string) {
 		}
 		return second(ctx, row-count, arm)
 	}
+	closeFirst := suite.Close
+	suite.Close = func() error { return errors.Join(closeFirst(), other.Close()) }
 	either := func(first, second runners.Probe) runners.Probe {
 		return func(ctx context.Context, row, arm int, dir string) (runners.Evidence, error) {
 			if row < count {

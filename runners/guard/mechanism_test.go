@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -107,7 +108,7 @@ func TestTheCorrectnessCheckCatchesBrokenGuards(t *testing.T) {
 
 func TestTheJavaSourcesHaveNoLint(t *testing.T) {
 	jdk := needJava(t)
-	jars, err := jvm.Resolve(t.Context(), nil, jmhArtifact)
+	jars, err := jvm.Resolve(t.Context(), nil, jmhresult.Generator)
 	if err == nil {
 		err = jdk.Compile(t.Context(), jvm.Compilation{Sources: javaSources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}})
 	}

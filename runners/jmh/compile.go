@@ -4,17 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
-
-// generator brings JMH itself as a dependency.
-const generator = "org.openjdk.jmh:jmh-generator-annprocess:1.37"
 
 // Compile builds benchmarks from their sources with JMH 1.37, which it fetches
 // with Maven the first time, and returns the classpath that runs them. It tells
 // say (which may be nil) what it is doing.
 func Compile(ctx context.Context, say func(message string), jdk *jvm.JDK, c jvm.Compilation) ([]string, error) {
-	jars, err := jvm.Resolve(ctx, say, generator)
+	jars, err := jvm.Resolve(ctx, say, jmhresult.Generator)
 	if err != nil {
 		return nil, err
 	}

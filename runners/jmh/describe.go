@@ -20,8 +20,11 @@ const optionsFact = "JMH options"
 // optionVariables add flags to every JVM that starts.
 var optionVariables = []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
 
-// describe returns a suite that says what the arms and rows are.
-func describe(arms []*arm, rows []row, options []string) *runners.Suite {
+// describe returns a suite that says what the arms and rows are. Flags may name
+// files in the workspace, whose path differs from run to run and is left out.
+func describe(arms []*arm, rows []row, options []string, workspace string) *runners.Suite {
+	workspace, _ = filepath.Abs(workspace)
+	stable := strings.NewReplacer(workspace+"/", "WORKSPACE/").Replace
 	suite := &runners.Suite{Source: "JMH", Artifacts: map[string]string{}}
 	jdks := distinct(arms, func(a *arm) string { return a.jdk.Fact().Value })
 	for i, a := range arms {
@@ -39,11 +42,15 @@ func describe(arms []*arm, rows []row, options []string) *runners.Suite {
 			detail = append(detail, a.jdk.String())
 		}
 		if len(a.Flags) > 0 {
-			detail = append(detail, private(strings.Join(a.Flags, " ")))
+			detail = append(detail, private(stable(strings.Join(a.Flags, " "))))
 		}
 		suite.Arms = append(suite.Arms, measure.Arm{Name: a.Name, Detail: strings.Join(detail, ", ")})
 
-		settings := [][]string{a.Flags, a.Env, options}
+		flags := make([]string, len(a.Flags))
+		for j, flag := range a.Flags {
+			flags[j] = stable(flag)
+		}
+		settings := [][]string{flags, a.Env, options}
 		for _, name := range optionVariables {
 			settings = append(settings, []string{os.Getenv(name)})
 		}

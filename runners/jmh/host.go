@@ -34,12 +34,19 @@ var paces = map[runners.Effort]pace{
 	runners.Thorough: {8, 5, 1000},
 }
 
+// mostStaying is the most arms whose hosts stay between forks. Each takes some 70 MB.
+const mostStaying = 8
+
 // host starts the small JVM that JMH needs beside each fork.
 type host struct {
 	harness Harness
 	pace    pace
-	// classes holds Host.class, and out receives its answers.
-	classes, out string
+	// classes holds Host.class, and out receives its answers. JMH keeps its
+	// compiler hints in temp from one fork to the next.
+	classes, out, temp string
+	// staying, if not nil, holds each arm's JVM between forks, where it sleeps.
+	// Starting one takes longer than the iterations of a short fork.
+	staying map[*arm]*session
 	// launcher and properties are for a probe: words before java, and after it.
 	launcher, properties []string
 }
@@ -70,7 +77,10 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 	}
 	made := &host{
 		harness: h, pace: paces[cmp.Or(workspace.Effort, runners.Standard)],
-		classes: filepath.Join(dir, "host"), out: filepath.Join(dir, "out"),
+		classes: filepath.Join(dir, "host"), out: filepath.Join(dir, "out"), temp: filepath.Join(dir, "temp"),
+	}
+	if len(h.Arms) <= mostStaying {
+		made.staying = map[*arm]*session{}
 	}
 	err = jdk.Compile(ctx, jvm.Compilation{Sources: hostSources, Classpath: classpath, Out: made.classes})
 	if refusal, ok := errors.AsType[*jvm.CompileError](err); ok {
@@ -81,7 +91,12 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 
 func (h *host) list(ctx context.Context, a *arm) (listing, error) {
 	var found listing
-	err := h.run(ctx, a, 5*time.Minute)
+	if err := h.clear(); err != nil {
+		return found, err
+	}
+	cmd := h.command(a, "-Dperfnb.list=true")
+	cmd.Timeout = 5 * time.Minute
+	_, err := process.Run(ctx, cmd)
 	if failure, ok := errors.AsType[*process.Error](err); ok && failure.ExitCode == refused {
 		return found, fmt.Errorf("JMH options %q: %s", strings.Join(h.harness.Options, " "), strings.TrimSpace(failure.Output))
 	} else if err != nil {
@@ -100,8 +115,10 @@ func (h *host) list(ctx context.Context, a *arm) (listing, error) {
 
 // fork runs one fork of a benchmark, and reports times in the given unit.
 func (h *host) fork(ctx context.Context, a *arm, b benchmark, unit string) ([]runners.Reading, error) {
-	timeout := cmp.Or(h.harness.Timeout, 10*time.Minute+10*b.Duration)
-	err := h.run(ctx, a, timeout, fmt.Sprint("-Dperfnb.row=", b.index), "-Dperfnb.unit="+unit)
+	if err := h.clear(); err != nil {
+		return nil, err
+	}
+	err := h.session(ctx, a).ask(fmt.Sprint(b.index, " ", unit), cmp.Or(h.harness.Timeout, 10*time.Minute+10*b.Duration))
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -117,16 +134,41 @@ func (h *host) fork(ctx context.Context, a *arm, b benchmark, unit string) ([]ru
 	return readFork(h.out, b)
 }
 
-func (h *host) run(ctx context.Context, a *arm, timeout time.Duration, properties ...string) error {
-	if err := errors.Join(os.RemoveAll(h.out), os.MkdirAll(h.out, 0o777)); err != nil {
-		return err
+// session returns the arm's waiting JVM, or starts one.
+func (h *host) session(ctx context.Context, a *arm) *session {
+	if s := h.staying[a]; s != nil {
+		if s.serves(ctx) {
+			return s
+		}
+		s.stop()
 	}
+	s := startSession(ctx, h.command(a, fmt.Sprint("-Dperfnb.stay=", h.staying != nil)))
+	if h.staying != nil {
+		h.staying[a] = s
+	}
+	return s
+}
+
+// close ends the waiting JVMs.
+func (h *host) close() error {
+	for _, s := range h.staying {
+		s.stop()
+	}
+	return nil
+}
+
+// clear removes the last answers, so that none can pass for the next.
+func (h *host) clear() error {
+	return errors.Join(os.RemoveAll(h.out), os.MkdirAll(h.out, 0o777), os.MkdirAll(h.temp, 0o777))
+}
+
+func (h *host) command(a *arm, properties ...string) process.Command {
 	args := []string{
 		a.jdk.Tool("java"),
 		// No optimising compiler and no statistics sampler compete with the fork.
 		"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		// Experiments have a lock of their own. JMH's may belong to another user.
-		"-Djmh.ignoreLock=true", "-Djava.io.tmpdir=" + h.out, "-Dperfnb.out=" + h.out,
+		"-Djmh.ignoreLock=true", "-Djava.io.tmpdir=" + h.temp, "-Dperfnb.out=" + h.out,
 		fmt.Sprint("-Dperfnb.warmups=", h.pace.warmups),
 		fmt.Sprint("-Dperfnb.iterations=", h.pace.iterations),
 		fmt.Sprint("-Dperfnb.millis=", h.pace.millis),
@@ -141,6 +183,5 @@ func (h *host) run(ctx context.Context, a *arm, timeout time.Duration, propertie
 	}
 	classpath := jvm.Classpath(slices.Concat(a.classpath, []string{h.classes})...)
 	args = slices.Concat(h.launcher, args, h.properties, properties, []string{"-cp", classpath, "perfnb.Host"}, h.harness.Options)
-	_, err := process.Run(ctx, process.Command{Args: args, Dir: a.Dir, Env: a.Env, Timeout: timeout})
-	return err
+	return process.Command{Args: args, Dir: a.Dir, Env: a.Env}
 }

@@ -91,11 +91,12 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	if err != nil {
 		return nil, err
 	}
-	suite := describe(arms, rows, h.Options)
+	suite := describe(arms, rows, h.Options, workspace.Dir)
 	suite.Warnings = append(warnings, doubts(arms, rows)...)
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 		return host.fork(ctx, arms[arm], rows[row].on[arm], rows[row].on[0].Unit)
 	}
+	suite.Close = host.close
 	suite.Probes = (&prober{host: host, jdk: oldest, arms: arms, rows: rows}).probes(suite.Rows)
 	return suite, nil
 }

@@ -71,6 +71,7 @@ func mustBuild(t *testing.T, h runners.Harness) *runners.Suite {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = suite.Close() })
 	return suite
 }
 

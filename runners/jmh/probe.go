@@ -48,6 +48,7 @@ func (p *prober) probes(rows []measure.ID) runners.Probes {
 
 func (p *prober) fork(ctx context.Context, row, armIndex int, x extra) ([]runners.Reading, error) {
 	h, a := *p.host, *p.arms[armIndex]
+	h.staying = nil
 	h.harness.Options = append(withoutProfilers(h.harness.Options), "-prof", x.profiler)
 	// perfnorm reads perf's numbers in the default locale.
 	h.launcher, h.properties = x.launcher, []string{fmt.Sprint("-Dperfnb.leastMillis=", x.least.Milliseconds()), "-Duser.language.format=en", "-Duser.country.format=US"}

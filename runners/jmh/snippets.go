@@ -17,6 +17,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -127,7 +128,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 		readings, err := fork(ctx, row, arm)
 		return slices.DeleteFunc(readings, func(r runners.Reading) bool {
-			return !ownProfiler && strings.HasPrefix(r.Metric.Name, "gc.") && r.Metric.Name != "gc.alloc.rate.norm"
+			return !ownProfiler && jmhresult.IsCollectorDetail(r.Metric.Name)
 		}), b.blame(arm, err)
 	}
 	suite.Checks = map[string]func(context.Context) error{SameResult: b.sameResult}

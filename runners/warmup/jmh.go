@@ -93,15 +93,14 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 	if err != nil {
 		return nil, err
 	}
-	// The workspace's paths must reach neither a report nor the artifacts.
 	suite.Source = source + " (JMH)"
+	suite.Artifacts["steady state"] = digest.Strings(fmt.Sprint(h.Steady))
 	for i, a := range h.Arms {
 		var jars []string
 		for _, entry := range a.Classpath {
 			jars = append(jars, filepath.Base(entry))
 		}
 		suite.Arms[i].Detail = describe(strings.Join(jars, ", "), a.Flags)
-		suite.Artifacts[suite.Arms[i].Name+" settings"] = digest.Strings(fmt.Sprintf("%q %q %q %v", a.Flags, a.Env, options, h.Steady))
 	}
 	fork := suite.Measure
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {

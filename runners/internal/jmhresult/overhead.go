@@ -13,6 +13,12 @@ const (
 	allocationRate = "gc.alloc.rate" // in MiB a second
 )
 
+// IsCollectorDetail reports whether a metric is one of those that the gc profiler
+// adds beside the bytes of an operation.
+func IsCollectorDetail(metric string) bool {
+	return strings.HasPrefix(metric, "gc.") && metric != allocation
+}
+
 // ownBytes is the most that JMH itself is taken to allocate in an iteration.
 // Version 1.37 shows 5 to 7 KiB, and 60 KiB when it fills sample mode's histogram.
 func (run *Run) ownBytes() float64 {

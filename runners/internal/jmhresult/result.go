@@ -1,5 +1,5 @@
-// Package jmhresult holds what the readers of JMH's formats share: how modes
-// and secondary results become metrics, and benchmarks become rows.
+// Package jmhresult holds what the runners of JMH and the readers of its formats
+// share: how modes and secondary results become metrics, and benchmarks become rows.
 package jmhresult
 
 import (

@@ -1,8 +1,11 @@
 package perfnb;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -25,7 +28,7 @@ import org.openjdk.jmh.runner.options.WarmupMode;
 import org.openjdk.jmh.util.Version;
 
 /**
- * Lists the rows of a JMH classpath, or runs one fork of one row, with the
+ * Lists the rows of a JMH classpath, or runs single forks of them, with the
  * user's own copy of JMH. JMH's command line cannot do this: it lists no modes,
  * splits parameter values at commas, and replaces a benchmark's JVM flags
  * instead of adding to them.
@@ -52,20 +55,39 @@ public final class Host {
             CommandLineOptions options = new CommandLineOptions(args);
             checkOptions(options);
             List<Row> rows = Row.find(options, output);
-            Integer index = Integer.getInteger("perfnb.row");
-            if (index == null) {
+            if (Boolean.getBoolean("perfnb.list")) {
                 list(rows);
-                return;
+            } else {
+                serve(rows, output, warmup);
             }
-            TimeUnit unit = TimeUnit.valueOf(System.getProperty("perfnb.unit"));
-            new Runner(rows.get(index).oneFork(unit, OUT.resolve("result.json")), output).run();
-            Files.write(OUT.resolve("warmup.txt"), warmup);
         } catch (CommandLineOptionException | PatternSyntaxException e) {
             System.err.println(e.getMessage());
             System.exit(REFUSED);
         } catch (RunnerException e) {
             explain(e);
             System.exit(1);
+        }
+    }
+
+    /**
+     * Runs a fork for each line of input, "MARK ROW UNIT", and then prints the mark.
+     * It exits instead if a fork left a process behind, so that the caller ends that
+     * process before the next fork is timed.
+     */
+    private static void serve(List<Row> rows, OutputFormat output, List<String> warmup) throws IOException, RunnerException {
+        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.US_ASCII));
+        for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+            String[] words = line.split(" ");
+            Row row = rows.get(Integer.parseInt(words[1]));
+            warmup.clear();
+            new Runner(row.oneFork(TimeUnit.valueOf(words[2]), OUT.resolve("result.json")), output).run();
+            Files.write(OUT.resolve("warmup.txt"), warmup);
+            if (!Boolean.getBoolean("perfnb.stay") || !Group.isAlone()) {
+                return;
+            }
+            System.err.flush();
+            System.out.print(words[0]);
+            System.out.flush();
         }
     }
 
