@@ -55,6 +55,9 @@ func startHelper() (*helperProcess, error) {
 	if err != nil {
 		return nil, err
 	}
+	// While a thread blocks in a read, Go's monitor thread wakes every 20 µs, beside
+	// the command being timed. Waiting in the poller lets it sleep.
+	_ = syscall.SetNonblock(pair[0], true)
 	h := &helperProcess{socket: os.NewFile(uintptr(pair[0]), launcher.Name)}
 	theirs := os.NewFile(uintptr(pair[1]), launcher.Name)
 	h.cmd = &exec.Cmd{

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -86,5 +87,16 @@ func TestTheHelperLeavesNoTraceInTheCommand(t *testing.T) {
 		if _, err := Measure(t.Context(), cmd, false); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%+v gave %v", cmd, err)
 		}
+	}
+}
+
+func TestMeasureTakesArgumentsLongerThanASocketHolds(t *testing.T) {
+	var out strings.Builder
+	args := []string{"sh", "-c", `printf %s "$@" | wc -c`, "sh"}
+	for range 8 {
+		args = append(args, strings.Repeat("x", 100_000))
+	}
+	if _, err := Measure(t.Context(), Command{Args: args, Stdout: &out}, false); err != nil || strings.TrimSpace(out.String()) != "800000" {
+		t.Errorf("the command counted %q bytes: %v", out.String(), err)
 	}
 }

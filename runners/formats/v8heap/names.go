@@ -3,6 +3,7 @@ package v8heap
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 )
@@ -11,10 +12,13 @@ import (
 // A rarer name may be a dictionary's key, and so the program's data.
 const leastUses = 8
 
+// Unicode classes take milliseconds to compile, which every start of perfnb would pay.
 var (
-	identifier = regexp.MustCompile(`^[\pL_$#][\pL\pM\pN_$]{0,63}$`)
+	identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_$#][\pL\pM\pN_$]{0,63}$`) })
 	// className leaves off what V8 appends to a name, such as a window's address.
-	className = regexp.MustCompile(`^(?:system / |Node / |Detached )?[\pL_$][\pL\pM\pN_$.:]{0,127}`)
+	className = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:system / |Node / |Detached )?[\pL_$][\pL\pM\pN_$.:]{0,127}`)
+	})
 	// rootGroup matches V8's own names for groups of roots, such as "(GC roots)".
 	rootGroup = regexp.MustCompile(`^\([A-Za-z ]{1,40}\)$`)
 )
@@ -41,7 +45,7 @@ func name(g *heapshape.Graph, nodes, edges *table, texts []string) error {
 	for i, text := range texts {
 		if text != "" && strings.Trim(text, "0123456789") == "" {
 			names[i] = heapshape.Element
-		} else if identifier.MatchString(text) {
+		} else if identifier().MatchString(text) {
 			names[i] = text
 		}
 	}
@@ -101,7 +105,7 @@ func typeName(kind, name string) string {
 	if kind == "synthetic" && rootGroup.MatchString(name) {
 		return name
 	}
-	if class := className.FindString(name); named(kind) && class != "" && !strings.HasPrefix(name[len(class):], "/") {
+	if class := className().FindString(name); named(kind) && class != "" && !strings.HasPrefix(name[len(class):], "/") {
 		return class
 	}
 	return "(" + kind + ")"

@@ -3,6 +3,7 @@ package launcher
 import (
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -51,10 +52,12 @@ func Send(socket *os.File, r Request) error {
 		return syscall.EINVAL // as exec answers a string that holds a NUL
 	}
 	rights := syscall.UnixRights(int(r.Files[0]), int(r.Files[1]), int(r.Files[2]))
-	if err := syscall.Sendmsg(int(socket.Fd()), bytesOf(&header{len(body), len(r.Args)}), rights, nil, syscall.MSG_NOSIGNAL); err != nil {
-		return err
+	// One message wakes the helper once.
+	message := slices.Concat(bytesOf(&header{len(body), len(r.Args)}), []byte(body))
+	sent, err := syscall.SendmsgN(int(socket.Fd()), message, rights, nil, syscall.MSG_NOSIGNAL)
+	if err == nil && sent < len(message) {
+		_, err = socket.Write(message[sent:])
 	}
-	_, err := socket.WriteString(body)
 	return err
 }
 
