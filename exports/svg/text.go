@@ -37,7 +37,7 @@ func elide(text string, room float64) string {
 	}
 }
 
-// textWidth is a generous estimate, since the reader's system chooses the font.
+// textWidth is a generous estimate, since the reader's system chooses the font. It allows for DejaVu Sans.
 func textWidth(text string) float64 {
 	ems := 0.0
 	for _, r := range text {
@@ -45,13 +45,13 @@ func textWidth(text string) float64 {
 		case r > 0x2000:
 			ems += max(1, 0.55*float64(uniseg.StringWidth(string(r))))
 		case strings.ContainsRune("iljtfrI.,:;'|!/()[] -", r):
-			ems += 0.33
+			ems += 0.35
 		case strings.ContainsRune("mwMW@%", r):
 			ems += 0.9
 		case r >= 'A' && r <= 'Z':
 			ems += 0.7
 		default:
-			ems += 0.58
+			ems += 0.62
 		}
 	}
 	return ems * fontSize
