@@ -44,7 +44,7 @@ func (m *measuring) addFlags(cmd *cobra.Command) {
 	m.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringVar(&m.name, "name", "", "store the measurements under this `name` (default: made from what is measured)")
-	flags.StringVar(&m.effort, "effort", "", "how hard to try: quick, standard (the default) or thorough")
+	addEffortFlag(cmd, &m.effort, "how hard to try: quick, standard (the default) or thorough")
 	flags.DurationVar(&m.budget, "budget", 0, "measure for at most this long (default 60s, or longer if 16 rounds need it)")
 	flags.IntVar(&m.rounds, "rounds", 0, "run exactly this many rounds instead of stopping when the answer is clear")
 	flags.Uint64Var(&m.seed, "seed", 0, "fix the run order with this seed (default: drawn and recorded)")
@@ -55,6 +55,12 @@ func (m *measuring) addFlags(cmd *cobra.Command) {
 	if m.shardable() {
 		addShardFlag(cmd, &m.shard)
 	}
+}
+
+func addEffortFlag(cmd *cobra.Command, effort *string, usage string) {
+	cmd.Flags().StringVar(effort, "effort", "", usage)
+	efforts := []string{string(runners.Quick), string(runners.Standard), string(runners.Thorough)}
+	_ = cmd.RegisterFlagCompletionFunc("effort", cobra.FixedCompletions(efforts, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 }
 
 // shardable is false for a study of warm-up, which needs all its rows at once.

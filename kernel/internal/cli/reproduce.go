@@ -60,7 +60,7 @@ func reproduceCommand(e *env) *cobra.Command {
 	flags.BoolVarP(&r.yes, "yes", "y", false, "execute the bundle's code without asking")
 	flags.StringVar(&r.options.Dir, "dir", "", "run in this `folder`, such as a clone of the project (default: the current one)")
 	flags.StringArrayVarP(&params, "param", "p", nil, "override a parameter of the notebook, as `NAME=VALUE`")
-	flags.StringVar(&r.options.Effort, "effort", "", "override the original's effort: quick, standard or thorough")
+	addEffortFlag(cmd, &r.options.Effort, "override the original's effort: quick, standard or thorough")
 	flags.BoolVar(&r.options.AllowChanged, "allow-changed", false, "use the files here even if they differ from those that the original read")
 	return cmd
 }

@@ -71,7 +71,7 @@ func runCommand(e *env) *cobra.Command {
 	}
 	r.out.addFlags(cmd)
 	cmd.Flags().StringArrayVarP(&params, "param", "p", nil, "override a parameter of the notebook's %%params cell, as `NAME=VALUE`")
-	cmd.Flags().StringVar(&r.effort, "effort", "", "trade time for precision: quick, standard (the default) or thorough")
+	addEffortFlag(cmd, &r.effort, "trade time for precision: quick, standard (the default) or thorough")
 	cmd.Flags().BoolVar(&r.reuse, "reuse", false, "analyse the stored measurements again instead of measuring")
 	cmd.Flags().BoolVar(&r.resume, "resume", false, "go on from an interrupted run: keep its finished experiments, and finish the one cut short")
 	addShardFlag(cmd, &r.shard)
