@@ -20,9 +20,15 @@ import (
 // launch starts perfnb with a host lock of the folder's own.
 func launch(t *testing.T, dir string, args ...string) (*exec.Cmd, *bytes.Buffer) {
 	t.Helper()
+	return launchWith(t, dir, nil, args...)
+}
+
+// launchWith is launch with further environment variables.
+func launchWith(t *testing.T, dir string, env []string, args ...string) (*exec.Cmd, *bytes.Buffer) {
+	t.Helper()
 	var output bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), perfnb, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), "PERFNB_LOCK="+filepath.Join(dir, "lock")), &output, &output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, slices.Concat(os.Environ(), env, []string{"PERFNB_LOCK=" + filepath.Join(dir, "lock")}), &output, &output
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -65,16 +71,16 @@ func lines(path string) int {
 func TestKillingARunAtTwentyRandomMomentsLosesNoFinishedRound(t *testing.T) {
 	t.Parallel()
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(9, 20))
-	// Each process stalls after 12 have started, so no life can finish the run.
-	write(t, filepath.Join(dir, "work.sh"), `echo >>"log-$(cat life)"; while [ -e hold ] && [ $(wc -l <"log-$(cat life)") -gt 12 ]; do sleep 0.1; done`)
+	// Each process stalls after 12 have started, so no life can finish the run. A
+	// process can outlast the kill, so it inherits the name of its life's log.
+	write(t, filepath.Join(dir, "work.sh"), `log=log-${LIFE:-last}; echo >>$log; while [ -e hold ] && [ $(wc -l <$log) -gt 12 ]; do sleep 0.1; done`)
 	write(t, filepath.Join(dir, "hold"), "")
 	const rounds = 130
 	args := []string{"ab", "sh work.sh", "sh work.sh head", "--name", "e", "--warmup", "0", "--rounds", fmt.Sprint(rounds), "--resume"}
 	var kept []float64
 	for life := range 20 {
-		write(t, filepath.Join(dir, "life"), fmt.Sprint(life))
 		log := filepath.Join(dir, fmt.Sprint("log-", life))
-		cmd, output := launch(t, dir, args...)
+		cmd, output := launchWith(t, dir, []string{fmt.Sprint("LIFE=", life)}, args...)
 		// A moment is a number of processes, which may be none, and then a delay.
 		for processes, deadline := random.IntN(10), time.Now().Add(time.Minute); lines(log) < processes; time.Sleep(time.Millisecond) {
 			if time.Now().After(deadline) {
@@ -94,7 +100,6 @@ func TestKillingARunAtTwentyRandomMomentsLosesNoFinishedRound(t *testing.T) {
 	if err := os.Remove(filepath.Join(dir, "hold")); err != nil || len(kept) < 20 {
 		t.Fatalf("%d rounds were measured (%v)", len(kept), err)
 	}
-	write(t, filepath.Join(dir, "life"), "last")
 	alone(t, dir, args...).expect(t, 0)
 	if now, ran := storedTimes(t, dir, "e"), lines(filepath.Join(dir, "log-last")); len(now) != rounds || !slices.Equal(now[:len(kept)], kept) || ran < 2*(rounds-len(kept)) {
 		t.Errorf("after %d rounds, resuming ran %d processes and left %d rounds", len(kept), ran, len(now))
