@@ -1,6 +1,7 @@
 package strequal
 
 import (
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -20,6 +21,8 @@ func TestBothArmsHaveThePublishedLoopAndOnlyHeadReadsTheEncodings(t *testing.T) 
 	}
 	needJava(t)
 	testenv.Need(t, "objdump")
+	// A sampled listing leaves out cold code, as the check of encodings is at this size.
+	t.Setenv("JMH_PERF", filepath.Join(t.TempDir(), "perf"))
 	harness := Equals{
 		// With -Xbatch the benchmark waits for C2, however busy the host is.
 		Rows: "latin1/4096/equal", OneCopy: true, Flags: []string{"-XX:UseAVX=2", "-XX:-TieredCompilation", "-Xbatch"},
