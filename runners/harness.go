@@ -2,6 +2,8 @@ package runners
 
 import (
 	"context"
+	"regexp"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -23,6 +25,26 @@ type Workspace struct {
 	Effort Effort
 	// Say tells the user what is being built. It is never nil.
 	Say func(message string)
+	// Exclude holds the patterns of the rows that [Run] will leave out, by
+	// [measure.ID.Matches]. A harness still names those rows, but need not start them.
+	Exclude []*regexp.Regexp
+	// Trees is set when the arms are revisions of a repository.
+	Trees *Trees
+}
+
+// Trees describes the worktrees in which the arms are built.
+type Trees struct {
+	// Checkout is the top of the user's own checkout, and Roots holds each arm's
+	// counterpart of it.
+	Checkout string
+	Roots    []string
+	// Changed lists the files that differ between the arms, relative to their tops.
+	Changed []string
+	// Original is nil unless head's benchmark files have replaced or removed some
+	// of base's. It then checks out and builds base as it was committed, so that a
+	// harness can list the benchmarks that the copy hid. It returns the top of that
+	// tree, and the counterpart there of the first arm's folder.
+	Original func(ctx context.Context) (root, dir string, err error)
 }
 
 // Suite is a built harness, ready to be measured.
@@ -33,6 +55,15 @@ type Suite struct {
 	Arms []measure.Arm
 	// Rows lists the benchmarks that every arm has.
 	Rows []measure.ID
+	// Identical indexes the rows whose code and data are known to be the same on
+	// every arm. They take no rounds, unless a hypothesis needs their figures.
+	Identical []int
+	// Omitted lists the other benchmarks that were found, each with its Omission.
+	// Rows may be empty if this is not.
+	Omitted []measure.Row
+	// Discovered says that the rows were found in the code rather than given by the
+	// user. One that fails is then left out, and the others go on.
+	Discovered bool
 	// Artifacts maps each thing that determines the results (a binary, a jar, a
 	// setting) to its hash or value. Stored measurements are reused only while
 	// these are unchanged, so they must not depend on Workspace.Dir.
@@ -46,6 +77,15 @@ type Suite struct {
 	// with package process and the given context, which carries CPU pinning.
 	// A process that fails is an error, never a reading.
 	Measure func(ctx context.Context, row, arm int) ([]Reading, error)
+	// Calibrate, if not nil, is called before a row's first round. It chooses
+	// settings that all the row's processes then share, and returns them to be
+	// stored and reported. Given stored settings, it adopts those and runs nothing;
+	// called again, it repeats its answer. A benchmark that fails is no error here:
+	// Measure reports it, and works for a row that was never calibrated.
+	Calibrate func(ctx context.Context, row int, stored map[string]string) (map[string]string, error)
+	// Expected, if not nil, estimates how long one process of a row takes, without
+	// running any.
+	Expected func(row int) time.Duration
 	// Checks are correctness checks that the harness provides. A check
 	// hypothesis whose command is a key here calls the function instead.
 	Checks map[string]func(ctx context.Context) error

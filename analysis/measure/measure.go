@@ -123,6 +123,14 @@ type Row struct {
 	// Ruler marks fixed work that watches the host. It belongs to no comparison
 	// unless a hypothesis names it.
 	Ruler bool `json:"ruler,omitempty"`
+	// Identical marks a row whose code and data are the same on every arm. It
+	// takes no rounds.
+	Identical bool `json:"identical,omitempty"`
+	// Omission is set if the row is not compared. It may still hold earlier rounds.
+	Omission *Omission `json:"omission,omitempty"`
+	// Settings holds what was chosen for all the row's processes before its rounds
+	// counted, such as a number of iterations.
+	Settings map[string]string `json:"settings,omitempty"`
 	// Host, in a merged set, is the number of the host that measured the row.
 	// Rounds of different hosts have nothing to do with each other.
 	Host int `json:"host,omitempty"`

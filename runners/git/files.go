@@ -15,7 +15,9 @@ import (
 
 // fileReport says whether both sides run the same benchmarks.
 type fileReport struct {
-	copied   []string
+	copied []string
+	// replaced is set if base had a version of its own of some copied file.
+	replaced bool
 	facts    []measure.Fact
 	warnings []measure.Warning
 }
@@ -60,6 +62,7 @@ func compareFiles(ctx context.Context, files Files, dirs [2]string, copyHead boo
 	for _, path := range paths {
 		base, head := filepath.Join(dirs[0], path), filepath.Join(dirs[1], path)
 		if copyHead && identity(base) != identity(head) {
+			outcome.replaced = outcome.replaced || identity(base) != ""
 			if err := mirror(head, base); err != nil {
 				return outcome, err
 			}

@@ -40,6 +40,9 @@ type Revisions struct {
 	Benchmarks Files
 	// CopyBenchmarks replaces base's benchmark files with head's.
 	CopyBenchmarks bool
+	// MustDiffer refuses two revisions that hold the same files, on which a gate
+	// would pass without having seen the change.
+	MustDiffer bool
 	// Harness returns the harness for the folders that correspond to Dir. It must
 	// have two arms, in this order.
 	Harness func(base, head string) runners.Harness
@@ -68,6 +71,9 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if err != nil {
 		return nil, err
 	}
+	if span.identical && r.MustDiffer {
+		return nil, fmt.Errorf("%s and %s hold the same files, so there is no change to judge; %s", span.sides[0].name, span.sides[1].name, span.identicalRemedy)
+	}
 	trees := &worktrees{}
 	defer func() {
 		if err != nil {
@@ -75,9 +81,12 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		}
 	}()
 	var dirs [2]string
+	parent := filepath.Join(workspace.Dir, fmt.Sprint(ownedPrefix, os.Getpid()))
+	workspace.Trees = &runners.Trees{Checkout: string(repo), Changed: span.changed}
 	for i, side := range span.sides {
 		workspace.Say("checking out " + side.name)
-		root := filepath.Join(workspace.Dir, fmt.Sprint(ownedPrefix, os.Getpid()), sideNames[i])
+		root := filepath.Join(parent, sideNames[i])
+		workspace.Trees.Roots = append(workspace.Trees.Roots, root)
 		if err := trees.add(ctx, repo, side.commit, side.uncommitted, root); err != nil {
 			return nil, err
 		}
@@ -89,6 +98,15 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	files, err := compareFiles(ctx, r.Benchmarks, dirs, r.CopyBenchmarks)
 	if err != nil {
 		return nil, err
+	}
+	if files.replaced {
+		workspace.Trees.Original = func(ctx context.Context) (root, dir string, err error) {
+			root, dir = filepath.Join(parent, originalName), filepath.Join(parent, originalName, prefix)
+			if err := trees.add(ctx, repo, span.sides[0].commit, false, root); err != nil {
+				return "", "", err
+			}
+			return root, dir, r.runBuild(ctx, workspace, span.sides[0].name+" with its own benchmarks", dir)
+		}
 	}
 	if suite, err = r.buildSides(ctx, workspace, span, dirs); err != nil {
 		if len(files.copied) > 0 && ctx.Err() == nil {
@@ -114,14 +132,22 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 // sideNames are equally long, so that the two sides' paths are too.
 var sideNames = [2]string{"base", "head"}
 
+// originalName is the worktree of [runners.Trees.Original].
+const originalName = "orig"
+
+func (r Revisions) runBuild(ctx context.Context, workspace runners.Workspace, name, dir string) error {
+	if r.BuildScript == "" {
+		return nil
+	}
+	workspace.Say("building " + name)
+	_, err := process.Run(ctx, process.Command{Args: script.Args(r.BuildScript), Dir: dir})
+	return script.Blame(fmt.Sprintf("the build of %s, `%s`,", name, r.BuildScript), err)
+}
+
 func (r Revisions) buildSides(ctx context.Context, workspace runners.Workspace, span *span, dirs [2]string) (*runners.Suite, error) {
 	for i, dir := range dirs {
-		if r.BuildScript == "" {
-			break
-		}
-		workspace.Say("building " + span.sides[i].name)
-		if _, err := process.Run(ctx, process.Command{Args: script.Args(r.BuildScript), Dir: dir}); err != nil {
-			return nil, script.Blame(fmt.Sprintf("the build of %s, `%s`,", span.sides[i].name, r.BuildScript), err)
+		if err := r.runBuild(ctx, workspace, span.sides[i].name, dir); err != nil {
+			return nil, err
 		}
 	}
 	workspace.Dir = filepath.Join(workspace.Dir, "harness")

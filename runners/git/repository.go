@@ -99,7 +99,12 @@ type span struct {
 	sides [2]side
 	// distance says how many commits lie between the sides.
 	distance string
-	warnings []measure.Warning
+	// changed lists the files that differ between the sides. If there are none,
+	// identical is set, and identicalRemedy says what may have been meant.
+	changed         []string
+	identical       bool
+	identicalRemedy string
+	warnings        []measure.Warning
 }
 
 func (s *span) facts() (facts []measure.Fact) {
@@ -146,7 +151,7 @@ func (r repository) resolve(ctx context.Context, text string) (*span, error) {
 	if err := r.measureDistance(ctx, s); err != nil {
 		return nil, err
 	}
-	return s, r.checkWork(ctx, s)
+	return s, r.checkWork(ctx, s, cmp.Or(base, "HEAD"))
 }
 
 func (r repository) side(ctx context.Context, name string) (side, error) {
@@ -186,7 +191,7 @@ func (r repository) measureDistance(ctx context.Context, s *span) error {
 }
 
 // checkWork warns if there is no change to measure, or one that is left out.
-func (r repository) checkWork(ctx context.Context, s *span) error {
+func (r repository) checkWork(ctx context.Context, s *span, baseName string) error {
 	base, head := s.sides[0], s.sides[1]
 	untracked := "no"
 	if head.uncommitted {
@@ -203,13 +208,19 @@ func (r repository) checkWork(ctx context.Context, s *span) error {
 			Remedy:  "Commit them, or name only the base (--git BASE) to measure the working tree.",
 		})
 	}
-	trees, err := r.run(ctx, "rev-parse", base.commit+"^{tree}", head.commit+"^{tree}")
-	if a, b, _ := strings.Cut(trees, "\n"); a == b && (!head.uncommitted || len(changed) == 0) {
+	if s.changed, err = r.entries(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base.commit, head.commit, "--"); err != nil {
+		return err
+	}
+	s.identicalRemedy = fmt.Sprintf("check the range, or write %s...%s to measure work that is not yet committed", baseName, workingTree)
+	if head.uncommitted {
+		s.changed, s.identicalRemedy = slices.Compact(slices.Sorted(slices.Values(append(s.changed, changed...)))), "check the range, and that the change is saved"
+	}
+	if s.identical = len(s.changed) == 0; s.identical {
 		s.warnings = append(s.warnings, measure.Warning{
 			Code:    "identical-revisions",
 			Message: "Base and head hold the same files, so this is an A/A test.",
-			Remedy:  "If that is not what you meant, check the range.",
+			Remedy:  "If that is not what you meant, " + s.identicalRemedy + ".",
 		})
 	}
-	return err
+	return nil
 }

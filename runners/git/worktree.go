@@ -21,7 +21,7 @@ import (
 // ownedPrefix and a process id name the folder that holds our worktrees.
 const ownedPrefix = "perfnb-worktrees-"
 
-var ownedWorktree = regexp.MustCompile(`(?m)^worktree (.*/` + ownedPrefix + `(\d+)/(?:base|head)(?:/.*)?)$`)
+var ownedWorktree = regexp.MustCompile(`(?m)^worktree (.*/` + ownedPrefix + `(\d+)/(?:base|head|orig)(?:/.*)?)$`)
 
 // worktrees is the checkouts of one experiment.
 type worktrees struct {
@@ -46,7 +46,8 @@ func (w *worktrees) add(ctx context.Context, repo repository, commit string, unc
 		w.made = w.made[:len(w.made)-1]
 		return err
 	}
-	if _, err := repository(dir).run(ctx, "reset", "--quiet", "--hard"); err != nil {
+	// A worktree inherits a sparse checkout's patterns, which would hide benchmarks.
+	if _, err := repository(dir).run(ctx, "read-tree", "--reset", "-u", "--no-sparse-checkout", "HEAD"); err != nil {
 		return err
 	}
 	index := repository(dir)

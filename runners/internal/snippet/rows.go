@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
@@ -75,6 +76,14 @@ func AddControl(suite *runners.Suite) error {
 			row, arm = 0, 0
 		}
 		return measureRow(ctx, row, arm)
+	}
+	if calibrate := suite.Calibrate; calibrate != nil {
+		suite.Calibrate = func(ctx context.Context, row int, stored map[string]string) (map[string]string, error) {
+			return calibrate(ctx, row%control, stored)
+		}
+	}
+	if expected := suite.Expected; expected != nil {
+		suite.Expected = func(row int) time.Duration { return expected(row % control) }
 	}
 	return nil
 }

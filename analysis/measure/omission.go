@@ -1,0 +1,82 @@
+package measure
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Omission says why a row is left out of every comparison.
+type Omission struct {
+	Reason Reason `json:"reason"`
+	// Detail completes "the benchmark …", as in "skips itself on head".
+	Detail string `json:"detail,omitempty"`
+	// Output is the end of what a failing benchmark printed.
+	Output string `json:"output,omitempty"`
+}
+
+// Reason is a kind of [Omission].
+type Reason string
+
+// The reasons. Only the last two bear on a verdict.
+const (
+	// Excluded is a row that the user left out.
+	Excluded Reason = "excluded"
+	// Added is a row that the base lacks or skips, and another arm has.
+	Added Reason = "added"
+	// Skipped is a row that skips itself on every arm.
+	Skipped Reason = "skipped"
+	// Broken is a row that fails on the base, so the change is not to blame.
+	Broken Reason = "broken"
+	// Missing is a row of the base that could not be compared, as when another
+	// arm deletes, renames or skips it. It keeps the verdict from PASS.
+	Missing Reason = "missing"
+	// Failing is a row that fails on another arm and not on the base. It makes
+	// the verdict FAIL.
+	Failing Reason = "failing"
+)
+
+// Measurable reports whether the row takes rounds.
+func (r *Row) Measurable() bool { return r.Omission == nil && !r.Identical }
+
+// Omitted returns the rows that are left out for one of the reasons, or for any
+// if none is given.
+func (s *Set) Omitted(reasons ...Reason) (rows []*Row) {
+	for i := range s.Rows {
+		if o := s.Rows[i].Omission; o != nil && (len(reasons) == 0 || slices.Contains(reasons, o.Reason)) {
+			rows = append(rows, &s.Rows[i])
+		}
+	}
+	return rows
+}
+
+// Matches reports whether a pattern is found in the row's name: as a report
+// shows it, without its parameters, or as Go spells it ("BenchmarkSum/n=1").
+func (id ID) Matches(pattern *regexp.Regexp) bool {
+	slashed := id.join("/", "=")
+	return slices.ContainsFunc([]string{id.String(), id.Name, slashed, "Benchmark" + slashed}, pattern.MatchString)
+}
+
+// Exclude leaves out the rows that match any of the patterns, and warns of a
+// pattern that matches none. That is no error, because the pattern which names a
+// deleted benchmark is still there once the deletion is merged.
+func (s *Set) Exclude(patterns []*regexp.Regexp) {
+	var idle []string
+	for _, pattern := range patterns {
+		found := false
+		for i := range s.Rows {
+			if row := &s.Rows[i]; !row.Ruler && row.Matches(pattern) {
+				row.Omission, row.Identical, found = &Omission{Reason: Excluded, Detail: "is excluded"}, false, true
+			}
+		}
+		if !found && !slices.ContainsFunc(s.Division, func(p Placement) bool { return p.Matches(pattern) }) {
+			idle = append(idle, "“"+pattern.String()+"”")
+		}
+	}
+	if len(idle) > 0 {
+		s.Warnings = append(s.Warnings, Warning{
+			Code: "nothing-excluded", Message: "No row matches the exclusion " + strings.Join(idle, " or ") + ".",
+			Remedy: "Correct the pattern, or remove it if its benchmark is gone.",
+		})
+	}
+}
