@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
@@ -15,6 +16,15 @@ import (
 // fingerprint changes whenever stored rounds must not be mixed with new ones.
 func (r *run) fingerprint(fresh *measure.Set) (string, error) {
 	parts := []any{r.suite.Artifacts, r.suite.Arms, r.suite.Rows, r.Effort, r.Rounds, r.Seed, r.Pin, host.Identity()}
+	if r.suite.Discovered {
+		// Excluding a row, or finding that it fails, does not change the others.
+		var keys []string
+		for _, row := range fresh.Rows {
+			keys = append(keys, row.Key())
+		}
+		slices.Sort(keys)
+		parts[2] = keys
+	}
 	if fresh.Division != nil {
 		parts = append(parts, fresh.Shard, fresh.Division)
 	}
@@ -48,7 +58,8 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 	case r.Reuse == Extend && r.Rounds > 0 && latest.Set.Design.Stopped != "":
 		return nil, fmt.Errorf("%s had its rounds fixed beforehand, and adding more would break its error rate; repeat it instead", r.Name)
 	default:
-		r.goOn(latest.Set)
+		refreshRows(latest.Set, fresh)
+		r.resume(latest.Set)
 		return latest, nil
 	}
 	switch {
@@ -65,8 +76,29 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 	return journal.Begin(r.folder, fresh, fingerprint)
 }
 
-// goOn prepares to finish a stored attempt, if it was cut short.
-func (r *run) goOn(set *measure.Set) {
+// refreshRows makes a stored set leave out the rows that a fresh one does. A
+// failure that was found in its rounds stands, unless the row is now excluded.
+func refreshRows(stored, fresh *measure.Set) {
+	byKey := map[string]measure.Row{}
+	for _, row := range fresh.Rows {
+		byKey[row.Key()] = row
+	}
+	for i := range stored.Rows {
+		row := &stored.Rows[i]
+		now := byKey[row.Key()]
+		if row.Identical = now.Identical && len(row.Runs) == 0; now.Omission != nil || row.Omission == nil || row.Omission.Reason == measure.Excluded {
+			row.Omission = now.Omission
+		}
+	}
+	idle := func(w measure.Warning) bool { return w.Code == measure.NothingExcluded }
+	stored.Warnings = slices.DeleteFunc(stored.Warnings, idle)
+	if at := slices.IndexFunc(fresh.Warnings, idle); at >= 0 {
+		stored.Warnings = append(stored.Warnings, fresh.Warnings[at])
+	}
+}
+
+// resume prepares to finish a stored attempt, if it was cut short.
+func (r *run) resume(set *measure.Set) {
 	design := set.Design
 	if design.Stopped != "" {
 		return

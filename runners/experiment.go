@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/assess"
@@ -34,10 +35,14 @@ type Experiment struct {
 	// Exploratory keeps the experiment's verdict out of the notebook's.
 	Exploratory bool
 
+	// Exclude holds regular expressions. The rows that they match are left out,
+	// and listed.
+	Exclude []string
+
 	// Effort sets the default budget and the fewest rounds.
 	Effort Effort
 	// Budget, if not 0, is the time after which no block of rounds may end.
-	// The first block always runs, and so do a thorough run's 20 rounds.
+	// Every row's first rounds always run, and so do a thorough run's 20.
 	Budget time.Duration
 	// Rounds, if not 0, fixes the count beforehand in place of a budget.
 	Rounds int
@@ -64,6 +69,9 @@ type Options struct {
 	FillShards bool
 	// Progress, if not nil, is called between processes, never during one.
 	Progress func(Progress)
+	// Preview, if not nil, is given what would be measured, once it is built. [Run]
+	// then measures and stores nothing, and returns the set with no rounds.
+	Preview func(*Preview)
 	// After, if not nil, is called when the rounds are stored, while the suite is
 	// still built and the host reserved. It may run untimed processes, and must
 	// not change the set. A shard's set holds only some of the suite's rows, so
@@ -107,13 +115,13 @@ type Progress struct {
 	Done bool
 }
 
-// plans gives each effort its limits. A default budget stretches to the assured
-// rounds, since a slow benchmark would otherwise always end inconclusive. A
-// thorough run cannot stop before 20 rounds, to give a rare slow mode a chance.
+// plans gives each effort its limits. A default budget grows with the number of
+// rows and their cost, or a large or slow suite would always end inconclusive. A
+// thorough run cannot pass before 20 rounds, to give a rare slow mode a chance.
 var plans = map[Effort]rounds.Plan{
-	Quick:    {Least: compare.FirstLook, Assured: 10, Budget: 20 * time.Second},
-	Standard: {Least: compare.FirstLook, Assured: 16, Budget: time.Minute},
-	Thorough: {Least: 20, Assured: 30, Budget: 5 * time.Minute},
+	Quick:    {MinRounds: compare.FirstLook, RoundsPerRow: 10, Budget: 20 * time.Second},
+	Standard: {MinRounds: compare.FirstLook, RoundsPerRow: 16, Budget: time.Minute},
+	Thorough: {MinRounds: 20, RoundsPerRow: 30, Budget: 5 * time.Minute},
 }
 
 // plan fills in the defaults and returns the experiment's limits.
@@ -129,10 +137,24 @@ func (e *Experiment) plan() (rounds.Plan, error) {
 		return plan, errors.New("the budget and the number of rounds cannot be negative")
 	case e.Budget > 0 && e.Rounds > 0:
 		return plan, errors.New("a fixed number of rounds leaves no room for a budget; give one or the other")
-	case e.Budget > 0 && e.Effort == Thorough:
-		plan.Budget, plan.Assured = e.Budget, plan.Least
 	case e.Budget > 0:
-		plan.Budget, plan.Assured = e.Budget, 0
+		plan.Budget, plan.RoundsPerRow = e.Budget, 0
 	}
+	plan.MinFirst = e.Budget == 0 || e.Effort == Thorough
 	return plan, nil
+}
+
+// Exclusions compiles the patterns of rows to leave out.
+func Exclusions(patterns []string) (compiled []*regexp.Regexp, err error) {
+	for _, pattern := range patterns {
+		re, err := regexp.Compile(pattern)
+		if pattern == "" {
+			err = errors.New("it is empty, and would match every row")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot exclude %q: %w; write a regular expression, such as '^Parse'", pattern, err)
+		}
+		compiled = append(compiled, re)
+	}
+	return compiled, nil
 }

@@ -89,7 +89,7 @@ func TestTimeSpentBeforeABreakCountsAgainstTheBudget(t *testing.T) {
 	if _, err := b.try(ctx, runners.Repeat); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	b.expect(b.run(runners.Resume), 1, 3, 7) // one block always runs
+	b.expect(b.run(runners.Resume), 1, 2, 5) // the block that was begun is always finished
 }
 
 func TestAHarnessThatMeetsAFullDiskCanBeResumed(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,12 +26,15 @@ type run struct {
 	Options
 	plan  rounds.Plan
 	suite *Suite
+	// exclude is Exclude, compiled.
+	exclude []*regexp.Regexp
 	// folder is the experiment's place in the store, or "" if there is none.
 	folder string
 }
 
 // Run measures an experiment and returns all its rounds. If it is interrupted
-// or a process fails, it returns an error, and the finished rounds are stored.
+// or a process fails, it returns an error, and the finished rounds are stored. A
+// benchmark that the harness discovered is omitted instead if it fails.
 func Run(ctx context.Context, experiment Experiment, options Options) (set *measure.Set, err error) {
 	if initialising() {
 		return nil, errors.New("a package-level variable is initialised again in every later cell, so it must not measure; " +
@@ -38,6 +42,9 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 	}
 	r := &run{Experiment: experiment, Options: options}
 	if r.plan, err = r.Experiment.plan(); err != nil {
+		return nil, err
+	}
+	if r.exclude, err = Exclusions(r.Exclude); err != nil {
 		return nil, err
 	}
 	if err := r.checkShard(); err != nil {
@@ -48,7 +55,7 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 			return nil, err
 		}
 	}
-	if r.Reuse == Stored {
+	if r.Reuse == Stored && r.Preview == nil {
 		return r.stored()
 	}
 	if err := host.CheckCPUs(r.Pin); err != nil {
@@ -66,13 +73,13 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 		return nil, err
 	}
 	defer os.RemoveAll(workspace)
-	if r.suite, err = r.Harness.Build(ctx, Workspace{Dir: workspace, Effort: r.Effort, Say: r.say}); err != nil {
+	if r.suite, err = r.Harness.Build(ctx, Workspace{Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude}); err != nil {
 		return nil, err
 	}
 	if r.suite.Close != nil {
 		defer func() { err = errors.Join(err, r.suite.Close()) }()
 	}
-	if set, err = r.measureSuite(ctx); err == nil && r.After != nil {
+	if set, err = r.measureSuite(ctx); err == nil && r.After != nil && r.Preview == nil {
 		r.After(process.Pin(ctx, r.Pin), r.suite, set)
 	}
 	return set, err
@@ -110,6 +117,8 @@ func (r *run) stored() (*measure.Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; measure once without --reuse", err)
 	}
+	set.Warnings = slices.DeleteFunc(set.Warnings, func(w measure.Warning) bool { return w.Code == measure.NothingExcluded })
+	set.Exclude(r.exclude)
 	return markReused(set, "They were not checked against the present code."), nil
 }
 
@@ -133,7 +142,15 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, row := range judge.NeedFigures() {
+		set.Rows[row].Identical = false
+	}
 	r.keepShard(set, judge)
+	preview := r.preview(set)
+	if r.Preview != nil {
+		r.Preview(preview)
+		return set, nil
+	}
 	checks, err := runChecks(ctx, r.Hypotheses, r.suite, r.say)
 	if err != nil {
 		return nil, err
@@ -159,7 +176,8 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 			set.Design.Declarations = append(set.Design.Declarations, d)
 		}
 	}
-	if (r.Reuse == IfUnchanged || r.Reuse == Resume) && set.Design.Stopped != "" {
+	unseen := slices.ContainsFunc(set.Rows, func(row measure.Row) bool { return row.Measurable() && !row.Ruler && len(row.Runs) == 0 })
+	if (r.Reuse == IfUnchanged || r.Reuse == Resume) && set.Design.Stopped != "" && !unseen {
 		err := attempt.SaveHeader()
 		return markReused(set, "The experiment and its artifacts are unchanged."), err
 	}
@@ -167,8 +185,11 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		if settled, err := rounds.Settled(set, judge); err != nil {
 			return nil, err
 		} else if settled {
-			r.plan.Least = 2 * set.LastRound()
+			r.plan.MinRounds, r.plan.MinFirst, r.plan.PastFail = 2*set.LastRound(), false, true
 		}
+	}
+	if r.Budget > 0 && preview.MinSeconds > r.Budget.Seconds() && set.LastRound() == 0 {
+		r.say(preview.Summary)
 	}
 	if err := r.measureRounds(ctx, set, judge, attempt); err != nil {
 		return nil, err
@@ -179,7 +200,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 // emptySet describes the suite and the host, with no rounds yet.
 func (r *run) emptySet() (*measure.Set, error) {
 	suite := r.suite
-	if len(suite.Arms) == 0 || len(suite.Rows) == 0 || suite.Measure == nil {
+	if len(suite.Arms) == 0 || len(suite.Rows)+len(suite.Omitted) == 0 || (suite.Measure == nil && len(suite.Rows) > 0) {
 		return nil, errors.New("the harness has nothing to measure: it needs an arm, a row and a Measure function")
 	}
 	set := &measure.Set{
@@ -203,14 +224,18 @@ func (r *run) emptySet() (*measure.Set, error) {
 		}
 		seen[arm.Name] = true
 	}
-	clear(seen)
-	for _, id := range suite.Rows {
-		if seen[id.Key()] {
-			return nil, fmt.Errorf("the row %s is listed twice; give each its own name or parameters", id)
-		}
-		seen[id.Key()] = true
-		set.Rows = append(set.Rows, measure.Row{ID: id})
+	for i, id := range suite.Rows {
+		set.Rows = append(set.Rows, measure.Row{ID: id, Identical: slices.Contains(suite.Identical, i)})
 	}
+	set.Rows = append(set.Rows, suite.Omitted...)
+	clear(seen)
+	for _, row := range set.Rows {
+		if seen[row.Key()] {
+			return nil, fmt.Errorf("the row %s is listed twice; give each its own name or parameters", row.ID)
+		}
+		seen[row.Key()] = true
+	}
+	set.Exclude(r.exclude)
 	for _, name := range host.Rulers {
 		set.Rows = append(set.Rows, measure.Row{ID: measure.ID{Name: name}, Ruler: true})
 	}

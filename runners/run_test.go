@@ -182,8 +182,8 @@ func TestAnInterruptKeepsFinishedRoundsAndTheNextRunGoesOn(t *testing.T) {
 	}
 	fmt.Fprint(log, `{"row":0,"proc`)
 	log.Close()
-	b.expect(b.run(runners.IfUnchanged), 1, 7, 16)
-	b.expect(b.run(runners.Stored), 1, 7, 16)
+	b.expect(b.run(runners.IfUnchanged), 1, 6, 14)
+	b.expect(b.run(runners.Stored), 1, 6, 14)
 }
 
 func TestAFailedProcessLeavesNothingToConcludeFrom(t *testing.T) {

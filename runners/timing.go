@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners/host"
 	"github.com/perfnb/perfnb/runners/internal/journal"
@@ -40,6 +42,8 @@ type timing struct {
 	writer    *journal.Writer
 	noise     *host.Noise
 	reported  time.Time
+	// calibrated marks the rows whose settings the harness has.
+	calibrated map[int]bool
 	// failed is set once a process has failed, as opposed to being interrupted.
 	failed bool
 	// unsaved is set once a round could not be stored.
@@ -66,20 +70,54 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *verdic
 			}
 		}()
 	}
+	ctx, t.calibrated = process.Pin(ctx, r.Pin), map[int]bool{}
+	for i, row := range set.Rows {
+		if row.Settings != nil && row.Measurable() {
+			if err := t.calibrate(ctx, i); err != nil {
+				return err
+			}
+		}
+	}
 	r.say("measuring")
 	start := time.Now()
 	t.scheduler = &rounds.Scheduler{
 		Set: set, Judge: judge, Plan: r.plan, Measure: t.measure, Finished: t.finished,
-		Elapsed: func() time.Duration { return time.Since(start) },
+		Elapsed: func() time.Duration { return time.Since(start) }, TooShort: t.tooShort,
 	}
-	err = t.scheduler.Run(process.Pin(ctx, r.Pin))
+	err = t.scheduler.Run(ctx)
 	if t.failed {
 		set.Design.Stopped = measure.Failed
 	}
 	return err
 }
 
+func (t *timing) tooShort(budget, needed time.Duration) {
+	t.say(fmt.Sprintf("at this host's noise, settling every row would take %s (--budget %s), and the budget is %s; the worst-looking rows come first",
+		report.Time(needed), report.Budget(needed), budget.Round(time.Second)))
+}
+
+// calibrate has the harness choose a row's settings, or adopt the stored ones.
+func (t *timing) calibrate(ctx context.Context, index int) (err error) {
+	row := &t.set.Rows[index]
+	if t.calibrated[index] || row.Ruler || t.suite.Calibrate == nil {
+		return nil
+	}
+	t.calibrated[index] = true
+	if row.Settings, err = t.suite.Calibrate(ctx, t.inSuite[index], row.Settings); err != nil {
+		return fmt.Errorf("%s: %w", row.ID, err)
+	}
+	for _, warning := range t.suite.Warnings {
+		if !slices.Contains(t.set.Warnings, warning) {
+			t.set.Warnings = append(t.set.Warnings, warning)
+		}
+	}
+	return nil
+}
+
 func (t *timing) measure(ctx context.Context, row, arm int) (p journal.Process, err error) {
+	if err := t.calibrate(ctx, row); err != nil {
+		return p, err
+	}
 	// Turning the collector off waits for a collection in progress, which would
 	// otherwise compete with the process.
 	debug.SetGCPercent(debug.SetGCPercent(-1))
@@ -103,6 +141,15 @@ func (t *timing) measure(ctx context.Context, row, arm int) (p journal.Process, 
 	}
 	if ctx.Err() != nil {
 		return p, ctx.Err()
+	}
+	if err != nil && t.suite.Discovered && !t.set.Rows[row].Ruler && !errors.Is(err, syscall.ENOSPC) {
+		if t.set.Rows[row].Omission, err = t.diagnose(ctx, row, arm, err); err != nil {
+			return p, err
+		}
+		if t.writer != nil {
+			err = t.writer.SaveHeader()
+		}
+		return p, cmp.Or(err, rounds.ErrOmitted)
 	}
 	if err == nil {
 		err = journal.CheckReadings(p.Readings)
@@ -128,6 +175,9 @@ func checkUnits(row *measure.Row, arm string, readings []Reading) error {
 }
 
 func (t *timing) finished(round journal.Round) error {
+	if t.set.Rounds(round.Row) == 1 {
+		round.Settings = t.set.Rows[round.Row].Settings
+	}
 	if t.writer != nil {
 		if err := t.writer.Write(round); err != nil {
 			t.unsaved = true
@@ -143,8 +193,8 @@ func (t *timing) finished(round journal.Round) error {
 			return err
 		}
 	}
-	p := Progress{Message: "measuring", Elapsed: t.scheduler.Elapsed()}
-	p.Rounds, p.Open, p.Remaining = t.scheduler.Status()
+	p := Progress{Message: "measuring", Rounds: t.set.LastRound(), Elapsed: t.scheduler.Elapsed()}
+	p.Open, p.Remaining = t.scheduler.Status()
 	// Watching intervals, and stopping if they please, would break a plain t interval.
 	if design := t.set.Design; design.FixedRounds == 0 || design.Interrupted {
 		pairs, _ := compare.Arms(t.set, compare.Primary)

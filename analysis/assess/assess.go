@@ -4,11 +4,11 @@ package assess
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/internal/hosts"
@@ -68,10 +68,9 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 
 	var skipped []string
 	if a.pairs, skipped = compare.Arms(set, compare.Primary); len(a.pairs) == 0 && len(set.Arms) > 1 && !a.idle() {
-		if len(skipped) == 0 {
-			return nil, fmt.Errorf("%s has no finished round; finish it with --resume, or measure again", set.Name)
+		if err := nothingCompared(set, skipped); err != nil {
+			return nil, err
 		}
-		return nil, fmt.Errorf("no row is on both sides, so nothing can be compared: %s", report.List(skipped, 6))
 	}
 	ruling, err := judge.Look()
 	if err != nil {
@@ -83,7 +82,7 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	shown := ruling.Differences()
 	for i, pair := range slices.Concat(a.pairs, secondary) {
 		row := &a.Results.Rows[i]
-		row.Remedy = a.remedy(*row, pair.Estimate)
+		row.Remedy = a.remedy(*row, pair)
 		if row.Finding != report.Same && shown[verdict.Comparison{Row: pair.Row, Metric: row.Metric, Base: row.Base.Arm, Head: row.Head.Arm}] {
 			row.Confirmed = row.Finding != report.Unclear
 		}
@@ -93,8 +92,25 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	a.Scorecard = ruling.Scorecard()
 	a.Scorecard.Exploratory = options.Exploratory
 	a.Scorecard.Finding = a.finding(a.Scorecard.Finding, len(skipped))
-	a.Warnings = a.warnings(skipped)
+	a.Warnings = a.warnings(skipped, ruling)
 	return a, nil
+}
+
+// nothingCompared is the error for a set with no comparison, unless that is itself
+// the result: the change broke or lost the benchmarks, or other shards have more.
+func nothingCompared(set *measure.Set, skipped []string) error {
+	omitted := set.Omitted()
+	switch {
+	case len(skipped)+len(omitted) == 0:
+		return fmt.Errorf("%s has no finished round; finish it with --resume, or measure again", set.Name)
+	case set.Design != nil && (set.Shard.Index > 0 || len(set.Omitted(measure.Failing, measure.Missing)) > 0):
+		return nil
+	}
+	output := ""
+	for _, row := range omitted {
+		skipped, output = append(skipped, fmt.Sprintf("%s (%s)", row, row.Omission.Detail)), cmp.Or(output, row.Omission.Output)
+	}
+	return errors.New(strings.TrimSpace("no row is on both sides, so nothing can be compared: " + report.List(skipped, 6) + "\n" + output))
 }
 
 // withFailedRuns adds a check for each failure that a result file records, so
@@ -128,7 +144,8 @@ func (a *Assessment) isControl(row int) bool {
 const mostForecasts = 500
 
 // remedy says what would settle an inconclusive row.
-func (a *Assessment) remedy(row report.Ratio, e compare.Estimate) string {
+func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
+	e := pair.Estimate
 	if row.Finding != report.Unclear {
 		return ""
 	}
@@ -145,14 +162,19 @@ func (a *Assessment) remedy(row report.Ratio, e compare.Estimate) string {
 		return "Measure more."
 	}
 	n := e.Forecast(a.options.Alpha, func(i compare.Interval) bool { return i.Finding(a.options.Margin) != report.Unclear })
-	if n == 0 {
+	switch took := time.Duration(n) * a.Set.RoundTime(pair.Row); {
+	case n == 0:
 		return "No practical number of processes would settle this; reduce the noise or widen the margin."
+	case a.Set.Design != nil && row.Rounds < compare.FirstLook:
+		return fmt.Sprintf("An interval needs at least %d rounds.", compare.FirstLook)
+	case took > 0:
+		return fmt.Sprintf("About %s (%s) would settle this.", report.Plural(n, unit), report.Time(took))
 	}
 	return fmt.Sprintf("About %s would settle this.", report.Plural(n, unit))
 }
 
 // geomeans returns those that the hypotheses speak of or, failing any, one for
-// each arm over all its rows but the controls.
+// each arm over all its measured rows but the controls.
 func (a *Assessment) geomeans(ruling *verdict.Ruling) []report.Ratio {
 	var geomeans []report.Ratio
 	for _, g := range ruling.Geomeans() {
@@ -175,7 +197,7 @@ func (a *Assessment) geomeans(ruling *verdict.Ruling) []report.Ratio {
 		var members []int
 		var pairs []compare.Pair
 		for i, pair := range a.pairs {
-			if e := pair.Estimate; e.Head.Arm == arm.Name && e.Estimator != report.Fieller && !a.isControl(pair.Row) {
+			if e := pair.Estimate; e.Head.Arm == arm.Name && e.Estimator != report.Fieller && e.Estimator != report.NoEstimator && !a.isControl(pair.Row) {
 				members, pairs = append(members, i), append(pairs, pair)
 			}
 		}
@@ -191,61 +213,4 @@ func (a *Assessment) geomeans(ruling *verdict.Ruling) []report.Ratio {
 		}
 	}
 	return geomeans
-}
-
-// The format and version of an assessment's raw data.
-const (
-	rawFormat  = "measurements"
-	rawVersion = 1
-)
-
-// raw is all that an assessment depends on.
-type raw struct {
-	Version     int          `json:"version"`
-	Title       string       `json:"title"`
-	Hypotheses  []string     `json:"hypotheses"`
-	Margin      float64      `json:"margin"`
-	Alpha       float64      `json:"alpha"`
-	Exploratory bool         `json:"exploratory,omitempty"`
-	Set         *measure.Set `json:"set"`
-}
-
-func (a *Assessment) rawBlock() report.Block {
-	o := a.options
-	r := raw{rawVersion, o.Title, []string{}, o.Margin, o.Alpha, o.Exploratory, a.Set}
-	for _, h := range o.Hypotheses {
-		r.Hypotheses = append(r.Hypotheses, h.String())
-	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return warningBlock([]measure.Warning{{
-			Code: "no-raw-data", Message: "The raw data is left out: " + err.Error() + ".", Remedy: "Give only finite numbers.",
-		}})
-	}
-	return report.Block{Raw: &report.Raw{Name: a.Set.Name, Format: rawFormat, Data: data}}
-}
-
-// FromRaw analyses again the raw data among an assessment's blocks.
-func FromRaw(block *report.Raw) (*Assessment, error) {
-	var r raw
-	err := json.Unmarshal(block.Data, &r)
-	if r.Version > rawVersion {
-		return nil, fmt.Errorf("%s is in measurements format %d, and this perfnb reads up to %d; upgrade perfnb", block.Name, r.Version, rawVersion)
-	}
-	if err == nil && (block.Format != rawFormat || r.Set == nil) {
-		err = errors.New("it holds no measurements")
-	}
-	if err == nil {
-		err = r.Set.Validate()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w", block.Name, err)
-	}
-	options := Options{Title: r.Title, Margin: r.Margin, Alpha: r.Alpha, Exploratory: r.Exploratory}
-	if len(r.Hypotheses) > 0 {
-		if options.Hypotheses, err = verdict.Parse(block.Name, strings.Join(r.Hypotheses, "\n")); err != nil {
-			return nil, err
-		}
-	}
-	return New(r.Set, options)
 }

@@ -188,7 +188,7 @@ func TestTooLittleDataIsInconclusiveWithARemedyAndNoNaN(t *testing.T) {
 	if err != nil || strings.Contains(string(data), "NaN") || strings.Contains(string(data), "Inf") {
 		t.Errorf("%v in %s", err, data)
 	}
-	if card := a.Scorecard; card.Verdict != report.Inconclusive || !strings.Contains(card.Remedy, "A needs about 5 more rounds") {
+	if card := a.Scorecard; card.Verdict != report.Inconclusive || !strings.Contains(card.Remedy, "add `--extend --budget 1m`") {
 		t.Errorf("got %+v", card)
 	}
 }
@@ -207,7 +207,7 @@ func TestRawDataGivesTheSameReportAgain(t *testing.T) {
 		t.Errorf("first\n%s\nthen\n%s", first, second)
 	}
 	for data, want := range map[string]string{
-		`{"version":2}`: "format 2",
+		`{"version":3}`: "format 3",
 		`{"version":1,"set":{"arms":[{"name":"a"}],"rows":[{"series":[{"processes":[{}]}]}]}}`: "no values",
 	} {
 		raw.Data = []byte(data)

@@ -16,16 +16,16 @@ import (
 func (a *Assessment) Blocks() []report.Block {
 	return a.stamp(slices.Concat(
 		[]report.Block{a.scorecardBlock(), a.subjectBlock()},
-		a.hostBlocks(), a.checkBlocks(), a.forestBlocks(), a.resultBlocks(), a.secondaryBlocks(true), a.warningBlocks(),
+		a.hostBlocks(), a.checkBlocks(), a.forestBlocks(), a.resultBlocks(), a.omissionBlocks(), a.secondaryBlocks(true), a.warningBlocks(),
 		a.sweepBlocks(), a.processBlocks(), a.spreadBlocks(), a.controlBlocks(), a.rulerBlocks(), a.flagBlocks(),
-		[]report.Block{a.methodBlock()}, a.environmentBlocks(), a.hostEnvironmentBlocks(), []report.Block{a.limitsBlock(), a.rawBlock()},
+		[]report.Block{a.methodBlock()}, a.settingBlocks(), a.environmentBlocks(), a.hostEnvironmentBlocks(), []report.Block{a.limitsBlock(), a.rawBlock()},
 	))
 }
 
 // Brief returns the tables and the verdict alone, for a terminal.
 func (a *Assessment) Brief() []report.Block {
 	return a.stamp(slices.Concat(
-		[]report.Block{a.subjectBlock()}, a.hostBlocks(), a.resultBlocks(), a.secondaryBlocks(false), a.warningBlocks(),
+		[]report.Block{a.subjectBlock()}, a.hostBlocks(), a.resultBlocks(), a.secondaryBlocks(false), a.omissionBlocks(), a.warningBlocks(),
 		a.checkBlocks(), []report.Block{a.scorecardBlock()},
 	))
 }
@@ -95,7 +95,7 @@ func (a *Assessment) checkBlocks() []report.Block {
 }
 
 func (a *Assessment) resultBlocks() []report.Block {
-	if a.idle() {
+	if a.idle() || (len(a.pairs) == 0 && len(a.Set.Arms) > 1) {
 		return nil
 	}
 	if len(a.pairs) == 0 {
@@ -114,17 +114,12 @@ func (a *Assessment) resultBlocks() []report.Block {
 // changes that do not merely echo the primary metric's; as detail, if all are
 // wanted, the rest.
 func (a *Assessment) secondaryBlocks(all bool) []report.Block {
-	key := func(r report.Ratio) [2]string { return [2]string{r.Label(), r.Head.Arm} }
-	speedups := map[[2]string]report.Number{}
-	for _, row := range a.primary() {
-		speedups[key(row)] = row.Speedup
-	}
+	echoes := a.echoes()
 	notable := report.Results{Margin: a.Results.Margin, Alpha: a.Results.Alpha}
 	rest := notable
 	for _, row := range a.Results.Rows[len(a.pairs):] {
 		allocation := row.Unit == "B/op" && (row.Base.Mean > 0 || row.Head.Mean > 0) && (row.Confirmed || len(a.pairs) <= forestRows)
-		echo := math.Abs(math.Log(float64(row.Speedup/speedups[key(row)]))) < math.Log1p(a.options.Margin)
-		if allocation || (row.Confirmed && !row.Neutral && !echo) {
+		if allocation || (row.Confirmed && !row.Neutral && !echoes(row)) {
 			notable.Rows = append(notable.Rows, row)
 		} else {
 			rest.Rows = append(rest.Rows, row)
@@ -141,6 +136,19 @@ func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 		})
 	}
 	return blocks
+}
+
+// echoes returns a test of whether another metric's speedup merely repeats that
+// of its row's primary one, as MB/s repeats the time.
+func (a *Assessment) echoes() func(report.Ratio) bool {
+	key := func(r report.Ratio) [2]string { return [2]string{r.Label(), r.Head.Arm} }
+	speedups := map[[2]string]report.Number{}
+	for _, row := range a.primary() {
+		speedups[key(row)] = row.Speedup
+	}
+	return func(row report.Ratio) bool {
+		return math.Abs(math.Log(float64(row.Speedup/speedups[key(row)]))) < math.Log1p(a.options.Margin)
+	}
 }
 
 // controlBlocks says what the controls were, or that there were none.

@@ -30,7 +30,9 @@ func (a *Assessment) forestBlocks() []report.Block {
 	for _, i := range a.leading(forestRows) {
 		rows = append(rows, a.Results.Rows[i])
 	}
-	rows = slices.DeleteFunc(append(rows, a.Results.Geomeans...), func(r report.Ratio) bool { return !r.Speedup.Known() || r.Speedup <= 0 })
+	rows = slices.DeleteFunc(append(rows, a.Results.Geomeans...), func(r report.Ratio) bool {
+		return !r.Speedup.Known() || r.Speedup <= 0 || r.Design == report.Identical
+	})
 	if len(rows) == 0 {
 		return nil
 	}
@@ -49,7 +51,7 @@ func (a *Assessment) forestBlocks() []report.Block {
 	}
 	caption := fmt.Sprintf("Whiskers are %s intervals. The shaded band is the %s margin.", a.confidence(), report.Percent(margin))
 	if len(a.pairs) > forestRows {
-		caption += fmt.Sprintf(" These are the %d most notable of %s.", forestRows, report.Plural(len(a.pairs), "comparison"))
+		caption += fmt.Sprintf(" These are the most notable of %s.", report.Plural(len(a.pairs), "comparison"))
 	}
 	return []report.Block{{Section: report.SectionSummary, Caption: caption, Chart: chart}}
 }

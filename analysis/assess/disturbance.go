@@ -25,7 +25,7 @@ func (a *Assessment) whatIfs() []whatIf {
 		byRow[f.Row] = append(byRow[f.Row], f)
 	}
 	var whatIfs []whatIf
-	family := compare.Family(a.Set, len(a.pairs))
+	family := compare.Family(a.Set, a.pairs)
 	for i, pair := range a.pairs {
 		flags, row := byRow[pair.Row], &a.Set.Rows[pair.Row]
 		if len(flags) == 0 {

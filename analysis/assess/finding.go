@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 )
@@ -26,6 +27,10 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	switch {
 	case a.idle():
 		text = "No row was measured, as there are more shards than rows"
+	case len(rows) == 0 && len(a.Set.Arms) > 1:
+		text = "No benchmark could be compared"
+	case len(rows) > 0 && !slices.ContainsFunc(rows, func(r report.Ratio) bool { return r.Design != report.Identical }):
+		text = fmt.Sprintf("The change does not reach the code or data of the %s, so nothing was timed", report.Plural(len(rows)/(len(a.Set.Arms)-1), "benchmark"))
 	case len(rows) == 0:
 		text = fmt.Sprintf("%s was measured alone", a.Set.Arms[0].Name)
 	case a.Scorecard.Verdict == report.Pass && len(a.Set.Arms) == 2 && !slices.ContainsFunc(rows, isSettled):
@@ -36,10 +41,14 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	default:
 		text = a.describeMany(rows, len(rows) < len(a.pairs))
 	}
-	if skipped > 0 {
+	text += a.otherMetricsWorse()
+	if skipped += len(a.Set.Omitted(measure.Added, measure.Skipped, measure.Broken)); skipped > 0 {
 		text += fmt.Sprintf("; %s could not be compared", report.Plural(skipped, "other row"))
 	} else if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == "one-sided" }) {
 		text += "; benchmarks that only one side has were left out"
+	}
+	if excluded := len(a.Set.Omitted(measure.Excluded)); excluded > 0 {
+		text += fmt.Sprintf("; the user excluded %s", report.Plural(excluded, "row"))
 	}
 	if reason != "" {
 		text += "; " + reason
@@ -48,6 +57,48 @@ func (a *Assessment) finding(reason string, skipped int) string {
 		text += "; the hosts did not measure identical builds"
 	}
 	return text + "."
+}
+
+// otherMetricsWorse is a clause that names each metric which is confirmed worse
+// without being the primary one, or "" if there is none.
+func (a *Assessment) otherMetricsWorse() string {
+	confirmed := func(r report.Ratio) bool { return r.Confirmed && r.Finding == report.Slower }
+	slower, echoes := map[string]bool{}, a.echoes()
+	for _, row := range a.primary() {
+		slower[a.label(row)] = confirmed(row)
+	}
+	var metrics []string
+	worse := map[string][]report.Ratio{}
+	for _, row := range a.Results.Rows[len(a.pairs):] {
+		if confirmed(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != "control" {
+			if worse[row.Metric] == nil {
+				metrics = append(metrics, row.Metric)
+			}
+			worse[row.Metric] = append(worse[row.Metric], row)
+		}
+	}
+	text := ""
+	for _, metric := range metrics {
+		rows := worse[metric]
+		worst, verb := slices.MinFunc(rows, report.ByImportance), "rose"
+		if worst.HigherIsBetter {
+			verb = "fell"
+		}
+		amount := func(side report.Side) string {
+			if worst.Unit == metric {
+				return report.Quantity(float64(side.Mean), "")
+			}
+			return report.Quantity(float64(side.Mean), worst.Unit)
+		}
+		text += fmt.Sprintf("; %s %s from %s to %s", metric, verb, amount(worst.Base), amount(worst.Head))
+		if len(a.pairs) > 1 {
+			text += " in " + a.label(worst)
+		}
+		if len(rows) > 1 {
+			text += ", and is worse in " + report.Plural(len(rows)-1, "more row")
+		}
+	}
+	return text
 }
 
 func isSettled(r report.Ratio) bool { return r.Finding == report.Same || r.Confirmed }
@@ -129,23 +180,45 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 		case report.Same:
 			clauses = append(clauses, fmt.Sprintf("the same within %s in %s", report.Percent(a.options.Margin), count))
 		case report.Unclear:
-			clauses = append(clauses, "inconclusive in "+count)
+			clauses = append(clauses, a.unsettled(group)+" in "+count)
 		default:
-			clauses = append(clauses, fmt.Sprintf("%s in %s (%s)", finding, count, a.extent(group)))
+			clauses = append(clauses, fmt.Sprintf("%s in %s (%s)", finding, count, a.extent(finding, group)))
 		}
 	}
 	return subject + " " + report.List(clauses, len(clauses))
 }
 
-// extent names one or two changed rows, or gives the range of many.
-func (a *Assessment) extent(group []report.Ratio) string {
+// unsettled is the word for rows without a finding. After a FAIL, most are left
+// at their first rounds.
+func (a *Assessment) unsettled(group []report.Ratio) string {
+	screened := 0
+	for _, r := range group {
+		if r.Rounds < compare.FirstLook {
+			screened++
+		}
+	}
+	if a.Scorecard.Verdict == report.Fail && a.Set.Design != nil && a.Set.Design.Stopped == measure.Settled && 2*screened > len(group) {
+		return "only screened"
+	}
+	return "inconclusive"
+}
+
+// extent names the worst regressions, or one or two other changed rows, or else
+// gives their range.
+func (a *Assessment) extent(finding report.Finding, group []report.Ratio) string {
+	const maxRegressions = 5
 	slices.SortStableFunc(group, func(x, y report.Ratio) int { return cmp.Compare(x.Speedup, y.Speedup) })
-	if len(group) > 2 {
+	if finding == report.Slower {
+		slices.Reverse(group)
+	} else if len(group) > 2 {
 		return fmt.Sprintf("by %s to %s", group[0].SpeedupText(), group[len(group)-1].SpeedupText())
 	}
 	var names []string
 	for _, r := range group {
 		names = append(names, a.label(r)+" by "+r.SpeedupText())
+	}
+	if len(names) > maxRegressions {
+		return report.List(names, maxRegressions)
 	}
 	return strings.Join(names, ", ")
 }

@@ -2,8 +2,10 @@ package assess
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -56,12 +58,19 @@ func (a *Assessment) methodBlock() report.Block {
 func (a *Assessment) designText(design *measure.Design) string {
 	fewest, most, processes, seconds := math.MaxInt, 0, 0, 0.0
 	for i := range a.Set.Rows {
-		if row := &a.Set.Rows[i]; !row.Ruler {
+		if row := &a.Set.Rows[i]; !row.Ruler && row.Measurable() {
 			fewest, most, processes = min(fewest, a.Set.Rounds(i)), max(most, a.Set.Rounds(i)), processes+len(row.Runs)
 			for _, run := range row.Runs {
 				seconds += run.Seconds
 			}
 		}
+	}
+	identical := ""
+	if slices.ContainsFunc(a.Set.Rows, func(row measure.Row) bool { return row.Identical }) {
+		identical = " A row marked “identical code” took no rounds: every arm built the same program, and it read no file that differs."
+	}
+	if processes == 0 {
+		return "Nothing was timed." + identical
 	}
 	rounds := report.Plural(most, "round")
 	if fewest < most {
@@ -75,9 +84,10 @@ func (a *Assessment) designText(design *measure.Design) string {
 	if a.Set.Hosts != nil {
 		seed, stopped = "each host's seed", "Each host measured and stopped on its own, and no row's rounds are pooled across hosts."
 	}
-	return fmt.Sprintf("Each row ran for %s: %s and %s in all. A round runs one fresh process for each arm, back to back. "+
-		"Rounds come in blocks in which each arm takes each position once, shuffled from %s, and rows take turns. %s",
-		rounds, report.Plural(processes, "process"), report.Quantity(seconds, "s"), seed, stopped)
+	return fmt.Sprintf("Each measured row ran for %s: %s and %s in all. A round runs one fresh process for each arm, back to back. "+
+		"Rounds come in blocks in which each arm takes each position once, shuffled from %s. "+
+		"They went first to the rows that looked worst, and then to those nearest to being settled. %s%s",
+		rounds, report.Plural(processes, "process"), report.Quantity(seconds, "s"), seed, stopped, identical)
 }
 
 func (a *Assessment) limitsBlock() report.Block {
@@ -105,9 +115,30 @@ func (a *Assessment) limitsBlock() report.Block {
 	return report.Block{Section: report.SectionLimits, Title: "What is not claimed", Detail: true, Prose: &report.Prose{Bullets: bullets}}
 }
 
-func (a *Assessment) fewestRounds() int {
-	if len(a.pairs) == 0 {
-		return 0
+// fewestRounds returns the fewest rounds of any row that has an interval.
+func (a *Assessment) fewestRounds() (fewest int) {
+	for _, row := range a.primary() {
+		if row.Rounds > 0 && row.Low.Known() && (fewest == 0 || row.Rounds < fewest) {
+			fewest = row.Rounds
+		}
 	}
-	return slices.MinFunc(a.primary(), func(x, y report.Ratio) int { return x.Rounds - y.Rounds }).Rounds
+	return fewest
+}
+
+// settingBlocks lists what was chosen for each row before its rounds counted.
+func (a *Assessment) settingBlocks() []report.Block {
+	table := &report.Table{Lead: 20, Columns: columns("row", "settings of every arm")}
+	for _, row := range a.Set.Rows {
+		var settings []string
+		for _, name := range slices.Sorted(maps.Keys(row.Settings)) {
+			settings = append(settings, name+": "+row.Settings[name])
+		}
+		if len(settings) > 0 {
+			table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(strings.Join(settings, "; "))})
+		}
+	}
+	if len(table.Rows) == 0 {
+		return nil
+	}
+	return []report.Block{{Section: report.SectionMethod, Title: "Settings chosen before the rounds", Detail: true, Table: table}}
 }

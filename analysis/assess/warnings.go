@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -14,7 +16,7 @@ import (
 
 // warnings gathers every doubt about the results. skipped names the rows that
 // could not be compared.
-func (a *Assessment) warnings(skipped []string) []measure.Warning {
+func (a *Assessment) warnings(skipped []string, ruling *verdict.Ruling) []measure.Warning {
 	warnings := slices.Concat(a.shardWarnings(), a.Set.Warnings)
 	add := func(present bool, code, message, remedy string) {
 		if present {
@@ -38,6 +40,9 @@ func (a *Assessment) warnings(skipped []string) []measure.Warning {
 			controls = append(controls, a.label(row))
 		}
 	}
+	for _, row := range a.Set.Omitted(measure.Added, measure.Missing) {
+		skipped = append(skipped, fmt.Sprintf("%s (%s)", row, strings.TrimPrefix(row.Omission.Detail, "is ")))
+	}
 	add(len(skipped) > 0, "one-sided", fmt.Sprintf("Not compared: %s.", report.List(skipped, 10)),
 		"No finding or hypothesis covers these rows. Check whether they were renamed, added or removed.")
 	add(len(controls) > 0, "control-differs", "The control, which runs the same code on every arm, shows a difference.",
@@ -53,10 +58,14 @@ func (a *Assessment) warnings(skipped []string) []measure.Warning {
 		fmt.Sprintf("The ratio of arithmetic means tells another story than the geometric one: %s.", report.List(disagree, 3)),
 		"A few slow processes weigh on the total time. Look at the distribution, and measure longer if they belong to the workload.")
 	add(unconfirmed > 0, "unconfirmed",
-		fmt.Sprintf("A finding with a question mark (%d here) could be chance among %s.", unconfirmed, report.Plural(compare.Family(a.Set, len(a.pairs)), "comparison")),
+		fmt.Sprintf("A finding with a question mark (%d here) could be chance among %s.", unconfirmed, report.Plural(compare.Family(a.Set, a.pairs), "comparison")),
 		"Measure those rows for longer before acting on them.")
-	if message := a.undecided(); len(a.options.Hypotheses) == 0 {
-		add(message != "", "undecided", message, a.moreData())
+	if message := a.undecided(); message != "" && len(a.options.Hypotheses) == 0 {
+		var needed time.Duration
+		if a.Set.Design != nil {
+			needed = verdict.TimeToSettle(a.Set, ruling.Open())
+		}
+		add(true, "undecided", message, verdict.MoreData(a.Set, needed)+" Or widen --margin.")
 	}
 	if design := a.Set.Design; design != nil {
 		withdrawn := a.withdrawn()
@@ -99,18 +108,6 @@ func (a *Assessment) undecided() string {
 		return fmt.Sprintf("%s is inconclusive. %s", a.label(rows[0]), rows[0].Remedy)
 	}
 	return fmt.Sprintf("%s are inconclusive. For the first, %s: %s", report.Plural(len(rows), "row"), a.label(rows[0]), rows[0].Remedy)
-}
-
-func (a *Assessment) moreData() string {
-	switch {
-	case a.Set.Design == nil:
-		return "Measure more processes a side, or widen --margin."
-	case a.Set.Design.Stopped == "":
-		return "Finish the experiment with --resume."
-	case a.Set.Design.FixedRounds > 0:
-		return "Measure again with more --rounds, or widen --margin."
-	}
-	return "Add rounds with --extend, and a larger --budget if need be, or widen --margin."
 }
 
 // withdrawn returns the declarations that no present hypothesis stands for.

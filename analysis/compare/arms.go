@@ -24,14 +24,20 @@ const (
 	Secondary
 )
 
-// Arms compares each arm of a set with its base, row by row. It also names the
-// comparisons that could not be made, so that none is dropped silently.
+// Arms compares each arm of a set with its base, in the rows that are not
+// omitted. It also names the comparisons that could not be made, so that none is
+// dropped silently.
 func Arms(set *measure.Set, metrics Metrics) (pairs []Pair, skipped []string) {
 	base := set.Arms[0].Name
 	for i := range set.Rows {
 		row := &set.Rows[i]
-		if row.Ruler {
+		if row.Ruler || row.Omission != nil {
 			continue
+		}
+		if row.Identical && metrics == Primary {
+			for _, arm := range set.Arms[1:] {
+				pairs = append(pairs, Pair{i, Identical(measure.Metric{Name: "time", Primary: true}, base, arm.Name)})
+			}
 		}
 		for j := range row.Series {
 			series := &row.Series[j]
@@ -70,7 +76,7 @@ func Arms(set *measure.Set, metrics Metrics) (pairs []Pair, skipped []string) {
 // comparisons that a difference must survive to be confirmed.
 func Tabulate(set *measure.Set, pairs []Pair, margin, alpha float64) *report.Results {
 	results := &report.Results{Margin: margin, Alpha: alpha, Rows: make([]report.Ratio, len(pairs))}
-	family := Family(set, len(pairs))
+	family := Family(set, pairs)
 	for i, pair := range pairs {
 		results.Rows[i] = pair.Estimate.Row(set.Rows[pair.Row].ID, margin, alpha, family)
 	}

@@ -255,7 +255,10 @@ func TestJoinMatchesRowsAndListsTheRest(t *testing.T) {
 	if len(pairs) != 2 || set.Rows[pairs[0].Row].Name != "kept" || set.Rows[pairs[1].Row].Name != "org.Bench.long" {
 		t.Errorf("paired %+v", pairs)
 	}
-	want := "removed (not in head); a.twin (not in head); b.twin (not in head); added (not in base); twin (not in base)"
+	for _, row := range set.Omitted() {
+		skipped = append(skipped, row.Name+" ("+string(row.Omission.Reason)+")")
+	}
+	want := "removed (missing); a.twin (missing); b.twin (missing); added (added); twin (added)"
 	if got := strings.Join(skipped, "; "); got != want {
 		t.Errorf("skipped %s", got)
 	}

@@ -89,6 +89,15 @@ func Ratio(base, head *measure.Series, design *measure.Design) (Estimate, error)
 	return e, nil
 }
 
+// Identical returns the estimate for arms that have the same code and data: a
+// speedup of exactly 1.
+func Identical(metric measure.Metric, base, head string) Estimate {
+	return Estimate{
+		Metric: metric, Estimator: report.NoEstimator, Speedup: 1, Arithmetic: 1,
+		Base: report.Side{Arm: base, Mean: report.Unknown()}, Head: report.Side{Arm: head, Mean: report.Unknown()},
+	}
+}
+
 // typical returns the geometric mean of the processes' values.
 func (s *sample) typical() report.Number {
 	if s.within {
@@ -161,11 +170,27 @@ func satterthwaite(x, y logSide) float64 {
 
 // Interval returns the speedup's interval at an error rate, such as 0.05.
 func (e Estimate) Interval(alpha float64) Interval {
-	if e.shares != nil {
+	switch {
+	case e.Estimator == report.NoEstimator:
+		return Interval{1, 1}
+	case e.shares != nil:
 		return e.sharedInterval(alpha, 0)
 	}
 	return e.interval(e.critical(alpha), 1)
 }
+
+// Within reports whether the interval is, from end to end, no wider than a margin.
+func (e Estimate) Within(margin, alpha float64) bool {
+	i := e.Interval(alpha)
+	return i.High <= i.Low*(1+margin)
+}
+
+// Rounds returns the number of pairs, or 0 if the sides are unpaired.
+func (e Estimate) Rounds() int { return len(e.rounds) }
+
+// Spread returns the standard deviation of the rounds' log ratios, or 0 if they
+// have none.
+func (e Estimate) Spread() float64 { return math.Sqrt(e.variance * float64(len(e.logRatios))) }
 
 func (e Estimate) interval(critical, shrink float64) Interval {
 	switch {
@@ -200,6 +225,11 @@ func (e Estimate) Row(id measure.ID, margin, alpha float64, family int) report.R
 		HigherIsBetter: e.Metric.HigherIsBetter, Neutral: e.Metric.Neutral, Base: e.Base, Head: e.Head,
 		Speedup: report.Number(e.Speedup), Low: report.Number(interval.Low), High: report.Number(interval.High),
 		Finding: interval.Finding(margin), Estimator: e.Estimator, Rounds: len(e.rounds), Floor: e.floor,
+	}
+	if e.Estimator == report.NoEstimator {
+		row.Design = report.Identical
+	} else if len(e.rounds) > 0 {
+		row.Design = report.Processes
 	}
 	if row.Params == nil {
 		row.Params = map[string]string{}

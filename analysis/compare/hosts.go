@@ -61,9 +61,15 @@ func (e Estimate) sharedInterval(alpha float64, more int) Interval {
 	return Interval{math.Exp(low), math.Exp(high)}
 }
 
-// Family returns how many comparisons the whole experiment has, given how many
-// the set has. The rows of missing shards are taken to have as many as its own.
-func Family(set *measure.Set, comparisons int) int {
+// Family returns how many comparisons of the whole experiment could be wrong,
+// given the set's. The rows of missing shards are taken to have as many as its own.
+func Family(set *measure.Set, pairs []Pair) int {
+	comparisons := 0
+	for i := range pairs {
+		if pairs[i].Estimate.Estimator != report.NoEstimator {
+			comparisons++
+		}
+	}
 	missing, here, elsewhere := set.MissingShards(), 0, 0
 	if len(missing) == 0 {
 		return comparisons

@@ -4,6 +4,7 @@ package compare
 
 import (
 	"math"
+	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -71,6 +72,12 @@ func (s sampling) critical(alpha float64) float64 {
 // speedup, after so many rounds whose log ratios have this standard deviation.
 func Reach(spread float64, rounds int, alpha float64) float64 {
 	return math.Expm1(ofRounds(rounds, &measure.Design{}).critical(alpha) * spread / math.Sqrt(float64(rounds)))
+}
+
+// RoundsToReach returns the fewest rounds, with this spread, after which a
+// sequential interval extends no further than a distance, in logarithms.
+func RoundsToReach(spread, distance, alpha float64) int {
+	return sort.Search(furthestForecast, func(n int) bool { return math.Log1p(Reach(spread, n, alpha)) < distance })
 }
 
 // studentT returns the two-sided critical value of Student's t.

@@ -10,7 +10,7 @@ import (
 
 // Join makes one unpaired set of two or more separately measured ones. Each
 // gives one arm, its last, named "base", "head", "head2" and so on. Rows are
-// matched by name and parameters; one that a side lacks is kept, without that arm.
+// matched by name and parameters; one that a side lacks is kept, and omitted.
 func Join(sides ...*measure.Set) *measure.Set {
 	joined := &measure.Set{}
 	var names, sources []string
@@ -30,7 +30,7 @@ func Join(sides ...*measure.Set) *measure.Set {
 			joined.Shard = side.Shard // so that a part cannot pass for the whole
 		}
 		if i > 0 && side.Design == nil {
-			joined.Checks = append(joined.Checks, side.Checks...) // the runs that failed in the file
+			joined.Checks = append(joined.Checks, newFailures(sides[0], side)...)
 		}
 		names = append(names, side.Name)
 		if !slices.Contains(sources, side.Source) {
@@ -38,12 +38,21 @@ func Join(sides ...*measure.Set) *measure.Set {
 		}
 		addRows(joined, side, from.Name, arm.Name)
 	}
+	joined.OmitOneSided()
 	names = shorten(names)
 	joined.Name = strings.Join(names[1:], ", ") + " against " + names[0]
 	joined.Source = strings.Join(sources, " and ")
 	joined.Subject = joinFacts(sides, func(s *measure.Set) []measure.Fact { return s.Subject })
 	joined.Environment = joinFacts(sides, func(s *measure.Set) []measure.Fact { return s.Environment })
 	return joined
+}
+
+// newFailures returns the runs that failed in a file, apart from benchmarks that
+// fail in the base's too. Each side's warnings still list those.
+func newFailures(base, side *measure.Set) []measure.Check {
+	return slices.DeleteFunc(slices.Clone(side.Checks), func(c measure.Check) bool {
+		return c.Benchmark && slices.ContainsFunc(base.Checks, func(b measure.Check) bool { return b.Benchmark && b.Command == c.Command })
+	})
 }
 
 // shorten cuts paths down to their last parts, keeping as many folders as it
@@ -88,6 +97,9 @@ func addRows(joined, side *measure.Set, from, arm string) {
 		if at < 0 {
 			at = len(joined.Rows)
 			joined.Rows = append(joined.Rows, measure.Row{ID: rows[i].ID})
+		}
+		if rows[i].Omission != nil && len(rows[i].Series) == 0 && arm == armName(0) {
+			joined.Rows[at].Omission = &measure.Omission{Reason: measure.Skipped, Detail: "was not measured in " + side.Name}
 		}
 		for _, series := range rows[i].Series {
 			if series.Arm == from {

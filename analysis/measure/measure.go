@@ -97,6 +97,8 @@ type Check struct {
 	Passed  bool   `json:"passed"`
 	// Output is the end of what a failing check printed.
 	Output string `json:"output,omitempty"`
+	// Benchmark is set if Command names one benchmark that failed in a result file.
+	Benchmark bool `json:"benchmark,omitempty"`
 }
 
 // Fact is a named piece of text about an experiment or its host.
@@ -170,6 +172,16 @@ func (r *Row) Add(run Run, readings []Reading) {
 // Rounds returns how many rounds of a row were measured.
 func (s *Set) Rounds(row int) int { return len(s.Rows[row].Runs) / len(s.Arms) }
 
+// RoundTime returns how long a round of a row has taken on average, or 0 before
+// the first.
+func (s *Set) RoundTime(row int) time.Duration {
+	seconds := 0.0
+	for _, run := range s.Rows[row].Runs {
+		seconds += run.Seconds
+	}
+	return time.Duration(seconds / float64(max(s.Rounds(row), 1)) * float64(time.Second))
+}
+
 // LastRound returns the number of the latest round, or 0 before the first.
 func (s *Set) LastRound() int {
 	last := 0
@@ -184,8 +196,8 @@ func (s *Set) LastRound() int {
 // Run describes one process of a round, apart from what it measured.
 type Run struct {
 	Arm string `json:"arm"`
-	// Round counts from 1 across the experiment: rows that share a round number
-	// were measured next to each other.
+	// Round rises from 1 within a row. Rows that a hypothesis joins share a number
+	// only if they were measured next to each other.
 	Round int `json:"round"`
 	// Position is the process's place within its round, from 0.
 	Position int `json:"position"`

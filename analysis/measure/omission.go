@@ -50,12 +50,41 @@ func (s *Set) Omitted(reasons ...Reason) (rows []*Row) {
 	return rows
 }
 
+// HasUnmeasuredRows reports whether some row is identical or omitted, which the
+// first versions of the stored formats cannot say.
+func (s *Set) HasUnmeasuredRows() bool {
+	return slices.ContainsFunc(s.Rows, func(r Row) bool { return !r.Measurable() })
+}
+
+// OmitOneSided leaves out the rows of result files that some arm lacks.
+func (s *Set) OmitOneSided() {
+	for i := range s.Rows {
+		row := &s.Rows[i]
+		var lacking []string
+		for _, arm := range s.Arms {
+			if !slices.ContainsFunc(row.Series, func(series Series) bool { return series.Arm == arm.Name }) {
+				lacking = append(lacking, arm.Name)
+			}
+		}
+		switch {
+		case len(lacking) == 0 || row.Ruler || !row.Measurable():
+		case lacking[0] == s.Arms[0].Name && len(row.Series) > 0:
+			row.Omission = &Omission{Reason: Added, Detail: "is not in " + lacking[0]}
+		default:
+			row.Omission = &Omission{Reason: Missing, Detail: "is not in " + strings.Join(lacking, " or ")}
+		}
+	}
+}
+
 // Matches reports whether a pattern is found in the row's name: as a report
 // shows it, without its parameters, or as Go spells it ("BenchmarkSum/n=1").
 func (id ID) Matches(pattern *regexp.Regexp) bool {
 	slashed := id.join("/", "=")
 	return slices.ContainsFunc([]string{id.String(), id.Name, slashed, "Benchmark" + slashed}, pattern.MatchString)
 }
+
+// NothingExcluded is the code of the warning from [Set.Exclude].
+const NothingExcluded = "nothing-excluded"
 
 // Exclude leaves out the rows that match any of the patterns, and warns of a
 // pattern that matches none. That is no error, because the pattern which names a
@@ -69,13 +98,15 @@ func (s *Set) Exclude(patterns []*regexp.Regexp) {
 				row.Omission, row.Identical, found = &Omission{Reason: Excluded, Detail: "is excluded"}, false, true
 			}
 		}
-		if !found && !slices.ContainsFunc(s.Division, func(p Placement) bool { return p.Matches(pattern) }) {
+		checks := len(s.Checks)
+		s.Checks = slices.DeleteFunc(s.Checks, func(c Check) bool { return c.Benchmark && ID{Name: c.Command}.Matches(pattern) })
+		if !found && checks == len(s.Checks) && !slices.ContainsFunc(s.Division, func(p Placement) bool { return p.Matches(pattern) }) {
 			idle = append(idle, "“"+pattern.String()+"”")
 		}
 	}
 	if len(idle) > 0 {
 		s.Warnings = append(s.Warnings, Warning{
-			Code: "nothing-excluded", Message: "No row matches the exclusion " + strings.Join(idle, " or ") + ".",
+			Code: NothingExcluded, Message: "No row matches the exclusion " + strings.Join(idle, " or ") + ".",
 			Remedy: "Correct the pattern, or remove it if its benchmark is gone.",
 		})
 	}

@@ -41,6 +41,19 @@ const (
 	// AcrossHosts joins each host's own interval for its part of a geomean, by
 	// Bonferroni's inequality.
 	AcrossHosts Estimator = "across hosts"
+	// NoEstimator marks a row of identical arms, which needs none.
+	NoEstimator Estimator = "none"
+)
+
+// Design says how a row's arms were measured. It is empty for result files.
+type Design string
+
+// The designs.
+const (
+	// Processes is rounds of whole processes, back to back.
+	Processes Design = "processes"
+	// Identical is no rounds at all, because the arms have the same code and data.
+	Identical Design = "identical"
 )
 
 // Results is a table of comparisons together with the values behind them, from
@@ -80,6 +93,7 @@ type Ratio struct {
 	// of comparisons made. One that does not may be chance.
 	Confirmed bool      `json:"confirmed"`
 	Estimator Estimator `json:"estimator"`
+	Design    Design    `json:"design,omitempty"`
 	// Rounds is the number of pairs, or 0 if the sides are unpaired.
 	Rounds int `json:"rounds,omitempty"`
 	// Floor is the least standard deviation of logarithms that the interval
@@ -175,6 +189,8 @@ func ByImportance(a, b Ratio) int {
 			return 0
 		case x.Confirmed:
 			return 1
+		case x.Design == Identical:
+			return 5
 		case x.Finding == Same:
 			return 4
 		case x.Finding == Unclear:
@@ -215,6 +231,8 @@ func (x Ratio) Tone() Tone {
 func (x Ratio) FindingText() string {
 	text := string(x.Finding)
 	switch {
+	case x.Design == Identical:
+		return text + " (identical code)"
 	case x.Finding == Same || x.Finding == Unclear:
 		return text
 	case !x.Primary && x.Finding == Faster:
@@ -242,7 +260,7 @@ func (x Ratio) SpeedupText() string {
 // IntervalText writes the interval, such as "1.52 to 1.61".
 func (x Ratio) IntervalText() string {
 	switch {
-	case !x.High.Known() && (!x.Low.Known() || x.Low == 0):
+	case x.Design == Identical || (!x.High.Known() && (!x.Low.Known() || x.Low == 0)):
 		return missing
 	case !x.High.Known():
 		return "at least " + x.digits(x.Low)

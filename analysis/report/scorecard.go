@@ -1,5 +1,7 @@
 package report
 
+import "github.com/perfnb/perfnb/analysis/measure"
+
 // Verdict is the conclusion of an experiment or a notebook. It is empty when
 // no hypothesis was stated: nothing was claimed, so nothing passed.
 type Verdict string
@@ -33,6 +35,15 @@ type Scorecard struct {
 	// Attempts counts how often the experiment was measured, or is 0 for files.
 	Attempts   int     `json:"attempts,omitempty"`
 	Hypotheses []Score `json:"hypotheses"`
+	// Omitted lists the rows that were not compared.
+	Omitted []Omitted `json:"omitted,omitempty"`
+}
+
+// Omitted is a row that was not compared, and why.
+type Omitted struct {
+	measure.ID
+	Reason measure.Reason `json:"reason"`
+	Detail string         `json:"detail"`
 }
 
 // Score is one hypothesis of a scorecard, in plain words.

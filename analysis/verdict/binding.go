@@ -29,6 +29,10 @@ type binding struct {
 	named     []int
 	absent    []string
 	elsewhere int
+
+	// cached holds the parts of the last look, since most rows of a large suite get
+	// no round between two looks.
+	cached map[partKey]cachedParts
 }
 
 // controlRow names the row that has the base on every arm.
@@ -42,7 +46,7 @@ func (h Hypothesis) judgesControlRow() bool {
 // bind finds a hypothesis's rows and arms. If controlled, a control judges the
 // control row, which the change does not reach, so a claim's wildcard leaves it out.
 func bind(h Hypothesis, set *measure.Set, controlled bool) (b binding, err error) {
-	b.Hypothesis = h
+	b.Hypothesis, b.cached = h, map[partKey]cachedParts{}
 	if err := h.validate(); err != nil || h.kind == check {
 		return b, err
 	}
@@ -98,37 +102,6 @@ func (b *binding) bindArms(set *measure.Set) error {
 		return fmt.Errorf("this compares the arm %s with itself; name another arm, use `than row`, or state a bound", b.reference)
 	}
 	return nil
-}
-
-// parts estimates each part of the hypothesis from the set's present data. It
-// also returns the chosen rows that cannot be compared because a side lacks them.
-func (b *binding) parts(set *measure.Set) (parts []part, lacking []string, err error) {
-	for _, arm := range b.arms {
-		start := len(parts)
-		for i, row := range b.chosen {
-			found, err := b.rowParts(set, row, b.others[i], arm)
-			if err != nil {
-				return nil, nil, err
-			}
-			if len(found) == 0 && set.Design != nil {
-				return nil, nil, fmt.Errorf("%s has no finished round; finish the experiment with --resume", set.Rows[row].ID)
-			}
-			if len(found) == 0 {
-				lacking = append(lacking, set.Rows[row].String())
-			}
-			parts = append(parts, found...)
-		}
-		if len(b.chosen) == 0 {
-			continue // other shards have them all
-		}
-		if len(parts) == start {
-			return nil, nil, fmt.Errorf("no row that matches %s was measured on both sides", b.rows)
-		}
-		if b.quantifier == rowsGeomean {
-			parts = append(parts[:start], b.geomeans(parts[start:])...)
-		}
-	}
-	return parts, lacking, nil
 }
 
 func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part, error) {
@@ -187,30 +160,6 @@ func (b *binding) suits(metric measure.Metric) error {
 
 func hasArm(row *measure.Row, arm string) bool {
 	return slices.ContainsFunc(row.Series, func(s measure.Series) bool { return s.Arm == arm })
-}
-
-// series returns the series that the hypothesis speaks of in one row and arm.
-func (b *binding) series(row *measure.Row, arm string) ([]*measure.Series, error) {
-	if named := row.Find(b.metric, arm); named != nil {
-		return []*measure.Series{named}, nil
-	}
-	var found []*measure.Series
-	var names []string
-	for i := range row.Series {
-		s := &row.Series[i]
-		if s.Arm != arm {
-			continue
-		}
-		if (b.metric == "" && s.Metric.Primary) || (b.metric != "" && s.Metric.Unit == b.metric) {
-			found = append(found, s)
-		}
-		names = append(names, fmt.Sprintf("%s (%s)", s.Metric.Name, s.Metric.Unit))
-	}
-	if b.metric != "" && len(found) != 1 {
-		return nil, fmt.Errorf("%q must name one metric of %s on %s, but names %d; the metrics are %s",
-			b.metric, row.ID, arm, len(found), report.List(names, 12))
-	}
-	return found, nil
 }
 
 // geomeans joins the parts of one arm. There is one unless hosts repeat rows.

@@ -58,10 +58,11 @@ func TestTheRemedyFollowsTheNearestWayToADecision(t *testing.T) {
 	set := experiment()
 	// No number of rounds tells whether the first is faster, but a few more settle the second.
 	flat := row("flat", nil, 1, 0, 0, 0)
+	set.Design.Stopped = measure.BudgetSpent
 	set.Rows = []measure.Row{flat, row("near", nil, 1.02, 0.02, 0, 0)}
 	for body, want := range map[string]string{
-		"any * faster":                   "H needs about",
-		"all * slower":                   "H needs about",
+		"any * faster":                   "add `--extend --budget",
+		"all * slower":                   "add `--extend --budget",
 		"all * faster":                   "too near the edge",
 		"geomean * metric B/op no worse": "measures zero",
 	} {

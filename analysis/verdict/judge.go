@@ -103,9 +103,8 @@ type Ruling struct {
 // outcome is the state of one hypothesis.
 type outcome struct {
 	*binding
+	coverage
 	result                 report.Result
-	parts                  []part
-	lacking                []string
 	holdAlpha, refuteAlpha float64
 	check                  *measure.Check
 }
@@ -147,7 +146,7 @@ func (o *outcome) quantified() (byOne, byAll report.Result) {
 }
 
 func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
-	if o.parts, o.lacking, err = o.binding.parts(set); err != nil {
+	if o.coverage, err = o.cover(set); err != nil {
 		return err
 	}
 	// Each of m parts is a chance to be wrong about what one part can decide.
@@ -165,9 +164,10 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 		deciding = o.witnesses()
 	}
 	switch {
+	case o.quantifier == rowsGeomean && len(o.unmeasured) > 0:
 	case len(deciding) > 0:
 		o.result = byOne
-	case len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
+	case len(o.parts) > 0 && len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
 		o.result = byAll
 	}
 	if o.kind == control && o.result == report.Holds && set.Hosts != nil &&
@@ -177,11 +177,11 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	return nil
 }
 
-// incomplete reports whether a file lacks a row that the hypothesis singles
-// out. A bare * and a geomean speak only of the rows that can be compared, since
-// benchmarks come and go.
+// incomplete reports whether a row that the hypothesis singles out cannot be
+// compared. A bare * and a geomean speak only of those that can: whether one has
+// gone missing is a matter for the verdict.
 func (o *outcome) incomplete() bool {
-	return len(o.lacking) > 0 && o.quantifier != rowsGeomean && (o.rows.pattern != "*" || len(o.rows.filters) > 0)
+	return len(o.unmeasured) > 0 || len(o.lacking) > 0 && o.quantifier != rowsGeomean && (o.rows.pattern != "*" || len(o.rows.filters) > 0)
 }
 
 func (o *outcome) partsWith(result report.Result) []*part {
@@ -216,45 +216,17 @@ func (o *outcome) forecast() int {
 	return last
 }
 
-// Open returns the indexes of the rows on which a hypothesis is still
-// undecided, and of those among them that a control is waiting for.
-func (r *Ruling) Open() (rows, controls []int) {
-	for _, o := range r.outcomes {
-		if o.result != report.Undecided {
-			continue
-		}
-		for _, p := range o.partsWith(report.Undecided) {
-			if p.isCensored() {
-				continue // no further round can undo that
-			}
-			rows = append(rows, p.rows...)
-			if o.kind == control {
-				controls = append(controls, p.rows...)
-			}
-		}
-	}
-	return unique(rows), unique(controls)
-}
-
-// ControlForecast estimates how many more rounds the undecided controls need.
-// It is 0 if there are none, or if no practical number would decide them.
-func (r *Ruling) ControlForecast() int {
-	most := 0
-	for _, o := range r.outcomes {
-		if o.kind == control && o.result == report.Undecided {
-			most = max(most, o.forecast())
-		}
-	}
-	return most
-}
-
-// Verdict returns the experiment's verdict, or "" if nothing was hypothesised.
-// It is never PASS while a shard is missing.
+// Verdict returns the experiment's verdict. It is FAIL if the change breaks a
+// benchmark, otherwise "" if nothing was hypothesised, and never PASS while a
+// shard or a benchmark is missing.
 func (r *Ruling) Verdict() report.Verdict {
+	set := r.judge.set
 	switch {
+	case len(set.Omitted(measure.Failing)) > 0:
+		return report.Fail
 	case len(r.outcomes) == 0:
 		return ""
-	case len(r.ids(report.Holds, claim, control, check)) == len(r.outcomes) && len(r.judge.set.MissingShards()) == 0:
+	case len(r.ids(report.Holds, claim, control, check)) == len(r.outcomes) && len(set.MissingShards())+len(set.Omitted(measure.Missing)) == 0:
 		return report.Pass
 	case len(r.ids(report.Refuted, check)) > 0:
 		return report.Fail

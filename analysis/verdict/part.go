@@ -31,6 +31,16 @@ type part struct {
 
 func (p *part) isCensored() bool { return p.censored > 0 }
 
+func (p *part) identical() bool { return p.ratio != nil && p.ratio.Estimator == report.NoEstimator }
+
+// clearance is how far inside the claim a part's estimate lies; outside, it is negative.
+func (p *part) clearance() float64 {
+	if p.level != nil {
+		return min(p.level.Mean-p.claim.low, p.claim.high-p.level.Mean)
+	}
+	return p.claim.clearance(p.ratio.Speedup)
+}
+
 // estimate is what ratios and levels have in common.
 type estimate interface {
 	Interval(alpha float64) compare.Interval
@@ -81,6 +91,13 @@ type region struct {
 	low, high float64
 	// open excludes the ends: a speedup of exactly 1 is not faster.
 	open bool
+}
+
+// clearance is the logarithm of a speedup's distance from the nearer end. A count
+// that rises from 0, or falls to it, is taken to change by a large finite factor.
+func (r region) clearance(speedup float64) float64 {
+	speedup = min(max(speedup, 1e-9), 1e9)
+	return min(math.Log(speedup/r.low), math.Log(r.high/speedup))
 }
 
 // rounding is the relative error that floating point may add to an exact

@@ -23,7 +23,7 @@ func (j *Judge) Divide(count int, fill bool) []measure.Placement {
 	rows := j.set.Rows
 	var dealt, everywhere [][]int
 	watching := j.watching()
-	for _, group := range j.groups() {
+	for _, group := range j.groups(false) {
 		if slices.ContainsFunc(group, func(row int) bool { return watching[row] }) {
 			everywhere = append(everywhere, group)
 		} else {
@@ -64,19 +64,25 @@ func (j *Judge) Divide(count int, fill bool) []measure.Placement {
 	return placements
 }
 
-// groups parts the rows into the smallest groups that no comparison crosses.
-func (j *Judge) groups() [][]int {
+// groups parts the rows into the smallest groups that no comparison crosses, nor
+// optionally any geomean.
+func (j *Judge) groups(geomeans bool) [][]int {
 	groups, in := make([][]int, len(j.set.Rows)), make([]int, len(j.set.Rows))
 	for row := range groups {
 		groups[row], in[row] = []int{row}, row
 	}
+	join := func(a, b int) {
+		if from, to := in[a], in[b]; from != to {
+			for _, moved := range groups[from] {
+				in[moved] = to
+			}
+			groups[to], groups[from] = append(groups[to], groups[from]...), nil
+		}
+	}
 	for _, b := range j.bindings {
 		for i, row := range b.chosen {
-			if from, to := in[row], in[b.others[i]]; from != to {
-				for _, moved := range groups[from] {
-					in[moved] = to
-				}
-				groups[to], groups[from] = append(groups[to], groups[from]...), nil
+			if join(row, b.others[i]); geomeans && b.quantifier == rowsGeomean {
+				join(row, b.chosen[0])
 			}
 		}
 	}
@@ -126,7 +132,12 @@ func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 // rows of missing shards are taken to have as many as those here, so that the
 // shards' shares of the error rate add up to no more than all of it.
 func (o *outcome) family() int {
-	parts, here := len(o.parts), max(len(o.chosen), 1)
+	parts, here := 0, max(len(o.chosen), 1)
+	for i := range o.parts {
+		if !o.parts[i].identical() { // which cannot be wrong
+			parts++
+		}
+	}
 	if o.quantifier == rowsGeomean && len(o.absent) > 0 {
 		return parts
 	}

@@ -155,7 +155,14 @@ func TestOnlyUndecidedRowsStayOpen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if rows, controls := ruling.Open(); !slices.Equal(rows, []int{2, 3}) || !slices.Equal(controls, []int{3}) {
+	var rows, controls []int
+	for _, q := range ruling.Open() {
+		if rows = append(rows, q.Rows[0]); q.Control {
+			controls = append(controls, q.Rows[0])
+		}
+	}
+	slices.Sort(rows)
+	if !slices.Equal(slices.Compact(rows), []int{2, 3}) || !slices.Equal(controls, []int{3}) {
 		t.Errorf("open rows %v, of which controls %v", rows, controls)
 	}
 }

@@ -29,7 +29,7 @@ func (o *outcome) scope() string {
 	if o.rows.pattern != "*" || len(o.rows.filters) > 0 {
 		rows += " matching " + o.rows.String()
 	}
-	count, where := len(o.named), ""
+	count, where := len(o.named)-len(o.omitted), ""
 	if len(o.chosen) > len(o.named)-len(o.absent) {
 		where = ", on every host that measured it"
 	}
@@ -45,7 +45,7 @@ func (o *outcome) scope() string {
 		return fmt.Sprintf("In the geomean of the %d %s", count, rows)
 	case len(o.named) == 1:
 		return "In " + o.layout.Whole.Rows[o.named[0]].String() + where
-	case count == 1:
+	case count == 1 && len(o.parts) > 0:
 		return "In " + o.parts[0].id.String()
 	case o.quantifier == anyRow:
 		return fmt.Sprintf("In at least one of the %d %s%s", count, rows, where)
@@ -160,8 +160,12 @@ func (o *outcome) evidence() string {
 		return "The check passed."
 	case o.kind == check:
 		return "The check failed."
-	case len(o.parts) == 0:
+	case len(o.parts) == 0 && len(o.absent) > 0:
 		return "Its rows belong to other shards."
+	case len(o.parts) == 0:
+		return "None of its rows could be compared."
+	case !slices.ContainsFunc(o.parts, func(p part) bool { return !p.identical() }):
+		return "Every arm has the same code and data, so nothing was measured."
 	}
 	parts, alpha := o.partsWith(o.result), max(o.holdAlpha, o.refuteAlpha)
 	if len(parts) == 0 {
@@ -178,7 +182,7 @@ func (o *outcome) evidence() string {
 	}
 	if len(parts) > cited {
 		// Quote those that speak most against the claim.
-		slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.clearance(), b.clearance()) })
+		slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.prominence(), b.prominence()) })
 	}
 	figures := make([]string, min(len(parts), cited))
 	for i := range figures {
@@ -209,12 +213,12 @@ func (o *outcome) evidence() string {
 	return text
 }
 
-// clearance is how far inside the claim a part's estimate lies; outside, it is negative.
-func (p *part) clearance() float64 {
-	if p.level != nil {
-		return min(p.level.Mean-p.claim.low, p.claim.high-p.level.Mean)
+// prominence is lowest for the part that speaks most against the claim.
+func (p *part) prominence() float64 {
+	if p.identical() {
+		return math.Inf(1)
 	}
-	return min(math.Log(p.ratio.Speedup/p.claim.low), math.Log(p.claim.high/p.ratio.Speedup))
+	return p.clearance()
 }
 
 // figure writes one part's estimate and interval.
@@ -226,6 +230,9 @@ func (o *outcome) figure(p *part, alpha float64) string {
 			label += " on " + p.arm
 		}
 		label += ": "
+	}
+	if p.identical() {
+		return label + "identical code"
 	}
 	if p.isCensored() {
 		return fmt.Sprintf("%s%s ran too briefly to measure %s", label, report.Plural(p.censored, "process"), p.metric.Name)

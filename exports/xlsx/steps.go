@@ -14,12 +14,13 @@ import (
 
 // The reasons for which a comparison has values in place of formulas.
 const (
-	fromSummary  = "a side has one process or only a summary"
-	hasZeros     = "ratio of arithmetic means, as some values are 0"
-	tooLarge     = "the values exceed Excel's limits"
-	frozenRows   = "some of its rows are not live"
-	severalHosts = "its rows ran on different hosts"
-	unexplained  = "the listed values do not give this figure"
+	fromSummary   = "a side has one process or only a summary"
+	hasZeros      = "ratio of arithmetic means, as some values are 0"
+	identicalCode = "identical code, so nothing was timed"
+	tooLarge      = "the values exceed Excel's limits"
+	frozenRows    = "some of its rows are not live"
+	severalHosts  = "its rows ran on different hosts"
+	unexplained   = "the listed values do not give this figure"
 )
 
 // steps holds what each formula on the way to an interval gives, so that its
@@ -41,6 +42,8 @@ type steps struct {
 // fitValues works out a row's steps, or says why it cannot have formulas.
 func (c *comparison) fitValues() (frozen string) {
 	switch {
+	case c.Design == report.Identical:
+		return identicalCode
 	case c.Estimator == report.Fieller:
 		return hasZeros
 	case c.byRounds() && c.paired():

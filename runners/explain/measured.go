@@ -115,7 +115,9 @@ func mostChanged(set *measure.Set, rows []measure.ID) (ids []measure.ID) {
 		}
 	}
 	for _, ratio := range ratios {
-		add(measure.ID{Name: ratio.Name, Params: ratio.Params})
+		if ratio.Design != report.Identical {
+			add(measure.ID{Name: ratio.Name, Params: ratio.Params})
+		}
 	}
 	if len(set.Arms) == 1 {
 		for _, row := range set.Rows {

@@ -63,7 +63,7 @@ func TestDamageIsNamedAndNeverReadPast(t *testing.T) {
 		file, want string
 		edit       func(string) string
 	}{
-		{"experiment.json", "store format 2, and this perfnb reads up to 1", replace(`"version": 1`, `"version": 2`)},
+		{"experiment.json", "store format 3, and this perfnb reads up to 2", replace(`"version": 1`, `"version": 3`)},
 		{"experiment.json", "experiment.json is damaged", func(text string) string { return text[:100] }},
 		{"rounds.jsonl", "line 2, is damaged", replace("\n", "\nnonsense\n")},
 		{"rounds.jsonl", "line 2, is damaged", replace("\n", "\n\x00")},

@@ -192,7 +192,7 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 		assessment, err := assess.FromRaw(&report.Raw{Name: c.file, Format: c.format, Data: data})
 		if err != nil {
 			var h header
-			if json.Unmarshal(data, &h) == nil && h.Version > formatVersion {
+			if json.Unmarshal(data, &h) == nil && h.Version > assess.RawVersion {
 				return nil, err
 			}
 			a.mismatch("%s cannot be analysed: %v", c.file, err)

@@ -22,6 +22,7 @@ type summary struct {
 	Hypotheses  []score         `json:"hypotheses"`
 	Rows        []row           `json:"rows"`
 	Geomeans    []row           `json:"geomeans"`
+	Omitted     []omitted       `json:"omitted,omitempty"`
 	// Replication is set in a replication report alone.
 	Replication json.RawMessage `json:"replication,omitempty"`
 }
@@ -39,6 +40,11 @@ type score struct {
 	Experiment string `json:"experiment"`
 	report.Score
 	Exploratory bool `json:"exploratory"`
+}
+
+type omitted struct {
+	Experiment string `json:"experiment"`
+	report.Omitted
 }
 
 type row struct {
@@ -62,6 +68,9 @@ func summarise(doc *report.Document) *summary {
 		if card := block.Scorecard; card != nil {
 			s.Experiments = append(s.Experiments,
 				outcome{block.Experiment, orNull(card.Verdict), card.Finding, card.Remedy, card.Exploratory, card.Attempts})
+			for _, row := range card.Omitted {
+				s.Omitted = append(s.Omitted, omitted{block.Experiment, row})
+			}
 			for _, h := range card.Hypotheses {
 				s.Hypotheses = append(s.Hypotheses, score{block.Experiment, h, card.Exploratory})
 			}

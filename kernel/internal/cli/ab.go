@@ -72,7 +72,7 @@ func newAB(e *env) *cobra.Command {
 			if a.revisions != "" {
 				title = a.revisions + ": " + title
 				if harness, err = a.betweenRevisions(subject); err != nil {
-					return err
+					return a.deliverFailure(cmd.Context(), e, title, err)
 				}
 			}
 			if a.control {

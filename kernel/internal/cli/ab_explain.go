@@ -42,7 +42,7 @@ func (x *explaining) runExplained(ctx context.Context, e *env, m *measuring, tit
 		found = explain.Measured(ctx, say, suite, set, store.Open(e.Settings.Store), options)
 	}
 	set, questions, err := m.measure(ctx, e, title, explainable{harness, options})
-	if err != nil {
+	if err != nil || m.plan {
 		return err
 	}
 	if found == nil { // stored measurements were used, and nothing was built

@@ -22,6 +22,7 @@ func (a *abFlags) betweenRevisions(subject abSubject) (runners.Harness, error) {
 	before := a.sharedPrograms()
 	r := git.Revisions{
 		Range: a.revisions, BuildScript: a.build, Benchmarks: a.findBenchmarkFiles(), CopyBenchmarks: a.copyBenchmarks,
+		MustDiffer: len(a.failOn) > 0 && !a.armsDifferByFlags(),
 		Harness: func(base, head string) runners.Harness {
 			return separateBuilds{subject.harness([]string{base, head}), before, a.sharedPrograms()}
 		},
@@ -32,6 +33,13 @@ func (a *abFlags) betweenRevisions(subject abSubject) (runners.Harness, error) {
 		}
 	}
 	return r, nil
+}
+
+// armsDifferByFlags reports whether some flag gives each arm a value of its own.
+func (a *abFlags) armsDifferByFlags() bool {
+	return slices.ContainsFunc([][]string{a.commands, a.hooks.prepare, a.goFlags, a.jars, a.jdks, a.jvmFlags}, func(values []string) bool {
+		return len(slices.Compact(slices.Clone(values))) > 1
+	})
 }
 
 // findBenchmarkFiles picks out the files that define what is measured.

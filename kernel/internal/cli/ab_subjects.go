@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
 	"github.com/perfnb/perfnb/runners/gobench"
@@ -16,6 +15,9 @@ import (
 )
 
 func (a *abFlags) commandSubject() (abSubject, error) {
+	if a.gates("allocs") {
+		return abSubject{}, errCommandAllocs
+	}
 	for _, line := range a.commands {
 		if strings.HasPrefix(line, "-") {
 			return abSubject{}, fmt.Errorf("%q is not a command; put quotes round each command with its arguments", line)
@@ -59,7 +61,7 @@ func (a *abFlags) jmhSubject() (abSubject, error) {
 	if a.bench != "" {
 		options = append(options, a.bench) // first, or an option would take it as a value
 	}
-	options = append(options, a.passed...)
+	options = append(options, a.withAllocation(a.passed)...)
 	for _, name := range slices.Sorted(maps.Keys(a.params)) {
 		options = append(options, "-p", name+"="+strings.Join(a.params[name], ","))
 	}
@@ -71,12 +73,21 @@ func (a *abFlags) jmhSubject() (abSubject, error) {
 				Name: forArm(a.arms, i), Classpath: []string{forArm(a.jars, i)}, JDK: forArm(a.jdks, i), Flags: forArm(flags, i), Dir: dir, Env: a.env,
 			})
 		}
-		if len(a.jdks) > 1 || len(a.jvmFlags) > 1 {
-			return h
-		}
-		return differingJars{h}
+		return h
 	}, arms}, err
 }
+
+// withAllocation adds JMH's profiler of allocation to its options, if --fail-on
+// needs it.
+func (j *judging) withAllocation(options []string) []string {
+	profiled := slices.ContainsFunc(options, func(o string) bool { return o == "gc" || strings.HasPrefix(o, "gc:") })
+	if j.gates("allocs", "memory") && !profiled {
+		return append(slices.Clip(options), "-prof", "gc")
+	}
+	return options
+}
+
+var errCommandAllocs = errors.New("a command's allocations are not counted; --fail-on memory gates its peak memory")
 
 // variation ends a title with the benchmarks chosen and the flags that make arms.
 func (a *abFlags) variation(lists ...[]string) (text string) {
@@ -100,26 +111,4 @@ func splitEach(lines []string) (lists [][]string, err error) {
 		lists = append(lists, words)
 	}
 	return lists, nil
-}
-
-// differingJars is a harness whose arms can differ only in their classpaths,
-// and which warns if they do not.
-type differingJars struct{ jmh.Harness }
-
-func (h differingJars) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
-	suite, err := h.Harness.Build(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	base := suite.Arms[0].Name
-	for _, arm := range suite.Arms[1:] {
-		if suite.Artifacts[arm.Name+" classpath"] == suite.Artifacts[base+" classpath"] {
-			suite.Warnings = append(suite.Warnings, measure.Warning{
-				Code:    "identical-binaries",
-				Message: fmt.Sprintf("The jars of %s and %s hold identical files, so the change is not in the code that was measured.", base, arm.Name),
-				Remedy:  "Check that the build puts the changed modules into the jar, rather than released copies of them.",
-			})
-		}
-	}
-	return suite, nil
 }

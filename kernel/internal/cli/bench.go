@@ -106,7 +106,7 @@ func benchJava(e *env) *cobra.Command {
 		flags, err := process.Split(jvmFlags)
 		return jmh.Snippets{
 			Name: b.name, Source: e.Body, FirstLine: bodyLine, Params: b.params,
-			Classpath: classpath, Libraries: libraries, JDK: jdk, Flags: flags, Env: b.env, Options: options, Timeout: b.timeout,
+			Classpath: classpath, Libraries: libraries, JDK: jdk, Flags: flags, Env: b.env, Options: b.withAllocation(options), Timeout: b.timeout,
 		}, err
 	})
 	cmd.Flags().StringArrayVar(&classpath, "classpath", nil, "let the code use these jars and `folders`")
@@ -121,6 +121,9 @@ func benchShell(e *env) *cobra.Command {
 	var hooks commandFlags
 	var direct bool
 	cmd := b.command(e, "sh", "shell", func([]string) (runners.Harness, error) {
+		if b.gates("allocs") {
+			return nil, errCommandAllocs
+		}
 		h, err := command.Parse(e.Body, bodyLine)
 		if n := len(hooks.prepare); err == nil && n > 1 && n != len(h.Commands) {
 			err = fmt.Errorf("--prepare is given %d times for %d variants; give it once, or once for each", n, len(h.Commands))

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,15 +35,17 @@ func newCompare(e *env) *cobra.Command {
 			}
 			set, err := joinSides(e, args)
 			if err != nil {
-				return err
+				return j.deliverFailure(cmd.Context(), e, cmp.Or(j.title, strings.Join(args, " against ")), err)
 			}
+			exclude, _ := runners.Exclusions(j.exclude) // checked with the questions
+			set.Exclude(exclude)
 			// A stored experiment has the outcomes of the checks that ran with it.
 			unchecked := slices.DeleteFunc(slices.Clone(questions.Hypotheses), func(h verdict.Hypothesis) bool {
 				return slices.ContainsFunc(set.Checks, func(c measure.Check) bool { return c.Command == h.Command() })
 			})
 			checks, err := runners.RunChecks(cmd.Context(), unchecked)
 			if err != nil {
-				return err
+				return j.deliverFailure(cmd.Context(), e, cmp.Or(j.title, set.Name), err)
 			}
 			set.Checks = append(set.Checks, checks...)
 			return j.conclude(cmd.Context(), e, set, questions)
@@ -67,6 +71,9 @@ func joinSides(e *env, args []string) (*measure.Set, error) {
 	}
 	if len(sides[0].Arms) < 2 {
 		return nil, fmt.Errorf("%s holds one side only; give another to compare it with, or use show", args[0])
+	}
+	if sides[0].Design == nil {
+		sides[0].OmitOneSided()
 	}
 	return sides[0], nil
 }

@@ -25,7 +25,8 @@ type judging struct {
 	margin      percentage
 	title       string
 	hypotheses  string
-	failOn      string
+	failOn      []string
+	exclude     []string
 	exploratory bool
 
 	// more follows the results' blocks, and moreJSON is their "explanation".
@@ -40,24 +41,32 @@ func (j *judging) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&j.title, "title", "", "head the results with this `text`")
 	flags.Var(&j.margin, "margin", "the largest change that counts as the same")
 	flags.StringVar(&j.hypotheses, "hypotheses", "", "decide the hypotheses in this `file`, or in the %%hypotheses cell of this name")
-	flags.StringVar(&j.failOn, "fail-on", "", "with `slower`, claim that no row is slower by more than the margin")
+	flags.StringSliceVar(&j.failOn, "fail-on", nil, "fail if a row is worse by more than the margin in these `ways`: slower, allocs, memory")
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(verdict.Gates, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	flags.StringArrayVar(&j.exclude, "exclude", nil, "leave out the rows that match this `regexp`, and list them")
 	flags.BoolVar(&j.exploratory, "exploratory", false, "keep the verdict out of the notebook's and out of the exit status")
 }
 
 // questions returns what the flags ask about the measurements of a name.
 func (j *judging) questions(e *env, name, title string) (assess.Options, error) {
 	options := assess.Options{Title: cmp.Or(j.title, title), Margin: float64(j.margin), Exploratory: j.exploratory}
-	if j.failOn != "" && j.failOn != "slower" {
-		return options, fmt.Errorf("--fail-on takes slower, not %q; for other conditions, use --hypotheses", j.failOn)
+	gates, err := verdict.Gate(j.failOn...)
+	if err != nil {
+		return options, fmt.Errorf("--fail-on %w; for other conditions, use --hypotheses", err)
 	}
-	err := j.check()
-	if err == nil {
+	if _, err := runners.Exclusions(j.exclude); err != nil {
+		return options, err
+	}
+	if err = j.check(); err == nil {
 		options.Hypotheses, err = j.declared(e, name)
 	}
-	if j.failOn != "" {
-		options.Hypotheses = append(options.Hypotheses, verdict.Claim("no-regression").All("*").NoSlower(0))
-	}
+	options.Hypotheses = append(options.Hypotheses, gates...)
 	return options, err
+}
+
+// gates reports whether --fail-on lists any of the ways to be worse.
+func (j *judging) gates(ways ...string) bool {
+	return slices.ContainsFunc(ways, func(way string) bool { return slices.Contains(j.failOn, way) })
 }
 
 // declared finds the hypotheses: those that the flag names, or else those of
@@ -73,7 +82,7 @@ func (j *judging) declared(e *env, name string) ([]verdict.Hypothesis, error) {
 		}
 	}
 	if j.hypotheses == "" {
-		if cells := slices.Sorted(maps.Keys(e.Settings.Hypotheses)); len(cells) > 0 && j.failOn == "" {
+		if cells := slices.Sorted(maps.Keys(e.Settings.Hypotheses)); len(cells) > 0 && len(j.failOn) == 0 {
 			fmt.Fprintf(e.Stderr, "No hypotheses apply to %s, so it gets no verdict; those declared are for %s.\n", name, report.List(cells, 5))
 		}
 		return nil, nil
@@ -94,6 +103,7 @@ type comparisonJSON struct {
 	Rows     []report.Ratio    `json:"rows"`
 	Geomeans []report.Ratio    `json:"geomeans"`
 	Scores   []report.Score    `json:"hypotheses"`
+	Omitted  []report.Omitted  `json:"omitted"`
 	Warnings []measure.Warning `json:"warnings"`
 	// Explanation is present only if it was asked for.
 	Explanation any `json:"explanation,omitempty"`
@@ -105,7 +115,7 @@ func newComparisonJSON(a *assess.Assessment) comparisonJSON {
 		Name: a.Set.Name, Finding: card.Finding, Remedy: card.Remedy, Attempts: card.Attempts,
 		Margin: a.Results.Margin, Alpha: a.Results.Alpha, Arms: a.Set.Arms, Scores: card.Hypotheses,
 		Rows: a.Results.Figures().Rows, Geomeans: append([]report.Ratio{}, a.Results.Geomeans...),
-		Warnings: append([]measure.Warning{}, a.Warnings...),
+		Omitted: append([]report.Omitted{}, card.Omitted...), Warnings: append([]measure.Warning{}, a.Warnings...),
 	}
 	if card.Verdict != "" {
 		out.Verdict = &card.Verdict
@@ -126,7 +136,7 @@ func (j *judging) decide(e *env, set *measure.Set, options assess.Options) (*ass
 func (j *judging) conclude(ctx context.Context, e *env, set *measure.Set, options assess.Options) error {
 	a, err := j.decide(e, set, options)
 	if err != nil {
-		return err
+		return j.deliverFailure(ctx, e, cmp.Or(options.Title, set.Name), err)
 	}
 	r := result{title: a.Title(), blocks: func(complete bool) []report.Block {
 		if complete {

@@ -92,7 +92,7 @@ func describeStored(s *store.Store, name string) listed {
 		Started: set.Design.Started, State: cmp.Or(string(set.Design.Stopped), "unfinished"),
 	}
 	for i, row := range set.Rows {
-		if !row.Ruler {
+		if !row.Ruler && row.Omission == nil {
 			entry.Rows, entry.Rounds = entry.Rows+1, max(entry.Rounds, set.Rounds(i))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/store"
@@ -28,7 +29,7 @@ type measuring struct {
 	seed           uint64
 	pin            []int
 	extend, repeat bool
-	resume         bool
+	resume, plan   bool
 	shard          measure.Shard
 
 	// unasked, if not 0, is the number of rounds when no flag or hypothesis says when to stop.
@@ -45,13 +46,14 @@ func (m *measuring) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&m.name, "name", "", "store the measurements under this `name` (default: made from what is measured)")
 	addEffortFlag(cmd, &m.effort, "how hard to try: quick, standard (the default) or thorough")
-	flags.DurationVar(&m.budget, "budget", 0, "measure for at most this long (default 60s, or longer if 16 rounds need it)")
+	flags.DurationVar(&m.budget, "budget", 0, "measure for at most this long (default 60s, plus the time of 16 rounds of each row)")
 	flags.IntVar(&m.rounds, "rounds", 0, "run exactly this many rounds instead of stopping when the answer is clear")
 	flags.Uint64Var(&m.seed, "seed", 0, "fix the run order with this seed (default: drawn and recorded)")
 	flags.IntSliceVar(&m.pin, "pin", nil, "run the measured processes only on these `CPUs`, such as 2,3")
 	flags.BoolVar(&m.extend, "extend", false, "add rounds to the stored measurements")
 	flags.BoolVar(&m.repeat, "repeat", false, "in a notebook, measure anew even if nothing has changed")
 	flags.BoolVar(&m.resume, "resume", false, "go on from the rounds that an interrupted run of this command stored, if any")
+	flags.BoolVar(&m.plan, "plan", false, "build, list the rows, what would be skipped and the expected time, and measure nothing")
 	if m.shardable() {
 		addShardFlag(cmd, &m.shard)
 	}
@@ -71,7 +73,7 @@ func (m *measuring) shardable() bool {
 // run measures a harness as the flags ask, and delivers the results.
 func (m *measuring) run(ctx context.Context, e *env, title string, harness runners.Harness) error {
 	set, questions, err := m.measure(ctx, e, title, harness)
-	if err != nil {
+	if err != nil || m.plan {
 		return err
 	}
 	return m.conclude(ctx, e, set, questions)
@@ -83,6 +85,8 @@ func (m *measuring) validate() error {
 		return errors.New("--extend adds to the stored measurements and --repeat starts anew; choose one")
 	case m.resume && (m.extend || m.repeat):
 		return errors.New("--resume finishes the stored measurements, --extend adds to them and --repeat starts anew; choose one")
+	case m.plan && (m.dir != "" || m.markdown):
+		return errors.New("--plan measures nothing, so there is no report for -o or --markdown; leave them out, or use --json")
 	case flags.Changed("rounds") && m.rounds < 1:
 		return errors.New("--rounds must be at least 1")
 	case flags.Changed("budget") && m.budget <= 0:
@@ -91,7 +95,8 @@ func (m *measuring) validate() error {
 	return nil
 }
 
-// measure is run without the delivery. It also returns what to ask of the set.
+// measure is run without the delivery of results, though it does deliver a plan
+// or a failure. It also returns what to ask of the set.
 func (m *measuring) measure(ctx context.Context, e *env, title string, harness runners.Harness) (*measure.Set, assess.Options, error) {
 	name := cmp.Or(m.name, defaultName(title, append(m.cmd.Flags().Args(), e.Body)))
 	questions, err := m.questions(e, name, title)
@@ -101,12 +106,12 @@ func (m *measuring) measure(ctx context.Context, e *env, title string, harness r
 	if questions.Hypotheses == nil && m.unasked != 0 && m.budget == 0 && m.rounds == 0 && !m.extend {
 		m.rounds = m.unasked
 	}
-	if control, _ := m.cmd.Flags().GetBool("control"); control && m.failOn != "" {
+	if control, _ := m.cmd.Flags().GetBool("control"); control && len(m.failOn) > 0 {
 		// Without this, noise in the control row would count as a regression.
 		questions.Hypotheses = append(questions.Hypotheses, verdict.Control("control").All("control").Same(0))
 	}
 	experiment := runners.Experiment{
-		Name: name, Harness: harness, Hypotheses: questions.Hypotheses, Margin: questions.Margin,
+		Name: name, Harness: harness, Hypotheses: questions.Hypotheses, Margin: questions.Margin, Exclude: m.exclude,
 		Effort: cmp.Or(e.Settings.Effort, runners.Effort(m.effort)), Budget: m.budget, Rounds: m.rounds, Seed: m.seed, Pin: m.pin,
 	}
 	if m.rounds > 0 {
@@ -124,7 +129,17 @@ func (m *measuring) measure(ctx context.Context, e *env, title string, harness r
 	case m.extend:
 		options.Reuse = runners.Extend
 	}
+	var preview *runners.Preview
+	if m.plan {
+		options.Preview = func(p *runners.Preview) { preview = p }
+	}
 	set, err := runners.Run(ctx, experiment, options)
+	switch {
+	case err != nil:
+		err = m.deliverFailure(ctx, e, questions.Title, err)
+	case m.plan:
+		err = m.print(e, result{json: preview, blocks: func(bool) []report.Block { return preview.Blocks() }}, nil)
+	}
 	return set, questions, err
 }
 

@@ -63,8 +63,7 @@ func (o *output) deliver(ctx context.Context, e *env, r result) error {
 	}
 	var doc *report.Document
 	if o.dir != "" || o.markdown {
-		doc = report.Generate(r.title, append(slices.Clip(r.blocks(true)), howToReproduce(e.Args)))
-		doc.Generator, doc.Date = version.Generator(), time.Now().Format(time.DateOnly)
+		doc = generate(r.title, append(slices.Clip(r.blocks(true)), howToReproduce(e.Args)))
 	}
 	err := o.print(e, r, doc)
 	if e.InNotebook && (o.json || o.markdown) {
@@ -78,6 +77,29 @@ func (o *output) deliver(ctx context.Context, e *env, r result) error {
 	}
 	// The bundle is worth having even if standard output has failed.
 	return errors.Join(err, o.writeBundle(ctx, e, bundle.Contents{Document: doc}))
+}
+
+// deliverFailure writes the Markdown and the bundle of a command that stopped at
+// an error, so that a CI job has something to show, and an earlier run's report
+// cannot pass for this one's. It returns the error.
+func (o *output) deliverFailure(ctx context.Context, e *env, title string, failure error) error {
+	doc := generate(title, nil)
+	if doc.Failure = failure.Error(); ctx.Err() != nil {
+		doc.Failure = "interrupted"
+	}
+	if o.markdown {
+		failure = errors.Join(failure, o.print(e, result{}, doc))
+	}
+	if o.dir != "" {
+		failure = errors.Join(failure, o.writeBundle(context.WithoutCancel(ctx), e, bundle.Contents{Document: doc}))
+	}
+	return failure
+}
+
+func generate(title string, blocks []report.Block) *report.Document {
+	doc := report.Generate(title, blocks)
+	doc.Generator, doc.Date = version.Generator(), time.Now().Format(time.DateOnly)
+	return doc
 }
 
 func hasVerdict(b report.Block) bool { return b.Scorecard != nil && b.Scorecard.Verdict != "" }

@@ -26,7 +26,7 @@ func (f *warmupFlags) measureWorkloads(ctx context.Context, e *env, args []strin
 		f.unasked = warmupProcesses
 	}
 	set, questions, err := f.measure(ctx, e, title, harness)
-	if err != nil {
+	if err != nil || f.plan {
 		return err
 	}
 	assessed, err := f.decide(e, set, questions)

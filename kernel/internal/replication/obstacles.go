@@ -80,7 +80,7 @@ func (p pair) otherRows() (reason, remedy string) {
 	labels := func(s *study) (keys map[string]string) {
 		keys = map[string]string{}
 		for _, row := range s.Set.Rows {
-			if !row.Ruler && len(row.Series) > 0 {
+			if !row.Ruler && row.Omission == nil && (len(row.Series) > 0 || row.Identical) {
 				id := s.whole(row.ID)
 				keys[id.Key()] = id.String()
 			}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
@@ -155,12 +156,12 @@ func (p *Plan) takeHypotheses() error {
 			return fmt.Errorf("%s: %s: %w", p.source.Name, e.Raw, err)
 		}
 		if flagValue(p.Command, "--fail-on") != "" {
-			// The flag adds its claim again, and the control after it.
-			for i, text := range slices.Backward(raw.Hypotheses) {
-				if strings.HasPrefix(text, "no-regression ") {
-					raw.Hypotheses = raw.Hypotheses[:i]
-					break
-				}
+			// The flag adds its claims again, and the control after them.
+			gates, _ := verdict.Gate(verdict.Gates...)
+			if at := slices.IndexFunc(raw.Hypotheses, func(text string) bool {
+				return slices.ContainsFunc(gates, func(h verdict.Hypothesis) bool { return h.String() == text })
+			}); at >= 0 {
+				raw.Hypotheses = raw.Hypotheses[:at]
 			}
 		}
 		if len(raw.Hypotheses) > 0 {

@@ -67,7 +67,7 @@ func Parse(data []byte) (*measure.Set, error) {
 			}
 			time := bench.time()
 			if len(time.Processes) == 0 && time.Summary == nil {
-				b.Fail(id.String(), "it has no results, so it failed to build or to run", "Look for the exception in BenchmarkDotNet's log, and run it again.")
+				b.FailBenchmark(id.String(), "it has no results, so it failed to build or to run", "Look for the exception in BenchmarkDotNet's log, and run it again.")
 				continue
 			}
 			// Long parameter values are abbreviated, and may then be equal.

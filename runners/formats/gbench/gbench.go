@@ -65,7 +65,7 @@ func Parse(data []byte) (*measure.Set, error) {
 		occurrences := collect.Occurrences{}
 		for _, bench := range benchmarks {
 			if bench.failure != "" {
-				b.Fail(bench.name, fmt.Sprintf("it reported an error (%s) and is left out", textfile.Excerpt(bench.failure)), "Mend the benchmark and run it again.")
+				b.FailBenchmark(bench.name, fmt.Sprintf("it reported an error (%s) and is left out", textfile.Excerpt(bench.failure)), "Mend the benchmark and run it again.")
 				continue
 			}
 			b.Add(collect.Key{ID: measure.ID{Name: bench.name}, Setup: occurrences.Next(bench.name)}, bench.series()...)

@@ -202,7 +202,7 @@ func (p *parser) fail(name string) {
 		b.discard(p.process)
 	}
 	if stem != p.lastFailed {
-		p.out.Fail(name, "it failed at "+p.where()+" and that run is left out", remedyFailed)
+		p.out.FailBenchmark(name, "it failed at "+p.where()+" and that run is left out", remedyFailed)
 	}
 	p.started, p.failed, p.lastFailed = "", true, stem
 }

@@ -280,7 +280,7 @@ func (p *parser) finish() {
 	p.logged = append(p.logged, b)
 	switch {
 	case b.failure != "":
-		p.out.Fail(b.String(), b.failure+" and is left out", "Mend the benchmark and run it again.")
+		p.out.FailBenchmark(b.String(), b.failure+" and is left out", "Mend the benchmark and run it again.")
 	case !b.finished:
 		b.failure = "the log is truncated before its result"
 		p.out.Fail(b.String(), b.failure+", so it is left out", "Let the run finish, or copy the whole log.")

@@ -126,10 +126,16 @@ func (b *Builder) Warn(code, message, remedy string) {
 // Fail records that a run in the file failed or was cut short: as a warning,
 // and as a failed check, so that no verdict on the file can be PASS. The caller
 // leaves the run's measurements out.
-func (b *Builder) Fail(what, cause, remedy string) {
+func (b *Builder) Fail(what, cause, remedy string) { b.fail(what, cause, remedy, false) }
+
+// FailBenchmark is like [Builder.Fail], for one benchmark that failed while the
+// others went on. A comparison does not blame head if it failed in base too.
+func (b *Builder) FailBenchmark(name, cause, remedy string) { b.fail(name, cause, remedy, true) }
+
+func (b *Builder) fail(what, cause, remedy string, benchmark bool) {
 	const most = 100
 	what, cause = Anonymous(textfile.Excerpt(what)), Anonymous(cause)
-	check := measure.Check{Command: what, Output: cause}
+	check := measure.Check{Command: what, Output: cause, Benchmark: benchmark}
 	if b.failures++; b.failures <= most && !slices.Contains(b.set.Checks, check) {
 		b.set.Checks = append(b.set.Checks, check)
 		b.Warn("failed-run", fmt.Sprintf("%s: %s.", what, strings.TrimSuffix(cause, ".")), remedy)

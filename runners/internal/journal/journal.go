@@ -16,8 +16,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 )
 
-// Version is the format that this package writes, and the newest that it reads.
-const Version = 1
+// Version is the newest format that this package reads. Version 2 adds identical
+// and omitted rows, and is written only for a set that has some.
+const Version = 2
 
 const (
 	headerFile = "experiment.json"
@@ -36,6 +37,8 @@ type Round struct {
 	// Row indexes the set's rows.
 	Row       int       `json:"row"`
 	Processes []Process `json:"processes"`
+	// Settings are the row's, in its first round.
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 // Process is one finished process.
@@ -46,6 +49,9 @@ type Process struct {
 
 // AddTo records the round in a set.
 func (r Round) AddTo(set *measure.Set) {
+	if r.Settings != nil {
+		set.Rows[r.Row].Settings = r.Settings
+	}
 	for _, p := range r.Processes {
 		set.Rows[r.Row].Add(p.Run, p.Readings)
 	}

@@ -71,10 +71,13 @@ func Begin(experiment string, set *measure.Set, fingerprint string) (*Attempt, e
 
 // SaveHeader stores everything about the set but its rounds.
 func (a *Attempt) SaveHeader() error {
-	h := header{Version: Version, Fingerprint: a.Fingerprint, Set: *a.Set}
+	h := header{Version: 1, Fingerprint: a.Fingerprint, Set: *a.Set}
+	if a.Set.HasUnmeasuredRows() {
+		h.Version = Version
+	}
 	h.Rows = make([]measure.Row, len(a.Set.Rows))
 	for i, row := range a.Set.Rows {
-		h.Rows[i] = measure.Row{ID: row.ID, Ruler: row.Ruler}
+		h.Rows[i] = measure.Row{ID: row.ID, Ruler: row.Ruler, Identical: row.Identical, Omission: row.Omission}
 	}
 	data, err := json.MarshalIndent(h, "", "  ")
 	if err != nil {
@@ -139,12 +142,15 @@ func (w *Writer) Flush() error {
 	return unsaved(err)
 }
 
+// SaveHeader stores the header as the set now has it.
+func (w *Writer) SaveHeader() error { return w.attempt.SaveHeader() }
+
 // Close flushes the log, and then the header as the set now has it.
 func (w *Writer) Close() error {
 	if err := errors.Join(w.Flush(), unsaved(w.log.Close())); err != nil {
 		return err
 	}
-	return w.attempt.SaveHeader()
+	return w.SaveHeader()
 }
 
 // flushPath makes a file, or a folder's entries, survive a power cut, on the

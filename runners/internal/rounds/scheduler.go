@@ -1,8 +1,11 @@
-// Package rounds decides which process runs next, and when to stop.
+// Package rounds decides which process runs next, and when to stop. Each row's
+// confidence sequence is valid whenever its rounds are taken, so the order is
+// free to follow the data.
 package rounds
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -14,18 +17,28 @@ import (
 
 // Plan sets the limits of measuring.
 type Plan struct {
-	// Least is how many rounds a row gets before it may stop.
-	Least int
-	// Budget bounds the time, except that the first Assured rounds always run.
-	Budget  time.Duration
-	Assured int
+	// MinRounds is how many rounds a row gets before it may stop. With MinFirst,
+	// they run whatever the budget.
+	MinRounds int
+	MinFirst  bool
+	// Budget bounds the time. It grows by the time of RoundsPerRow rounds of every row.
+	Budget       time.Duration
+	RoundsPerRow int
+	// PastFail gives every row its MinRounds even when the verdict is FAIL.
+	PastFail bool
 }
 
-// mostRounds ends a question that no budget will settle before it fills the disk.
-const mostRounds = 10_000
+// Limit returns the budget for rows of which one round of all takes so long.
+func (p Plan) Limit(round time.Duration) time.Duration {
+	return p.Budget + time.Duration(p.RoundsPerRow)*round
+}
 
 // rulerShare is the most of the time that unnamed rulers may take.
 const rulerShare = 0.02
+
+// ErrOmitted is what [Scheduler.Measure] returns once it has given the row an
+// omission. The round is dropped, and the other rows go on.
+var ErrOmitted = errors.New("the row is omitted")
 
 // Scheduler measures a set in balanced blocks of rounds.
 type Scheduler struct {
@@ -39,94 +52,86 @@ type Scheduler struct {
 	Finished func(journal.Round) error
 	// Elapsed returns the time spent since Run began.
 	Elapsed func() time.Duration
+	// TooShort, if not nil, is called once if the budget is forecast to leave
+	// questions open, with the time that would settle them all.
+	TooShort func(budget, needed time.Duration)
 
-	questions *questions
-	round     int
-	// running holds the rows of the current block.
-	running []int
+	// rows are measured for their own sake. rulers are the rest.
+	rows, rulers []int
+	// linked holds, for each row, the rows that share its round numbers.
+	linked [][]int
 	// spent is the seconds that each row's processes have taken, in all attempts.
 	spent []float64
+	// screening is how long the rows' first rounds took, if this run took them.
+	screening time.Duration
+	// open counts the rows that were undecided at the last look.
+	open   int
+	random *rand.Rand
 }
 
 // Run measures until the questions are settled or a limit is reached, and
 // records which in the set's design.
 func (s *Scheduler) Run(ctx context.Context) error {
-	s.questions, s.round = newQuestions(s.Set, s.Judge), s.Set.LastRound()
-	s.spent = make([]float64, len(s.Set.Rows))
-	for row := range s.Set.Rows {
-		for _, run := range s.Set.Rows[row].Runs {
-			s.spent[row] += run.Seconds
-		}
-	}
+	s.start()
 	s.Set.Design.Stopped = ""
-	for first := true; ; first = false {
+	unseen := s.below(s.rows, 1)
+	if len(unseen) > 0 {
+		// Many rows are screened by one round each, which is enough to rank them.
+		s.open = len(unseen)
+		turns := s.blockSize()
+		if s.crowded() && s.Set.Design.FixedRounds == 0 {
+			turns = 1
+		}
+		if err := s.measureRows(ctx, unseen, turns); err != nil {
+			return err
+		}
+		s.screening = s.Elapsed()
+	}
+	for first := len(unseen) == 0; ; first = false {
 		rows, stop, err := s.next(first)
 		if err != nil || stop != "" {
 			s.Set.Design.Stopped = stop
 			return err
 		}
-		s.running = rows
-		if err := s.block(ctx, slices.Concat(rows, s.dueRulers())); err != nil {
+		if err := s.measureRows(ctx, rows, s.blockSize()); err != nil {
 			return err
 		}
 	}
 }
 
-// next returns the rows of the next block, or the reason why there is none.
-func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
-	below := func(rows []int, count int) []int {
-		return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return s.Set.Rounds(row) >= count })
+func (s *Scheduler) start() {
+	named, _ := s.Judge.Rows()
+	s.rows, s.rulers, s.spent, s.linked = nil, nil, make([]float64, len(s.Set.Rows)), make([][]int, len(s.Set.Rows))
+	processes := 0
+	for i := range s.Set.Rows {
+		row := &s.Set.Rows[i]
+		if row.Ruler && !slices.Contains(named, i) {
+			s.rulers = append(s.rulers, i)
+		} else if row.Measurable() {
+			s.rows = append(s.rows, i)
+		}
+		for _, run := range row.Runs {
+			s.spent[i] += run.Seconds
+		}
+		processes += len(row.Runs)
 	}
-	all := s.questions.rows
-	if unseen := below(all, 1); len(unseen) > 0 {
-		return all, "", nil
-	}
-	fixed := s.Set.Design.FixedRounds
-	if fixed > 0 && s.round > s.blockSize() {
-		return s.untilFixed(below(all, fixed))
-	}
-	// Looking early also finds a misspelt metric after one block rather than all.
-	open, controls, err := s.questions.open()
-	if err != nil {
-		return nil, "", err
-	}
-	if fixed > 0 {
-		return s.untilFixed(below(all, fixed))
-	}
-	short := below(all, s.Plan.Least)
-	rows := slices.Compact(slices.Sorted(slices.Values(slices.Concat(open, short))))
-	if len(rows) == 0 {
-		return nil, measure.Settled, nil
-	}
-	if rows = below(rows, mostRounds); len(rows) == 0 {
-		return nil, measure.RoundLimit, nil
-	}
-	if first || len(below(rows, s.Plan.Assured)) > 0 {
-		return rows, "", nil
-	}
-	// No claim counts unless the controls hold, so they get what time they need.
-	left := s.Plan.Budget - s.Elapsed()
-	if controls = below(controls, mostRounds); len(controls) > 0 && len(short) == 0 {
-		needed := s.cost(controls, s.questions.ruling.ControlForecast())
-		if needed+s.cost(rows, s.blockSize()) > left {
-			rows = controls
+	for _, group := range s.Judge.Linked() {
+		for _, row := range group {
+			s.linked[row] = group
 		}
 	}
-	if s.cost(rows, s.blockSize()) > left {
-		return nil, measure.BudgetSpent, nil
-	}
-	return rows, "", nil
-}
-
-func (s *Scheduler) untilFixed(rows []int) ([]int, measure.StopReason, error) {
-	if len(rows) == 0 {
-		return nil, measure.RoundLimit, nil
-	}
-	return rows, "", nil
+	s.random = rand.New(rand.NewPCG(s.Set.Design.Seed, uint64(processes)))
 }
 
 // blockSize is the number of rounds in which each arm takes each position once.
 func (s *Scheduler) blockSize() int { return len(s.Set.Arms) }
+
+// below returns those of the rows that can take rounds and have fewer than a count.
+func (s *Scheduler) below(rows []int, count int) []int {
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
+		return !s.Set.Rows[row].Measurable() || s.Set.Rounds(row) >= count
+	})
+}
 
 // cost estimates the time that so many rounds of the rows would take.
 func (s *Scheduler) cost(rows []int, rounds int) time.Duration {
@@ -143,46 +148,73 @@ func (s *Scheduler) dueRulers() []int {
 	total, own := 0.0, 0.0
 	for row, seconds := range s.spent {
 		total += seconds
-		if slices.Contains(s.questions.rulers, row) {
+		if slices.Contains(s.rulers, row) {
 			own += seconds
 		}
 	}
 	if own > rulerShare*total {
 		return nil
 	}
-	return s.questions.rulers
+	return s.rulers
 }
 
-// block runs one balanced block of each row. The rows take turns within each
-// round, so that a slow spell of the host falls on all of them.
-func (s *Scheduler) block(ctx context.Context, rows []int) error {
-	random := rand.New(rand.NewPCG(s.Set.Design.Seed, uint64(s.round)))
-	size := s.blockSize()
-	// A row's orders are the rotations of a random permutation of the arms, taken
-	// in random order: a Latin square.
-	arms, shifts := map[int][]int{}, map[int][]int{}
-	for _, row := range rows {
-		arms[row], shifts[row] = random.Perm(size), random.Perm(size)
-	}
-	for turn := range size {
-		s.round++
-		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+// measureRows gives each row up to so many rounds, ending with its block. The
+// rows take turns, so that a slow spell of the host falls on all of them.
+func (s *Scheduler) measureRows(ctx context.Context, rows []int, turns int) error {
+	rows = slices.Concat(rows, s.dueRulers())
+	for range turns {
+		numbers := s.roundNumbers(rows)
+		s.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		for _, row := range rows {
-			if fixed := s.Set.Design.FixedRounds; fixed > 0 && s.Set.Rounds(row) >= fixed {
-				continue
-			}
-			shift := shifts[row][turn]
-			if err := s.measureRound(ctx, row, slices.Concat(arms[row][shift:], arms[row][:shift])); err != nil {
+			if err := s.measureRound(ctx, row, numbers[row]); err != nil && !errors.Is(err, ErrOmitted) {
 				return err
 			}
 		}
+		rows = slices.DeleteFunc(rows, func(row int) bool {
+			done := s.Set.Rounds(row)
+			return !s.Set.Rows[row].Measurable() || done%s.blockSize() == 0 || done == s.Set.Design.FixedRounds
+		})
 	}
 	return nil
 }
 
-func (s *Scheduler) measureRound(ctx context.Context, row int, order []int) error {
+// roundNumbers numbers the rows' next rounds. Linked rows are paired by number,
+// so one is never used for two moments. A ruler keeps up with the leading row.
+func (s *Scheduler) roundNumbers(rows []int) map[int]int {
+	numbers, byGroup := map[int]int{}, map[int]int{}
+	for _, row := range rows {
+		group := s.linked[row]
+		if byGroup[group[0]] == 0 {
+			for _, member := range group {
+				if runs := s.Set.Rows[member].Runs; len(runs) > 0 {
+					byGroup[group[0]] = max(byGroup[group[0]], runs[len(runs)-1].Round)
+				}
+			}
+			byGroup[group[0]]++
+		}
+		numbers[row] = byGroup[group[0]]
+	}
+	for _, ruler := range s.rulers {
+		for _, number := range byGroup {
+			numbers[ruler] = max(numbers[ruler], number)
+		}
+	}
+	return numbers
+}
+
+// order returns the arms of a row's next round. A block's orders are the
+// rotations of a random permutation, taken in random order: a Latin square. It
+// depends on the seed alone, so a block that is finished later is still balanced.
+func (s *Scheduler) order(row int) []int {
+	size, done := s.blockSize(), s.Set.Rounds(row)
+	random := rand.New(rand.NewPCG(s.Set.Design.Seed, uint64(row+1)<<32|uint64(done/size)))
+	arms, shift := random.Perm(size), random.Perm(size)[done%size]
+	return slices.Concat(arms[shift:], arms[:shift])
+}
+
+func (s *Scheduler) measureRound(ctx context.Context, row, number int) error {
 	round := journal.Round{Row: row}
-	for position, arm := range order {
+	for position, arm := range s.order(row) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -190,30 +222,42 @@ func (s *Scheduler) measureRound(ctx context.Context, row int, order []int) erro
 		if err != nil {
 			return err
 		}
-		p.Arm, p.Round, p.Position = s.Set.Arms[arm].Name, s.round, position
+		p.Arm, p.Round, p.Position = s.Set.Arms[arm].Name, number, position
 		round.Processes = append(round.Processes, p)
+	}
+	for _, p := range round.Processes {
 		s.spent[row] += p.Seconds
 	}
 	round.AddTo(s.Set)
 	return s.Finished(round)
 }
 
-// Status returns the current round's number, how many rows are being measured,
-// and the most time that remains.
-func (s *Scheduler) Status() (round, rows int, remaining time.Duration) {
-	goal := s.Set.Design.FixedRounds
-	if goal == 0 {
-		goal, remaining = s.Plan.Assured, s.Plan.Budget-s.Elapsed()
+// Status returns how many rows are undecided, and the most time that remains.
+func (s *Scheduler) Status() (rows int, remaining time.Duration) {
+	if fixed := s.Set.Design.FixedRounds; fixed > 0 {
+		return s.open, s.timeToReach(fixed)
 	}
-	var assured time.Duration
-	measured := 0
-	for _, row := range s.running {
+	return s.open, max(s.budget()-s.Elapsed(), s.timeToReach(1))
+}
+
+// typicalRound is the mean time of a round, which rows yet to run are taken to need.
+func (s *Scheduler) typicalRound() time.Duration {
+	return s.cost(s.rows, 1) / time.Duration(max(len(s.rows)-len(s.below(s.rows, 1)), 1))
+}
+
+// timeToReach estimates the time until every row has so many rounds.
+func (s *Scheduler) timeToReach(count int) (total time.Duration) {
+	typical := s.typicalRound()
+	for _, row := range s.below(s.rows, count) {
 		if done := s.Set.Rounds(row); done > 0 {
-			assured += s.cost([]int{row}, max(goal-done, 0))
-			measured++
+			total += s.cost([]int{row}, count-done)
+		} else {
+			total += time.Duration(count) * typical
 		}
 	}
-	// Rows yet to run are taken to cost what the others do.
-	assured = assured / time.Duration(max(measured, 1)) * time.Duration(len(s.running))
-	return s.round, len(s.running), max(remaining, assured)
+	return total
+}
+
+func (s *Scheduler) budget() time.Duration {
+	return s.Plan.Limit(s.typicalRound() * time.Duration(len(s.rows)))
 }

@@ -73,7 +73,7 @@ func mixedWorld(t *testing.T, spread float64, hypotheses ...verdict.Hypothesis) 
 
 func TestTheBudgetGoesToTheRowsStillOpen(t *testing.T) {
 	w := mixedWorld(t, 0.1, verdict.Claim("H").All("r[01]").Faster())
-	w.run(t, Plan{Least: 6, Budget: 100 * time.Second})
+	w.run(t, Plan{MinRounds: 6, Budget: 100 * time.Second})
 	// The settled row and the unnamed one take 12 s each, which leaves 76 s.
 	if got := []int{w.set.Rounds(0), w.set.Rounds(1), w.set.Rounds(2)}; !slices.Equal(got, []int{6, 38, 6}) || w.set.Design.Stopped != measure.BudgetSpent {
 		t.Errorf("the rows ran %v rounds and stopped for %q", got, w.set.Design.Stopped)
@@ -83,7 +83,7 @@ func TestTheBudgetGoesToTheRowsStillOpen(t *testing.T) {
 func TestControlsGetTheirBudgetFirst(t *testing.T) {
 	// The control needs some 100 rounds, and the budget has 54 for it and the claim.
 	w := mixedWorld(t, 0.1, verdict.Claim("H").All("r1").Faster(), verdict.Control("C").All("r2").Same(0))
-	w.run(t, Plan{Least: 6, Budget: 120 * time.Second})
+	w.run(t, Plan{MinRounds: 6, Budget: 120 * time.Second})
 	if claim, control := w.set.Rounds(1), w.set.Rounds(2); control < 3*claim {
 		t.Errorf("the claim got %d rounds and the control %d", claim, control)
 	}
@@ -95,9 +95,11 @@ func TestLimitsOnRounds(t *testing.T) {
 		row, want int
 		plan      Plan
 	}{
-		{"a settled row gets the fewest rounds", 0, 20, Plan{Least: 20, Budget: time.Hour}},
-		{"a default budget stretches", 1, 16, Plan{Least: 6, Assured: 16, Budget: time.Second}},
-		{"a given budget does not", 1, 2, Plan{Least: 6, Budget: time.Second}},
+		{"a settled row gets the fewest rounds", 0, 20, Plan{MinRounds: 20, Budget: time.Hour}},
+		// 16 rounds of three rows take 96 s. The settled row takes 12, and two share the rest.
+		{"a default budget grows with the rows", 1, 22, Plan{MinRounds: 6, RoundsPerRow: 16, Budget: 5 * time.Second}},
+		{"the fewest rounds can come before it", 1, 20, Plan{MinRounds: 20, MinFirst: true, Budget: time.Second}},
+		{"a given budget does not", 1, 2, Plan{MinRounds: 6, Budget: time.Second}},
 	} {
 		w := mixedWorld(t, 0.1)
 		if w.run(t, c.plan); w.set.Rounds(c.row) != c.want {

@@ -86,8 +86,9 @@ type world struct {
 	set   *measure.Set
 	judge *verdict.Judge
 	// time returns the iterations of a process.
-	time  func(row, arm int) []float64
-	order []string
+	time     func(row, arm int) []float64
+	order    []string
+	tooShort func(budget, needed time.Duration)
 }
 
 func newWorld(t *testing.T, seed, rows, arms int, hypotheses ...verdict.Hypothesis) *world {
@@ -110,7 +111,7 @@ func (w *world) run(t *testing.T, plan Plan) {
 	t.Helper()
 	var clock time.Duration
 	s := Scheduler{
-		Set: w.set, Judge: w.judge, Plan: plan,
+		Set: w.set, Judge: w.judge, Plan: plan, TooShort: w.tooShort,
 		Elapsed:  func() time.Duration { return clock },
 		Finished: func(journal.Round) error { return nil },
 		Measure: func(_ context.Context, row, arm int) (journal.Process, error) {
@@ -127,7 +128,7 @@ func (w *world) run(t *testing.T, plan Plan) {
 
 // affording returns the standard plan with a budget for so many rounds of two arms.
 func affording(rounds, rows int) Plan {
-	return Plan{Least: compare.FirstLook, Budget: time.Duration(2*rounds*rows) * time.Second}
+	return Plan{MinRounds: compare.FirstLook, Budget: time.Duration(2*rounds*rows) * time.Second}
 }
 
 func sped(values []float64, arm int, speedup float64) []float64 {
@@ -167,7 +168,7 @@ func oneRow(t *testing.T, host func(*rand.Rand) noise, speedup float64, budgets 
 		w.time = func(_, arm int) []float64 { return sped(draw(), arm, speedup) }
 		for _, rounds := range budgets {
 			plan := affording(rounds, 1)
-			plan.Least = max(plan.Least, 2*w.set.LastRound())
+			plan.MinRounds = max(plan.MinRounds, 2*w.set.LastRound())
 			w.run(t, plan)
 		}
 		pairs, _ := compare.Arms(w.set, compare.Primary)

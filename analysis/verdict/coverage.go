@@ -1,0 +1,97 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/compare"
+	"github.com/perfnb/perfnb/analysis/measure"
+)
+
+type partKey struct {
+	row, other int
+	arm        string
+}
+
+type cachedParts struct {
+	// runs counts the processes of both rows that the parts rest on.
+	runs  int
+	parts []part
+}
+
+// coverage is what a set's present data gives a hypothesis.
+type coverage struct {
+	parts []part
+	// lacking names the chosen rows that a side lacks, and unmeasured those whose
+	// figures are needed although they took no rounds.
+	lacking, unmeasured []string
+	// omitted holds the rows of the whole experiment that are passed over.
+	omitted []int
+}
+
+// cover estimates each part of the hypothesis.
+func (b *binding) cover(set *measure.Set) (c coverage, err error) {
+	c.parts = make([]part, 0, len(b.arms)*len(b.chosen))
+	for _, arm := range b.arms {
+		start, lacked := len(c.parts), len(c.lacking)
+		for i := range b.chosen {
+			if err := b.coverRow(&c, set, b.chosen[i], b.others[i], arm); err != nil {
+				return c, err
+			}
+		}
+		switch none := len(c.parts) == start; {
+		case none && len(c.lacking) > lacked && metricKinds[b.metric] != nil:
+			return c, fmt.Errorf("no row has a metric of %s (%s); measure with Go's -benchmem or JMH's -prof gc", b.metric, strings.Join(metricKinds[b.metric], ", "))
+		case none && len(c.lacking) > lacked && set.Design == nil:
+			return c, fmt.Errorf("no row that matches %s was measured on both sides", b.rows)
+		case !none && b.quantifier == rowsGeomean:
+			c.parts = append(c.parts[:start], b.geomeans(c.parts[start:])...)
+		}
+	}
+	c.omitted = unique(c.omitted)
+	return c, nil
+}
+
+func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm string) error {
+	own := &set.Rows[row]
+	if omission := cmp.Or(own.Omission, set.Rows[other].Omission); omission != nil {
+		// A wildcard speaks of the rows that there are, but a name of its own row.
+		if omission.Reason == measure.Excluded || strings.ContainsAny(b.rows.pattern, "*?") {
+			c.omitted = append(c.omitted, b.layout.Origin(row))
+		} else {
+			c.lacking = append(c.lacking, own.String())
+		}
+		return nil
+	}
+	if own.Identical || set.Rows[other].Identical {
+		if b.needsFigures() {
+			c.unmeasured = append(c.unmeasured, own.String())
+			return nil
+		}
+		estimate := compare.Identical(measure.Metric{Name: cmp.Or(b.metric, "time"), Primary: b.metric == ""}, b.reference, arm)
+		c.parts = append(c.parts, part{
+			id: own.ID, rows: []int{row}, members: []int{row}, arm: arm, metric: estimate.Metric, ratio: &estimate, claim: b.speedups(&estimate),
+		})
+		return nil
+	}
+	if set.Design != nil && len(own.Series) == 0 {
+		return fmt.Errorf("%s has no finished round; finish the experiment with --resume", own.ID)
+	}
+	key, runs := partKey{row, other, arm}, len(own.Runs)+len(set.Rows[other].Runs)
+	found := b.cached[key]
+	if found.runs != runs || runs == 0 {
+		parts, err := b.rowParts(set, row, other, arm)
+		if err != nil {
+			return err
+		}
+		found = cachedParts{runs, parts}
+		b.cached[key] = found
+	}
+	if len(found.parts) == 0 {
+		c.lacking = append(c.lacking, own.String())
+	}
+	c.parts = append(c.parts, found.parts...)
+	return nil
+}
+

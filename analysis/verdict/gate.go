@@ -1,0 +1,31 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/perfnb/perfnb/analysis/report"
+)
+
+// Gates lists the ways of getting worse that [Gate] takes.
+var Gates = []string{"slower", "allocs", "memory"}
+
+// Gate returns a claim for each way, that no row is worse in it by more than the
+// experiment's margin.
+func Gate(ways ...string) (claims []Hypothesis, err error) {
+	for _, way := range ways {
+		if !slices.Contains(Gates, way) {
+			return nil, fmt.Errorf("takes a list of %s, not %q", report.List(Gates, len(Gates)), way)
+		}
+	}
+	for _, way := range Gates {
+		switch {
+		case !slices.Contains(ways, way):
+		case way == "slower":
+			claims = append(claims, Claim("no-regression").All("*").NoSlower(0))
+		default:
+			claims = append(claims, Claim("no-more-"+way).All("*").Metric(way).NoSlower(0))
+		}
+	}
+	return claims, nil
+}

@@ -1,0 +1,202 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/montanaflynn/stats"
+
+	"github.com/perfnb/perfnb/analysis/compare"
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+)
+
+// Question is one undecided comparison, with estimates of what more rounds would
+// bring. They guide where time is spent, and have no part in any interval.
+type Question struct {
+	// Rows indexes the rows that must be measured together to settle it.
+	Rows []int
+	// Control is set if a control waits for it.
+	Control bool
+	// Optional is set if the verdict no longer depends on it. It is still worth
+	// settling if it looks like one more regression.
+	Optional bool
+	// Suspicion is how many standard errors the estimate lies outside a claim that
+	// this one comparison could refute. It is negative inside, or for other claims.
+	Suspicion float64
+
+	part                   *part
+	holdAlpha, refuteAlpha float64
+	// spread is the likely standard deviation of a round's log ratio.
+	spread, margin float64
+}
+
+// suspicious is the suspicion above which a question is a suspect. A single wild
+// round among calm ones gives about 1.
+const suspicious = 1.5
+
+// Suspect reports whether the comparison looks likely to refute its claim.
+func (q Question) Suspect() bool { return q.Suspicion > suspicious }
+
+// Open returns the undecided comparisons. If no hypothesis names a row, each
+// row's question is its finding.
+func (r *Ruling) Open() (questions []Question) {
+	if !slices.ContainsFunc(r.outcomes, func(o outcome) bool { return len(o.chosen) > 0 }) {
+		return r.judge.openFindings()
+	}
+	failed := r.Verdict() == report.Fail
+	for i := range r.outcomes {
+		questions = append(questions, r.outcomes[i].questions(r.judge.margin, failed)...)
+	}
+	return questions
+}
+
+// Concluded reports whether the verdict is FAIL under a claim about every row.
+// Such a claim looks for any regression, and once there is one, nobody waits to
+// hear that the other rows are unchanged.
+func (r *Ruling) Concluded() bool {
+	return r.Verdict() == report.Fail && slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.sweeps() })
+}
+
+func (o *outcome) refutableByOne() bool { return o.kind == claim && o.quantifier == allRows }
+
+func (o *outcome) sweeps() bool {
+	return o.refutableByOne() && o.rows.pattern == "*" && len(o.rows.filters) == 0 &&
+		(o.relation == noSlower || o.relation == same)
+}
+
+func (o *outcome) questions(margin float64, failed bool) (questions []Question) {
+	if o.result != report.Undecided && (o.result != report.Refuted || !o.refutableByOne()) {
+		return nil
+	}
+	typical := typicalSpread(o.parts, margin)
+	for _, p := range o.partsWith(report.Undecided) {
+		if p.isCensored() {
+			continue // no further round can undo that
+		}
+		q := newQuestion(p, typical, margin)
+		q.holdAlpha, q.refuteAlpha, q.Control = o.holdAlpha, o.refuteAlpha, o.kind == control
+		q.Optional = o.result == report.Refuted || (failed && o.sweeps())
+		if !o.refutableByOne() {
+			q.Suspicion = math.Inf(-1)
+		}
+		questions = append(questions, q)
+	}
+	return questions
+}
+
+// openFindings asks of each unsettled row whether it is the same.
+func (j *Judge) openFindings() (questions []Question) {
+	pairs, _ := compare.Arms(j.set, compare.Primary)
+	family, parts := compare.Family(j.set, pairs), make([]part, len(pairs))
+	for i := range pairs {
+		parts[i] = part{rows: []int{pairs[i].Row}, ratio: &pairs[i].Estimate, claim: region{1 / (1 + j.margin), 1 + j.margin, false}}
+	}
+	typical := typicalSpread(parts, j.margin)
+	for i := range parts {
+		if row := parts[i].ratio.Row(measure.ID{}, j.margin, j.alpha, family); row.Finding != report.Same && !row.Confirmed {
+			q := newQuestion(&parts[i], typical, j.margin)
+			q.holdAlpha, q.refuteAlpha = j.alpha, j.alpha/float64(max(family, 1))
+			questions = append(questions, q)
+		}
+	}
+	return questions
+}
+
+// typicalSpread estimates the noise of a round from how the parts' speedups
+// scatter, which needs only one round of each. It is robust, since most rows of
+// a suite do not change. Too few parts give the fallback.
+func typicalSpread(parts []part, fallback float64) float64 {
+	const minParts, minSpread, normalMAD = 8, 0.01, 0.6745
+	var centers, rounds []float64
+	for _, p := range parts {
+		if p.ratio != nil && p.ratio.Estimator == report.Sequence && p.ratio.Rounds() > 0 {
+			centers, rounds = append(centers, math.Log(p.ratio.Speedup)), append(rounds, float64(p.ratio.Rounds()))
+		}
+	}
+	if len(centers) < minParts {
+		return fallback
+	}
+	middle, _ := stats.Median(centers) // fails only when empty
+	for i := range centers {
+		centers[i] = math.Abs(centers[i]-middle) * math.Sqrt(rounds[i])
+	}
+	deviation, _ := stats.Median(centers)
+	return max(deviation/normalMAD, minSpread)
+}
+
+func newQuestion(p *part, typical, margin float64) Question {
+	q := Question{Rows: p.rows, Suspicion: math.Inf(-1), part: p, margin: margin}
+	if p.ratio == nil || p.ratio.Rounds() == 0 || math.IsNaN(p.clearance()) {
+		return q
+	}
+	// A row's own few rounds say little of its noise, so the suite's counts as
+	// two more. From the first interval on, the row speaks for itself.
+	n, weight := float64(p.ratio.Rounds()), 2.0
+	if n >= compare.FirstLook {
+		weight = 0
+	}
+	own := p.ratio.Spread()
+	q.spread = max(math.Sqrt((weight*typical*typical+(n-1)*own*own)/(weight+n-1)), rounding)
+	q.Suspicion = -p.clearance() / q.standardError()
+	return q
+}
+
+func (q Question) standardError() float64 {
+	return q.spread / math.Sqrt(float64(q.part.ratio.Rounds()))
+}
+
+// Risk is the logarithm of the amount by which the comparison may well lie outside
+// its claim: the estimate, and one standard error more.
+func (q Question) Risk() float64 {
+	if math.IsInf(q.Suspicion, -1) {
+		return q.Suspicion
+	}
+	return (q.Suspicion + 1) * q.standardError()
+}
+
+// Forecast estimates how many more rounds would settle the question, or returns
+// 0 if it is known precisely and still lies at the edge of its claim.
+func (q Question) Forecast() int {
+	p := q.part
+	if q.spread == 0 || (p.ratio.Estimator != report.Sequence && p.ratio.Estimator != report.PairedT) {
+		n, _ := p.forecast(q.holdAlpha, q.refuteAlpha)
+		return n
+	}
+	// An estimate that chance explains is expected to fall back towards no change.
+	center, se := math.Log(p.ratio.Speedup), q.standardError()
+	if math.Abs(center) < 2*se {
+		center = math.Copysign(max(math.Abs(center)-se, 0), center)
+	}
+	distance, alpha := p.claim.clearance(math.Exp(center)), q.holdAlpha
+	if distance < 0 {
+		distance, alpha = -distance, q.refuteAlpha
+	}
+	if distance < se/2 {
+		// The truth is unlikely to be as near the edge as an imprecise estimate is.
+		if p.ratio.Within(q.margin, max(q.holdAlpha, q.refuteAlpha)) {
+			return 0
+		}
+		distance = min(se/2, math.Log1p(q.margin))
+	}
+	return max(compare.RoundsToReach(q.spread, distance, alpha)-p.ratio.Rounds(), 1)
+}
+
+// Linked parts the rows into the smallest groups that no comparison or geomean
+// crosses. Within a group, equal round numbers must mean the same moment.
+func (j *Judge) Linked() [][]int { return j.groups(true) }
+
+// NeedFigures returns the rows whose own measurements some hypothesis needs, so
+// that knowing their arms to be identical would not decide it.
+func (j *Judge) NeedFigures() (rows []int) {
+	for _, b := range j.bindings {
+		if b.needsFigures() {
+			rows = slices.Concat(rows, b.chosen, b.others)
+		}
+	}
+	return unique(rows)
+}
+
+func (h Hypothesis) needsFigures() bool {
+	return h.kind == control || h.isBound() || h.thanRow != nil || h.quantifier == rowsGeomean
+}

@@ -1,0 +1,161 @@
+package verdict
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+)
+
+// remedy says what would settle an inconclusive verdict.
+func (r *Ruling) remedy() string {
+	if ids := r.ids(report.Refuted, control); len(ids) > 0 {
+		return fmt.Sprintf("Something other than the change differs between the arms (%s), so more rounds will not help. "+
+			"Find the cause, then measure again.", report.List(ids, 4))
+	}
+	set := r.judge.set
+	var sentences []string
+	if len(set.MissingShards()) > 0 {
+		sentences = append(sentences, "Join all the shards with `perfnb merge`.")
+	}
+	if missing := set.Omitted(measure.Missing); len(missing) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Restore what is missing or, if it is meant to go, add `--exclude %s`.", exclusion(missing)))
+	}
+	var needed time.Duration
+	helps := false
+	for i := range r.outcomes {
+		o := &r.outcomes[i]
+		if obstacle, stop := o.obstacle(); stop {
+			sentences = append(sentences, obstacle)
+			continue
+		}
+		questions := slices.DeleteFunc(o.questions(r.judge.margin, false), func(q Question) bool { return q.part.partial })
+		wait, count := TimeToSettle(set, questions), o.forecast()
+		switch {
+		case set.Design != nil && wait > 0:
+			needed, helps = max(needed, wait), true
+		case count > 0 && set.Design == nil:
+			sentences, helps = append(sentences, fmt.Sprintf("%s needs about %s.", o.id, report.Plural(count, "more "+o.replicate()))), true
+		case count > 0 || slices.ContainsFunc(questions, r.imprecise):
+			helps = true
+		default:
+			sentences = append(sentences, fmt.Sprintf("%s is too near the edge of what it claims for more data to help; "+
+				"state a claim with room for doubt, such as a margin, and measure again.", o.id))
+		}
+	}
+	if helps {
+		sentences = append(sentences, MoreData(set, needed))
+	}
+	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+}
+
+func (r *Ruling) imprecise(q Question) bool {
+	return q.part.ratio != nil && !q.part.ratio.Within(r.judge.margin, r.judge.alpha)
+}
+
+// obstacle reports whether more data is beside the point for a hypothesis, and
+// what it needs instead, if anything.
+func (o *outcome) obstacle() (need string, found bool) {
+	undecided := o.partsWith(report.Undecided)
+	waiting := slices.ContainsFunc(undecided, func(p *part) bool { return !p.partial })
+	switch {
+	case o.result != report.Undecided || (len(o.absent) > 0 && !waiting):
+		return "", true
+	case o.kind == check:
+		return o.id + " needs its check to be run.", true
+	case slices.ContainsFunc(undecided, (*part).isCensored):
+		return o.id + " needs longer processes or iterations, or a quieter host.", true
+	case len(o.unmeasured) > 0:
+		return fmt.Sprintf("%s needs figures for %s; measure again with this hypothesis.", o.id, report.List(o.unmeasured, 3)), true
+	case o.incomplete():
+		return fmt.Sprintf("%s needs %s on every side; measure what is missing, or narrow the pattern.", o.id, report.List(o.lacking, 3)), true
+	case len(o.parts) == 0:
+		return o.id + " has no row left to compare.", true
+	case !waiting:
+		return o.id + " is shown on some hosts but not on all; judge each host's own report.", true
+	case o.quantifier == rowsGeomean && o.parts[0].ratio.Estimator == report.Fieller:
+		return o.id + " has no geomean, because a row measures zero; use all or any, or leave that row out.", true
+	}
+	return "", false
+}
+
+// replicate names what the intervals of a hypothesis on files rest on.
+func (o *outcome) replicate() string {
+	if slices.ContainsFunc(o.partsWith(report.Undecided), func(p *part) bool { return p.ratio != nil && p.ratio.OneProcess }) {
+		return "iteration"
+	}
+	return "process"
+}
+
+// TimeToSettle estimates how much more measuring would settle the questions that
+// can be settled. If one is a suspect, that may be as soon as it is confirmed.
+func TimeToSettle(set *measure.Set, questions []Question) (total time.Duration) {
+	rounds := map[int]int{}
+	var soonest time.Duration
+	for _, q := range questions {
+		n, alone := q.Forecast(), time.Duration(0)
+		for _, row := range unique(slices.Clone(q.Rows)) {
+			rounds[row] = max(rounds[row], n)
+			alone += time.Duration(n) * set.RoundTime(row)
+		}
+		if q.Suspect() && alone > 0 && set.Rounds(q.Rows[0]) >= confirmable && (soonest == 0 || alone < soonest) {
+			soonest = alone
+		}
+	}
+	if soonest > 0 && !slices.ContainsFunc(questions, func(q Question) bool { return q.Control }) {
+		return soonest
+	}
+	for row, n := range rounds {
+		total += time.Duration(n) * set.RoundTime(row)
+	}
+	return total
+}
+
+// confirmable is the number of rounds from which a suspect is more than a wild reading.
+const confirmable = 10
+
+// MoreData says how to get the measuring time that a set still needs, which is 0
+// if it is unknown.
+func MoreData(set *measure.Set, needed time.Duration) string {
+	if set.Design == nil {
+		return "Measure more processes a side, or interleave them with `perfnb ab`."
+	}
+	var spent time.Duration
+	for row := range set.Rows {
+		spent += time.Duration(set.Rounds(row)) * set.RoundTime(row)
+	}
+	lead := "Settling this would take " + report.MoreTime(needed)
+	if needed == 0 {
+		lead, needed = "This needs more rounds", spent
+	}
+	switch {
+	case set.Design.Stopped == "":
+		return "Finish the experiment with --resume."
+	case set.Design.FixedRounds > 0:
+		return fmt.Sprintf("%s: measure again with `--budget %s` in place of the fixed rounds.", lead, report.Budget(spent+needed))
+	case set.Hosts != nil:
+		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, report.Budget(needed))
+	}
+	return fmt.Sprintf("%s: add `--extend --budget %s` to the command or the magic, or call nb.Extend with that Budget.", lead, report.Budget(needed))
+}
+
+// exclusion writes a pattern, quoted for a shell, that matches the rows alone.
+func exclusion(rows []*measure.Row) string {
+	const maxNames = 10
+	if len(rows) > maxNames {
+		return "REGEXP"
+	}
+	var names []string
+	for _, row := range rows {
+		names = append(names, regexp.QuoteMeta(row.String()))
+	}
+	pattern := strings.Join(names, "|")
+	if len(names) > 1 {
+		pattern = "(" + pattern + ")"
+	}
+	return "'^" + strings.NewReplacer("'", `\x27`, "`", `\x60`).Replace(pattern) + "$'"
+}
