@@ -142,9 +142,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range judge.NeedFigures() {
-		set.Rows[row].Identical = false
-	}
+	judge.RequireFigures()
 	r.keepShard(set, judge)
 	preview := r.preview(set)
 	if r.Preview != nil {

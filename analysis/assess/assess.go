@@ -165,7 +165,7 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 	switch took := time.Duration(n) * a.Set.RoundTime(pair.Row); {
 	case n == 0:
 		return "No practical number of processes would settle this; reduce the noise or widen the margin."
-	case a.Set.Design != nil && row.Rounds < compare.FirstLook:
+	case e.Estimator == report.Sequence && row.Rounds < compare.FirstLook:
 		return fmt.Sprintf("An interval needs at least %d rounds.", compare.FirstLook)
 	case took > 0:
 		return fmt.Sprintf("About %s (%s) would settle this.", report.Plural(n, unit), report.Time(took))

@@ -30,7 +30,7 @@ func Join(sides ...*measure.Set) *measure.Set {
 			joined.Shard = side.Shard // so that a part cannot pass for the whole
 		}
 		if i > 0 && side.Design == nil {
-			joined.Checks = append(joined.Checks, newFailures(sides[0], side)...)
+			joined.Checks = append(joined.Checks, side.Checks...) // the runs that failed in the file
 		}
 		names = append(names, side.Name)
 		if !slices.Contains(sources, side.Source) {
@@ -39,6 +39,7 @@ func Join(sides ...*measure.Set) *measure.Set {
 		addRows(joined, side, from.Name, arm.Name)
 	}
 	joined.OmitOneSided()
+	omitBroken(joined, sides[0])
 	names = shorten(names)
 	joined.Name = strings.Join(names[1:], ", ") + " against " + names[0]
 	joined.Source = strings.Join(sources, " and ")
@@ -47,12 +48,22 @@ func Join(sides ...*measure.Set) *measure.Set {
 	return joined
 }
 
-// newFailures returns the runs that failed in a file, apart from benchmarks that
-// fail in the base's too. Each side's warnings still list those.
-func newFailures(base, side *measure.Set) []measure.Check {
-	return slices.DeleteFunc(slices.Clone(side.Checks), func(c measure.Check) bool {
-		return c.Benchmark && slices.ContainsFunc(base.Checks, func(b measure.Check) bool { return b.Benchmark && b.Command == c.Command })
-	})
+// omitBroken lists the benchmarks that failed in the base's file, and does not
+// hold them against another side.
+func omitBroken(joined, base *measure.Set) {
+	for _, failure := range base.Checks {
+		if !failure.Benchmark {
+			continue
+		}
+		id, detail, checks := measure.ID{Name: failure.Command}, "fails on "+armName(0), len(joined.Checks)
+		joined.Checks = slices.DeleteFunc(joined.Checks, func(c measure.Check) bool { return c.Benchmark && c.Command == failure.Command })
+		if len(joined.Checks) < checks {
+			detail = "fails on both sides"
+		}
+		if !slices.ContainsFunc(joined.Rows, func(row measure.Row) bool { return row.Key() == id.Key() }) {
+			joined.Rows = append(joined.Rows, measure.Row{ID: id, Omission: &measure.Omission{Reason: measure.Broken, Detail: detail}})
+		}
+	}
 }
 
 // shorten cuts paths down to their last parts, keeping as many folders as it

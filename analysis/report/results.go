@@ -93,9 +93,9 @@ type Ratio struct {
 	// of comparisons made. One that does not may be chance.
 	Confirmed bool      `json:"confirmed"`
 	Estimator Estimator `json:"estimator"`
-	Design    Design    `json:"design,omitempty"`
 	// Rounds is the number of pairs, or 0 if the sides are unpaired.
-	Rounds int `json:"rounds,omitempty"`
+	Rounds int    `json:"rounds,omitempty"`
+	Design Design `json:"design,omitempty"`
 	// Floor is the least standard deviation of logarithms that the interval
 	// uses: of the rounds' log ratios if paired, of each side if not.
 	Floor float64 `json:"floor,omitempty"`

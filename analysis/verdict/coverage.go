@@ -94,4 +94,3 @@ func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm st
 	c.parts = append(c.parts, found.parts...)
 	return nil
 }
-

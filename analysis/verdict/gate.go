@@ -3,8 +3,7 @@ package verdict
 import (
 	"fmt"
 	"slices"
-
-	"github.com/perfnb/perfnb/analysis/report"
+	"strings"
 )
 
 // Gates lists the ways of getting worse that [Gate] takes.
@@ -15,7 +14,7 @@ var Gates = []string{"slower", "allocs", "memory"}
 func Gate(ways ...string) (claims []Hypothesis, err error) {
 	for _, way := range ways {
 		if !slices.Contains(Gates, way) {
-			return nil, fmt.Errorf("takes a list of %s, not %q", report.List(Gates, len(Gates)), way)
+			return nil, fmt.Errorf("takes %s or a list of them, not %q", strings.Join(Gates, ", "), way)
 		}
 	}
 	for _, way := range Gates {

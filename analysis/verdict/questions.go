@@ -186,17 +186,31 @@ func (q Question) Forecast() int {
 // crosses. Within a group, equal round numbers must mean the same moment.
 func (j *Judge) Linked() [][]int { return j.groups(true) }
 
-// NeedFigures returns the rows whose own measurements some hypothesis needs, so
-// that knowing their arms to be identical would not decide it.
-func (j *Judge) NeedFigures() (rows []int) {
+// RequireFigures makes the identical rows take rounds where a hypothesis needs their
+// figures. A control needs them only if some other row is measured, since it
+// vouches for those measurements; otherwise it takes none either.
+func (j *Judge) RequireFigures() {
+	var controls []int
 	for _, b := range j.bindings {
-		if b.needsFigures() {
-			rows = slices.Concat(rows, b.chosen, b.others)
+		for _, row := range slices.Concat(b.chosen, b.others) {
+			if b.needsFigures() {
+				j.set.Rows[row].Identical = false
+			} else if b.kind == control {
+				controls = append(controls, row)
+			}
 		}
 	}
-	return unique(rows)
+	identical, measured := false, false
+	for _, row := range j.set.Rows {
+		identical = identical || row.Identical
+		measured = measured || (row.Measurable() && !row.Ruler && row.Name != controlRow)
+	}
+	for _, row := range controls {
+		j.set.Rows[row].Identical = identical && !measured && !j.set.Rows[row].Ruler && j.set.Rows[row].Omission == nil
+	}
 }
 
+// needsFigures reports whether identical arms would leave the hypothesis open.
 func (h Hypothesis) needsFigures() bool {
-	return h.kind == control || h.isBound() || h.thanRow != nil || h.quantifier == rowsGeomean
+	return h.isBound() || h.thanRow != nil || h.quantifier == rowsGeomean
 }

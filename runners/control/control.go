@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
@@ -18,8 +19,15 @@ type controlled struct{ runners.Harness }
 
 func (c controlled) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	suite, err := c.Harness.Build(ctx, workspace)
-	if err != nil || len(suite.Rows) == 0 || len(suite.Arms) == 0 {
+	if err != nil || len(suite.Arms) == 0 {
 		return suite, err
+	}
+	if len(suite.Rows) == 0 {
+		if len(suite.Omitted) > 0 { // a hypothesis may name it all the same
+			omission := &measure.Omission{Reason: measure.Skipped, Detail: "has no row to repeat"}
+			suite.Omitted = append(suite.Omitted, measure.Row{ID: measure.ID{Name: snippet.ControlRow}, Omission: omission})
+		}
+		return suite, nil
 	}
 	if err := snippet.AddControl(suite); err != nil {
 		if suite.Close != nil {

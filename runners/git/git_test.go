@@ -186,3 +186,12 @@ func TestNothingIsLeftAfterAFailureOrAnInterrupt(t *testing.T) {
 		t.Errorf("the repository was\n%s\nand is\n%s", before, after)
 	}
 }
+
+func TestASparseCheckoutHidesNothing(t *testing.T) {
+	dir := newRepository(t)
+	sh(t, dir, "mkdir far; echo away >far/code; git add .; git commit -qm Far; git sparse-checkout set near; test ! -e far")
+	for _, text := range []string{"HEAD..HEAD", "HEAD"} {
+		sides, _ := look(t, git.Revisions{Dir: dir, Range: text}, "cat far/code")
+		expect(t, sides, "away | away")
+	}
+}

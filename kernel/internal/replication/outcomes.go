@@ -50,7 +50,7 @@ func (p pair) judge(e Experiment, before, after *report.Score) (Outcome, string)
 		return obstacle, e.Reason
 	case after == nil:
 		return Missing, "the rerun did not test it"
-	case before.Kind != after.Kind || before.Statement != after.Statement || before.Falsifier != after.Falsifier:
+	case before.Kind != after.Kind || before.Statement != after.Statement:
 		return Inconclusive, "the rerun tested another statement: " + after.Statement
 	case before.Result == report.Undecided:
 		return Inconclusive, "the original left it open"

@@ -258,6 +258,7 @@ func TestAGeomeanOfRowsWithSharedNoiseKeepsItsCoverage(t *testing.T) {
 
 func TestFiftyRowsAtTheMarginRarelyFailABuild(t *testing.T) {
 	t.Parallel()
+	const experiments = 500 // each looks some hundred times
 	failed := 0.0
 	for seed := range experiments {
 		atMargin := func(int) float64 { return 1 / 1.05 }
