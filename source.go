@@ -7,6 +7,6 @@ import "embed"
 
 // Source holds the module's files that Go cells need.
 //
-//go:embed go.mod go.sum all:analysis all:runners all:exports
+//go:embed go.mod go.sum all:analysis all:runners all:exports internal
 //go:embed kernel/nb kernel/internal/settings kernel/internal/cellpipe kernel/internal/collected
 var Source embed.FS

@@ -67,5 +67,5 @@ func ReadHypotheses(path string) ([]verdict.Hypothesis, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read hypotheses from %s: %w", path, err)
 	}
-	return verdict.Parse(path, string(textfile.Decode(data)))
+	return verdict.Parse(path, string(data))
 }

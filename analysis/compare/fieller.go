@@ -21,7 +21,7 @@ func (e *Estimate) fieller(top, bottom *sample, design *measure.Design) {
 	e.sampling = sampling{n: min(top.count(), bottom.count()), df: min(top.df, bottom.df)}
 	if design != nil {
 		e.sampling = ofRounds(len(top.values), design)
-		e.means.together = covariance(top.values, bottom.values, top.mean, bottom.mean) / float64(max(e.n, 1))
+		e.means.together = covariance(top.values, bottom.values) / float64(max(e.n, 1))
 	}
 	switch {
 	case top.mean == 0 && bottom.mean == 0:

@@ -4,8 +4,11 @@ package compare
 
 import (
 	"math"
+	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -118,18 +121,20 @@ func moments(values []float64) (mean, variance float64) {
 		return math.NaN(), 0
 	}
 	mean = measure.Process{Values: values}.Mean()
-	return mean, covariance(values, values, mean, mean)
+	return mean, covariance(values, values)
 }
 
-func covariance(x, y []float64, meanX, meanY float64) float64 {
+// covariance works on offsets from the first values, so that a constant has none.
+func covariance(x, y []float64) float64 {
 	if len(x) < 2 {
 		return 0
 	}
-	sum := 0.0
-	for i := range x {
-		sum += (x[i] - meanX) * (y[i] - meanY)
+	offsets := func(values []float64) []float64 {
+		shifted := slices.Clone(values)
+		floats.AddConst(-values[0], shifted)
+		return shifted
 	}
-	return sum / float64(len(x)-1)
+	return stat.Covariance(offsets(x), offsets(y), nil)
 }
 
 func logs(values []float64) []float64 {

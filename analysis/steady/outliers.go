@@ -1,6 +1,10 @@
 package steady
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/montanaflynn/stats"
+)
 
 // Barrett et al. call an iteration an outlier when it lies further from the
 // median of the window around it than three times the window's 10–90% range.
@@ -44,7 +48,6 @@ func quantile(sorted []float64, p float64) float64 {
 }
 
 func median(values []float64) float64 {
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
-	return quantile(sorted, 0.5)
+	middle, _ := stats.Median(values) // NaN for none
+	return middle
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/charset"
 )
 
 // keywords are the words that must be quoted to serve as names.
@@ -31,7 +33,7 @@ var (
 // # are skipped. Errors cite the name and the line.
 func Parse(name, text string) ([]Hypothesis, error) {
 	var hypotheses []Hypothesis
-	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
+	text = string(charset.Decode([]byte(text)))
 	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue

@@ -3,7 +3,6 @@ package explain
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/journal"
 	"github.com/perfnb/perfnb/runners/store"
@@ -99,7 +99,7 @@ func save(path string, s stored) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(path+".new", data, 0o666), os.Rename(path+".new", path))
+	return atomicfile.Write(path, data, 0o666)
 }
 
 // mostChanged returns those of the rows that were measured, in the order in

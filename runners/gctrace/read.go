@@ -17,10 +17,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/perfnb/perfnb/analysis/heapshape"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/formats/hprof"
 	"github.com/perfnb/perfnb/runners/formats/v8heap"
 	"github.com/perfnb/perfnb/runners/internal/mapped"
@@ -107,7 +105,7 @@ func read(ctx context.Context, file *os.File) (*heapshape.Graph, error) {
 		content, asStored = bufio.NewReader(unzipped), false
 	}
 	if startsWith(content, "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff") {
-		content, asStored = bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop))), false
+		content, asStored = bufio.NewReader(charset.Reader(content)), false
 	}
 	head, err := content.Peek(headSize)
 	parse := hprof.Parse

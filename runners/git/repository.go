@@ -12,8 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/runners/internal/script"
-	"github.com/perfnb/perfnb/runners/process"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 )
 
 // workingTree names uncommitted work in a range.
@@ -22,16 +21,8 @@ const workingTree = "WORKTREE"
 // repository is the folder in which git runs.
 type repository string
 
-// run runs git with no hooks and no optional writes. The variables that it
-// unsets are those that git gives to a hook, which would point every worktree
-// at the user's index.
 func (r repository) run(ctx context.Context, args ...string) (string, error) {
-	git := []string{
-		"env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE",
-		"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false",
-	}
-	out, err := process.Output(ctx, process.Command{Args: append(git, args...), Dir: string(r), Env: []string{"GIT_TERMINAL_PROMPT=0"}})
-	return strings.TrimSuffix(string(out), "\n"), script.Blame("git "+args[0], err)
+	return gitcmd.Run(ctx, string(r), args...)
 }
 
 // entries runs a command that ends each entry with a NUL.

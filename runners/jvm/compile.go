@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -90,7 +91,7 @@ func copySources(dir string, sources fs.FS) ([]string, error) {
 			return err
 		}
 		// Editors on Windows save a byte-order mark, which javac refuses.
-		return os.WriteFile(target, bytes.TrimPrefix(text, []byte("\ufeff")), 0o666)
+		return os.WriteFile(target, charset.Decode(text), 0o666)
 	})
 	if err == nil && len(files) == 0 {
 		err = errors.New("there are no .java files among the sources")

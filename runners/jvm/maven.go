@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -80,8 +81,8 @@ func Resolve(ctx context.Context, say func(message string), artifacts ...string)
 		return nil, fmt.Errorf("resolving %s: %w", strings.Join(artifacts, ", "), err)
 	}
 	// Without the cache, the next call is only slower.
-	if cache != "" && os.WriteFile(cache+".new", []byte(Classpath(jars...)), 0o666) == nil {
-		_ = os.Rename(cache+".new", cache)
+	if cache != "" {
+		_ = atomicfile.Write(cache, []byte(Classpath(jars...)), 0o666)
 	}
 	return jars, nil
 }

@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,6 +23,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/formats/collapsed"
 	"github.com/perfnb/perfnb/runners/formats/cpuprofile"
 	"github.com/perfnb/perfnb/runners/formats/jfr"
@@ -138,7 +138,7 @@ func readFile(ctx context.Context, path string) (*jfr.Recording, error) {
 	if path != textfile.Stdin {
 		var err error
 		if file, err = os.Open(path); err != nil {
-			return nil, withoutPath(err)
+			return nil, textfile.WithoutPath(err)
 		}
 		defer file.Close()
 	}
@@ -146,14 +146,7 @@ func readFile(ctx context.Context, path string) (*jfr.Recording, error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
 		err = fmt.Errorf("the file is cut short or damaged (%w); copy it again", err)
 	}
-	return recording, withoutPath(err)
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return recording, textfile.WithoutPath(err)
 }
 
 // interruptible stops reading when its context ends.
@@ -208,7 +201,7 @@ func decode(source io.Reader) (*jfr.Recording, error) {
 }
 
 func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
-	text := bytes.TrimSpace(textfile.Decode(head[:len(head)&^1]))
+	text := bytes.TrimSpace(charset.Decode(head[:len(head)&^1]))
 	for start, problem := range others {
 		if bytes.HasPrefix(head, []byte(start)) && (start != "<" || webPage.Match(head)) {
 			return nil, errors.New(problem)
@@ -216,7 +209,7 @@ func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
 	}
 	binary := bytes.ContainsFunc(text, func(r rune) bool { return r < '\t' }) || bytes.HasPrefix(text, []byte("heap profile:"))
 	isJSON := jsonStart.Match(text)
-	if !binary && !isJSON && bytes.IndexByte(head, 0) < 0 {
+	if !binary && !isJSON {
 		return collapsed.Read(r)
 	}
 	data, err := textfile.Read(textfile.Stdin, r)
@@ -225,11 +218,9 @@ func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
 		return nil, err
 	case binary:
 		return pprof.Parse(data)
-	case isJSON:
-		data = textfile.Decode(data)
-		return cpuprofile.Parse(data[bytes.IndexByte(data, '{'):])
 	}
-	return collapsed.Read(bytes.NewReader(textfile.Decode(data))) // It is UTF-16.
+	data = charset.Decode(data)
+	return cpuprofile.Parse(data[bytes.IndexByte(data, '{'):])
 }
 
 var (

@@ -1,8 +1,8 @@
 package profile
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/runners/formats/collapsed"
 	"github.com/perfnb/perfnb/runners/formats/pprof"
+	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // CheckTarget returns an error if [Write] would refuse a path, so that a caller
@@ -46,18 +48,18 @@ func Write(path string, p *hotspots.Profile, kind hotspots.Kind) error {
 	if kinds := p.Kinds(); len(kinds) == 0 || kind != "" && !slices.Contains(kinds, kind) {
 		return fmt.Errorf("cannot write %s: %s has no %s samples", path, p.Name, cmp.Or(kind, "usable"))
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".perfnb-profile-")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
-	}
-	defer os.Remove(file.Name())
+	var data bytes.Buffer
+	var err error
 	if isPprof(path) {
-		err = pprof.Write(file, p)
+		err = pprof.Write(&data, p)
 	} else {
-		err = collapsed.Write(file, p, cmp.Or(kind, p.Kinds()[0]))
+		err = collapsed.Write(&data, p, cmp.Or(kind, p.Kinds()[0]))
 	}
-	if err := errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+	if err == nil {
+		err = atomicfile.Write(path, data.Bytes(), 0o666)
 	}
-	return os.Rename(file.Name(), path)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, textfile.WithoutPath(err))
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/formats/benchmarkdotnet"
 	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/formats/gbench"
@@ -95,7 +96,7 @@ func parse(data []byte) (*measure.Set, error) {
 	if grid.IsWorkbook(data) {
 		return parseTable(data)
 	}
-	text := textfile.Decode(data)
+	text := charset.Decode(data)
 	switch {
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, errors.New("the file is empty; check that the benchmarks ran")

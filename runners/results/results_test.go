@@ -38,7 +38,7 @@ func TestEveryFormatSurvivesSaving(t *testing.T) {
 	}
 	ways := map[string]func(string) string{
 		"gzip": compressed, "BOM": func(text string) string { return "\uFEFF" + text },
-		"PowerShell": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"PowerShell": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
 	}
 	for _, path := range fixtures() {
 		text, want := contents(t, path), outline(read(t, path))

@@ -32,6 +32,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/formats/series"
 	"github.com/perfnb/perfnb/runners/internal/digest"
@@ -111,7 +112,7 @@ func ReadSource(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return string(textfile.Decode(data)), nil
+	return string(charset.Decode(data)), nil
 }
 
 // program is an arm that has been built.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/kernel/internal/checkout"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 	"github.com/perfnb/perfnb/kernel/internal/replication"
 )
 
@@ -49,10 +49,10 @@ func checkoutFolder(ctx context.Context, dir string, experiments []Experiment) s
 	if !slices.ContainsFunc(experiments, func(e Experiment) bool { return replication.RevisionsOf(e.Subject).Base != "" }) {
 		return ""
 	}
-	if checkout.Ask(ctx, dir, "rev-parse", "--show-toplevel") == "" {
+	if gitcmd.Query(ctx, dir, "rev-parse", "--show-toplevel") == "" {
 		return ""
 	}
-	return path.Clean(checkout.Ask(ctx, dir, "rev-parse", "--show-prefix"))
+	return path.Clean(gitcmd.Query(ctx, dir, "rev-parse", "--show-prefix"))
 }
 
 // checkRecipe holds what the manifest says of the run to the notebook and the raw

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfnb/perfnb/kernel/internal/checkout"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -29,11 +29,11 @@ func wordsOf(line string) []string {
 // refuseCheckoutPaths catches a path that would make both sides measure the
 // user's own checkout. Data may be shared, but code may not.
 func (a *abFlags) refuseCheckoutPaths(ctx context.Context) error {
-	top := checkout.Ask(ctx, ".", "rev-parse", "--show-toplevel")
+	top := gitcmd.Query(ctx, ".", "rev-parse", "--show-toplevel")
 	if top == "" {
 		return nil // the harness says why
 	}
-	here := filepath.Join(top, checkout.Ask(ctx, ".", "rev-parse", "--show-prefix"))
+	here := filepath.Join(top, gitcmd.Query(ctx, ".", "rev-parse", "--show-prefix"))
 	paths := slices.Concat(a.packages, filepath.SplitList(strings.Join(a.jars, string(filepath.ListSeparator))))
 	for _, line := range a.commands {
 		// Only a shell in the worktree gives this its value.

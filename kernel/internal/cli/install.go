@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 )
@@ -71,7 +72,7 @@ func installKernel(prefix string) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, library.WriteFile(filepath.Join(dir, "kernel.json"), append(spec, '\n'), 0o644)
+	return dir, atomicfile.Write(filepath.Join(dir, "kernel.json"), append(spec, '\n'), 0o644)
 }
 
 // jupyterDataDir follows jupyter_core.paths.jupyter_data_dir.
@@ -98,5 +99,5 @@ func lastingExecutable(dir string) (string, error) {
 		return "", err
 	}
 	program = filepath.Join(dir, "perfnb")
-	return program, library.WriteFile(program, data, 0o755)
+	return program, atomicfile.Write(program, data, 0o755)
 }

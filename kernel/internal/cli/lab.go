@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/notebooks"
 )
@@ -88,7 +89,7 @@ func openLab(e *env, command []string, root string, ip net.IP, port int) error {
 	token, config := rand.Text(), filepath.Join(private, "config.json")
 	data, err := json.Marshal(map[string]map[string]any{"IdentityProvider": {"token": token}})
 	if err == nil {
-		err = library.WriteFile(config, data, 0o600)
+		err = atomicfile.Write(config, data, 0o600)
 	}
 	if err != nil {
 		return err
@@ -138,7 +139,7 @@ func copyNotebooks(root string) (page string, err error) {
 			continue
 		}
 		data, _ := notebooks.Read(name)
-		if err := library.WriteFile(path, data, 0o644); err != nil {
+		if err := atomicfile.Write(path, data, 0o644); err != nil {
 			return "", err
 		}
 		if name == "quickstart" {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/perfnb/perfnb/kernel/internal/checkout"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -81,7 +81,7 @@ func createNotebook(path string, notebook *ipynb.Notebook) error {
 // usualRange returns the work since the main branch, or "" outside a repository.
 func usualRange(ctx context.Context, dir string) string {
 	for _, branch := range []string{"main", "master", "origin/HEAD", "HEAD"} {
-		if checkout.Ask(ctx, dir, "merge-base", branch, "HEAD") != "" {
+		if gitcmd.Query(ctx, dir, "merge-base", branch, "HEAD") != "" {
 			return branch + "...WORKTREE"
 		}
 	}
@@ -91,7 +91,7 @@ func usualRange(ctx context.Context, dir string) string {
 // infer chooses the benchmarks that a repository's folder holds.
 func (s *starter) infer(ctx context.Context, dir string) {
 	holds := func(pattern, files string) bool {
-		return checkout.Ask(ctx, dir, "grep", "--untracked", "-l", "-E", pattern, "--", files) != ""
+		return gitcmd.Query(ctx, dir, "grep", "--untracked", "-l", "-E", pattern, "--", files) != ""
 	}
 	_, jar := javaBuild(dir)
 	switch {
@@ -100,7 +100,7 @@ func (s *starter) infer(ctx context.Context, dir string) {
 	case jar != "" && holds(jmhImport, "."):
 		s.jar = jar
 		// In a Maven build of several modules, the benchmarks have one of their own.
-		if module := checkout.Ask(ctx, dir, "grep", "--no-full-name", "-l", "jmh-generator", "--", "*/pom.xml"); module != "" && !strings.Contains(module, "\n") {
+		if module := gitcmd.Query(ctx, dir, "grep", "--no-full-name", "-l", "jmh-generator", "--", "*/pom.xml"); module != "" && !strings.Contains(module, "\n") {
 			s.jar = filepath.Join(filepath.Dir(module), jar)
 		}
 	}

@@ -3,7 +3,6 @@
 package collected
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/perfnb/perfnb/internal/atomicfile"
 )
 
 const (
@@ -59,17 +60,7 @@ func Write[T any](store, name string, started time.Time, value T) error {
 	if err != nil {
 		return err
 	}
-	// Hosts that share the folder may write one name at once.
-	file, err := os.Create(final + "." + rand.Text())
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), final)
+	return atomicfile.Write(final, data, 0o666)
 }
 
 // Read returns what a name holds. If that is nothing, the error is [fs.ErrNotExist].

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/ansi"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -42,13 +43,10 @@ func Tools(ctx context.Context) []Tool {
 		asking.Go(func() {
 			var said bytes.Buffer
 			if _, err := process.Run(ctx, process.Command{Args: tools[i].ask, Stdout: &said, Timeout: time.Minute}); err == nil {
-				tools[i].Version = versionPattern.FindString(colourPattern.ReplaceAllString(said.String(), ""))
+				tools[i].Version = versionPattern.FindString(ansi.Strip(said.String())) // Maven colours even in batch mode
 			}
 		})
 	}
 	asking.Wait()
 	return tools
 }
-
-// colourPattern matches the escape codes that Maven prints even in batch mode.
-var colourPattern = regexp.MustCompile(`\x1b\[[0-9;]*m`)

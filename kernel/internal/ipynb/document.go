@@ -12,13 +12,13 @@ import (
 	"github.com/yuin/goldmark"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/ansi"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
 
 var (
-	titleLine  = regexp.MustCompile(`^\s*# +(.*?)(?: +#+)? *(?:\n|$)`)
-	markupTag  = regexp.MustCompile(`<[^>]*>`)
-	ansiEscape = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	titleLine = regexp.MustCompile(`^\s*# +(.*?)(?: +#+)? *(?:\n|$)`)
+	markupTag = regexp.MustCompile(`<[^>]*>`)
 )
 
 // Document returns the report of an executed notebook: its prose, its code and
@@ -110,7 +110,7 @@ func (o Output) block() (block report.Block, err error) {
 // plain returns what a terminal would be left showing: no colours, and of a
 // line that was redrawn, its last state.
 func plain(text string) string {
-	lines := strings.Split(ansiEscape.ReplaceAllString(text, ""), "\n")
+	lines := strings.Split(ansi.Strip(text), "\n")
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
 		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]

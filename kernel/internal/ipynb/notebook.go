@@ -13,8 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/perfnb/perfnb/internal/charset"
 )
 
 // KernelName is the name under which the kernel is registered with Jupyter.
@@ -139,7 +138,7 @@ func Read(path string) (*Notebook, error) {
 
 // Parse reads a notebook's bytes. The name is for error messages.
 func Parse(name string, data []byte) (*Notebook, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := io.ReadAll(charset.Reader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; save it as UTF-8", name, err)
 	}

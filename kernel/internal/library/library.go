@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb"
+	"github.com/perfnb/perfnb/internal/atomicfile"
 )
 
 // Module is the path of perfnb's Go module.
@@ -69,27 +70,13 @@ func unpack(source fs.FS, parent string) (string, error) {
 		if info, err := os.Stat(path); err == nil && info.Size() == int64(len(data)) {
 			continue
 		}
-		if err := WriteFile(path, data, 0o444); err != nil {
+		if err := atomicfile.Write(path, data, 0o444); err != nil {
 			return "", fmt.Errorf("cannot unpack perfnb's Go packages: %w", err)
 		}
 	}
 	_ = os.Chtimes(dir, time.Time{}, time.Now())
 	prune(parent, filepath.Base(dir))
 	return dir, nil
-}
-
-// WriteFile puts a whole file in place at once, so that another kernel never
-// sees half of it. It makes the folder if need be.
-func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".partial-%d", os.Getpid()))
-	defer os.Remove(partial)
-	if err := os.WriteFile(partial, data, mode); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }
 
 // prune spares the folder in use, whose time only its owner can renew.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/kernel/internal/checkout"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/replication"
 )
@@ -81,12 +81,12 @@ func revisionsIn(blocks []report.Block) (found []replication.Revisions) {
 
 // pin returns the range that names the recorded commits in this checkout.
 func (p *Plan) pin(ctx context.Context, r replication.Revisions) (string, error) {
-	if checkout.Ask(ctx, p.Dir, "rev-parse", "--show-toplevel") == "" {
+	if gitcmd.Query(ctx, p.Dir, "rev-parse", "--show-toplevel") == "" {
 		return "", fmt.Errorf("the original compared the commits %.10s..%.10s, a bundle holds no repository, and %s is not in one; "+
 			"clone the project and run this in the clone, or name it with --dir", r.Base, r.Head, p.Dir)
 	}
 	for _, commit := range []string{r.Base, r.Head} {
-		if checkout.Ask(ctx, p.Dir, "rev-parse", "--verify", "--quiet", commit+"^{commit}") == "" {
+		if gitcmd.Query(ctx, p.Dir, "rev-parse", "--verify", "--quiet", commit+"^{commit}") == "" {
 			return "", fmt.Errorf("the repository at %s lacks the commit %s that the original measured; "+
 				"fetch it (`git fetch origin %[2]s`), or name the right clone with --dir", p.Dir, commit)
 		}
@@ -94,7 +94,7 @@ func (p *Plan) pin(ctx context.Context, r replication.Revisions) (string, error)
 	const uncommitted = "The original's head was the working tree on top of %.10s, and a bundle holds no uncommitted work. %s " +
 		"Unless that is the same work, file for file, the outcome will be inconclusive."
 	switch {
-	case r.Uncommitted && checkout.Ask(ctx, p.Dir, "rev-parse", "HEAD") == r.Head:
+	case r.Uncommitted && gitcmd.Query(ctx, p.Dir, "rev-parse", "HEAD") == r.Head:
 		p.note(uncommitted, r.Head, "Your working tree is on that commit, and will be measured as it is.")
 		return r.Base + "..WORKTREE", nil
 	case r.Uncommitted:

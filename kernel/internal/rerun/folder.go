@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/perfnb/perfnb/kernel/internal/checkout"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 )
 
 // Within reports whether a path is a folder or lies below it, whatever links
@@ -42,7 +42,7 @@ func (p *Plan) chooseFolder(ctx context.Context) (err error) {
 	}
 	m, original := p.source.Manifest, p.options.Bundle
 	// The same pattern or path means other code in another folder of the checkout.
-	if top := checkout.Ask(ctx, p.Dir, "rev-parse", "--show-toplevel"); top != "" && filepath.IsLocal(m.CheckoutFolder) {
+	if top := gitcmd.Query(ctx, p.Dir, "rev-parse", "--show-toplevel"); top != "" && filepath.IsLocal(m.CheckoutFolder) {
 		if dir := filepath.Join(top, m.CheckoutFolder); exists(dir) {
 			p.Dir = dir
 			return nil

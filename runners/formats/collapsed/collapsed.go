@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/stacks"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
@@ -27,11 +28,11 @@ const (
 	truncatedMark = "[truncated]"
 )
 
-// Read reads collapsed stacks in UTF-8 or Latin-1, a line at a time. The format
+// Read reads collapsed stacks a line at a time. The format
 // does not say what was sampled, so the counts are taken as CPU samples.
 func Read(r io.Reader) (*hotspots.Profile, error) {
 	p := parser{profile: hotspots.New(""), frames: map[string]hotspots.FrameID{}}
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(charset.Reader(r))
 	lines.Buffer(make([]byte, 1<<20), longestLine)
 	lines.Split(splitLines)
 	number := 1
@@ -83,7 +84,7 @@ type step struct {
 var thread = regexp.MustCompile(`^\[(.*?) ?tid=\d+\](?:;|$)`)
 
 func (p *parser) line(line []byte) error {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+	line = bytes.TrimSpace(line)
 	frames, count, ok := cutCount(line)
 	switch {
 	case len(line) == 0 || line[0] == '#' && (!ok || !bytes.Contains(line, []byte(";"))) || bytes.HasPrefix(line, []byte("```")):
@@ -101,7 +102,7 @@ func (p *parser) line(line []byte) error {
 	sample := hotspots.Sample{Kind: hotspots.CPU, Count: count}
 	if bytes.HasPrefix(frames, []byte("[")) {
 		if match := thread.FindSubmatch(frames[:min(len(frames), 512)]); match != nil {
-			sample.Thread, frames = string(textfile.Decode(match[1])), frames[len(match[0]):]
+			sample.Thread, frames = string(charset.Decode(match[1])), frames[len(match[0]):]
 		}
 		frames, sample.Truncated = bytes.CutPrefix(frames, []byte(truncatedMark))
 	}
@@ -141,7 +142,7 @@ func (p *parser) stack(frames []byte) hotspots.Stack {
 		}
 		id, ok := p.frames[string(text)]
 		if !ok {
-			id = p.profile.Intern(hotspots.Frame{Name: methodName(string(textfile.Decode(text)))})
+			id = p.profile.Intern(hotspots.Frame{Name: methodName(string(charset.Decode(text)))})
 			p.frames[string(text)] = id
 		}
 		at.stack = p.profile.Push(at.stack, id)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
@@ -118,7 +119,7 @@ func benchmarkName(dir, folder string) string {
 
 func decode(data []byte) (sample, error) {
 	// Older versions wrote a pair of lists.
-	if bytes.HasPrefix(bytes.TrimSpace(textfile.Decode(data)), []byte("[")) {
+	if bytes.HasPrefix(bytes.TrimSpace(charset.Decode(data)), []byte("[")) {
 		pairs, err := textfile.JSON[[2][]textfile.Float](data)
 		if err != nil {
 			return sample{}, err

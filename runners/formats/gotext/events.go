@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
@@ -56,7 +57,7 @@ func (p *parser) events(text []byte) {
 	for _, name := range packages {
 		p.place = "of the output of " + name
 		p.configure(packageKey, name)
-		p.text(textfile.Decode(output[name]))
+		p.text(charset.Decode(output[name]))
 		if running[name] {
 			p.out.Fail(name, "its events are truncated before the package ends", remedyTruncated)
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
@@ -80,7 +81,7 @@ type parser struct {
 // is named "time", and the others are named by their units. A benchmark that
 // failed is left out and becomes a failed check.
 func Parse(data []byte) (*measure.Set, error) {
-	text, source := textfile.Decode(data), "Go benchmark text"
+	text, source := charset.Decode(data), "Go benchmark text"
 	stream := isEventStream(text)
 	if stream {
 		source = "go test -json"

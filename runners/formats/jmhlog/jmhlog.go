@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
@@ -63,7 +64,7 @@ type parser struct {
 // short is left out and becomes a failed check.
 func Parse(data []byte) (*measure.Set, error) {
 	p := &parser{out: collect.New("JMH log")}
-	for number, line := range textfile.Lines(textfile.Decode(data)) {
+	for number, line := range textfile.Lines(charset.Decode(data)) {
 		p.line = number
 		p.read(string(line))
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
@@ -59,7 +60,7 @@ func Parse(data []byte, unit string) (*measure.Set, error) {
 	if _, isTime := measure.Convert(unit, "s"); unit != "" && !isTime {
 		return nil, fmt.Errorf("%q is not a unit of time; use s, ms, us or ns", unit)
 	}
-	text := textfile.Decode(data)
+	text := charset.Decode(data)
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
 		return nil, errors.New("there is nothing in it; it should hold the time of each iteration")

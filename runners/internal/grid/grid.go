@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
@@ -53,7 +54,7 @@ func Find(data []byte, isHeader func(cells []string) bool) (*Table, error) {
 	if IsWorkbook(data) {
 		return findInWorkbook(data, isHeader)
 	}
-	return findInText(textfile.Uncoloured(textfile.Decode(data)), isHeader)
+	return findInText(textfile.Uncoloured(charset.Decode(data)), isHeader)
 }
 
 // add takes the next row, and reports false once the header is overdue.

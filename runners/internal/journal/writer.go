@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/atomicfile"
 )
 
 // A flush can cost more than a round of a millisecond command, and cannot run
@@ -50,9 +51,6 @@ func Begin(experiment string, set *measure.Set, fingerprint string) (*Attempt, e
 	// The folder gets its name only once it has a header, so a crash leaves
 	// either a whole attempt or none.
 	a := &Attempt{Set: set, Fingerprint: fingerprint, dir: filepath.Join(experiment, ".new")}
-	if err := os.MkdirAll(a.dir, 0o777); err != nil {
-		return nil, unsaved(err)
-	}
 	if err := a.SaveHeader(); err != nil {
 		return nil, err
 	}
@@ -83,17 +81,7 @@ func (a *Attempt) SaveHeader() error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(a.dir, headerFile)
-	file, err := os.Create(path + ".new")
-	if err != nil {
-		return unsaved(err)
-	}
-	_, err = file.Write(append(data, '\n'))
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name()) // the next save replaces it anyway
+	if err := atomicfile.Write(filepath.Join(a.dir, headerFile), append(data, '\n'), 0o666); err != nil {
 		return unsaved(err)
 	}
 	flushPath(a.dir)

@@ -15,6 +15,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/charset"
 )
 
 // Section is the setup or one variant of a cell.
@@ -46,7 +48,7 @@ func Parse(text string, firstLine int) (*Cell, error) {
 	cell := &Cell{Setup: Section{Line: number}}
 	current := &cell.Setup
 	headed := map[string]int{}
-	for line := range strings.Lines(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")) {
+	for line := range strings.Lines(string(charset.Decode([]byte(text)))) {
 		if match := heading.FindStringSubmatch(line); match == nil {
 			current.Text += line
 		} else if earlier, taken := headed[match[1]]; taken {

@@ -8,13 +8,15 @@ import (
 	"io"
 	"math"
 	"strconv"
+
+	"github.com/perfnb/perfnb/internal/charset"
 )
 
 // JSON decodes each of the JSON values in data: one, unless files were joined.
 // It accepts the bare NaN and Infinity that C++ and Python write, as strings.
 // Its errors give the line and the cause.
 func JSON[T any](data []byte) ([]T, error) {
-	text := quoteNonFinite(Decode(data))
+	text := quoteNonFinite(charset.Decode(data))
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	var values []T
 	for {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"iter"
 	"regexp"
+
+	"github.com/perfnb/perfnb/internal/ansi"
 )
 
 const (
@@ -12,8 +14,7 @@ const (
 )
 
 var (
-	escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-~])`)
-	prefix  = regexp.MustCompile(`^(?:(?:` +
+	prefix = regexp.MustCompile(`^(?:(?:` +
 		`(?:[^\t]*\t[^\t]*\t)?\x{FEFF}?` + stamp + // GitHub Actions, with or without job and step
 		`|\[(?:` + stamp + `|` + clock + `)\]|` + clock + // Jenkins, TeamCity, Gradle --debug
 		`| *\[[A-Za-z][\w.:-]*\]` + // sbt, Maven, Ant, Gradle
@@ -36,7 +37,8 @@ func Lines(text []byte) iter.Seq2[int, []byte] {
 			if pasted {
 				line = bytes.ReplaceAll(line, []byte("\u00a0"), []byte(" "))
 			}
-			line = bytes.TrimRight(bytes.TrimPrefix(line, byteOrderMark), " \t\n")
+			// Files that were joined keep their byte-order marks.
+			line = bytes.TrimRight(bytes.TrimPrefix(line, []byte("\uFEFF")), " \t\n")
 			if mayHavePrefix(line) {
 				line = line[len(prefix.Find(line)):]
 			}
@@ -52,7 +54,7 @@ func Uncoloured(text []byte) []byte {
 	if bytes.IndexByte(text, 0x1b) < 0 {
 		return text
 	}
-	return escapes.ReplaceAll(text, nil)
+	return []byte(ansi.Strip(string(text)))
 }
 
 // Unfenced returns text up to the end of the Markdown code block that it is in.

@@ -29,21 +29,22 @@ func Read(path string, stdin io.Reader) ([]byte, error) {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, WithoutPath(err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, WithoutPath(err)
 	}
 	if info.Size() > MaxSize {
 		return nil, errTooLarge
 	}
 	data, err := readAll(file, int(info.Size()), MaxSize)
-	return data, withoutPath(err)
+	return data, WithoutPath(err)
 }
 
-func withoutPath(err error) error {
+// WithoutPath drops the path from an error, for a caller that names the file itself.
+func WithoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

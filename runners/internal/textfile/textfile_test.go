@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/perfnb/perfnb/internal/charset"
 )
 
 func TestLargeInputIsRefused(t *testing.T) {
@@ -42,7 +44,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		original := bytes.Clone(data)
-		text := Decode(data)
+		text := charset.Decode(data)
 		if !utf8.Valid(text) || bytes.Contains(text, []byte("\r")) || !bytes.Equal(data, original) {
 			t.Fatalf("%q became %q", original, text)
 		}

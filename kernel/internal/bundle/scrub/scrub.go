@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/perfnb/perfnb/internal/ansi"
 )
 
 // Scrubber scrubs texts. It is safe for concurrent use.
@@ -169,12 +171,16 @@ func (s *Scrubber) Output(text string) string {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// colour matches a terminal's escape sequence, whose last letter starts no word.
-var colour = regexp.MustCompile(`\x1b\[[0-9;]*m$`)
+// endsInEscape reports whether text ends in a terminal's escape sequence, whose
+// last letter starts no word.
+func endsInEscape(text string) bool {
+	at := strings.LastIndexByte(text, 0x1b)
+	return at >= 0 && ansi.Strip(text[at:]) == ""
+}
 
 func startsWord(before string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
-	return !inWord(last) || colour.MatchString(tail(before))
+	return !inWord(last) || endsInEscape(tail(before))
 }
 
 func isWord(before, after string) bool {
@@ -191,7 +197,7 @@ var (
 
 func startsName(before string) bool {
 	before = tail(before)
-	return !joinedBefore.MatchString(before) || shortOption.MatchString(before) || colour.MatchString(before)
+	return !joinedBefore.MatchString(before) || shortOption.MatchString(before) || endsInEscape(before)
 }
 
 func endsName(after string) bool { return !joinedAfter.MatchString(head(after)) }
