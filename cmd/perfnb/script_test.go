@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	_ "github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"perfnb": main}) }
@@ -16,10 +18,16 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"perfnb": mai
 // TestCommands runs the transcripts in testdata/script. There, `status N ARGS`
 // runs perfnb and expects that exit status.
 func TestCommands(t *testing.T) {
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PERFNB_LOCK", env.WorkDir+"/.lock")
+			env.Setenv("TESTDATA", filepath.Join(testenv.Root(), "cmd", "perfnb", "testdata"))
+			env.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
