@@ -1,8 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [depguard, errorlint, misspell, revive, unconvert, unparam]
+  enable: [depguard, errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam]
   settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
     misspell:
       ignore-rules: [analyses]
     depguard:

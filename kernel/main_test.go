@@ -3,11 +3,13 @@ package kernel_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +30,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		return // every test here needs the installed program
+	}
 	var err error
 	if scratch, err = os.MkdirTemp("", "perfnb-test-"); err == nil {
 		err = install()
@@ -37,6 +42,12 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 	} else {
 		status = m.Run()
+	}
+	races, _ := filepath.Glob(filepath.Join(scratch, "race.*"))
+	for _, path := range races {
+		report, _ := os.ReadFile(path)
+		status = 1
+		os.Stderr.Write(report)
 	}
 	os.RemoveAll(scratch)
 	os.Exit(status)
@@ -63,6 +74,11 @@ func install() error {
 		return err
 	}
 	build := exec.Command("go", "install", "./cmd/perfnb")
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		// The kernel is a process of its own, so it needs a detector of its own.
+		build.Args = slices.Insert(build.Args, 2, "-race")
+		os.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+filepath.Join(scratch, "race"))
+	}
 	build.Dir, build.Env = clone, append(os.Environ(), "GOBIN="+scratch)
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go install: %w\n%s", err, out)

@@ -53,9 +53,7 @@ func examples(t *testing.T, page string) (statements []string) {
 // of the first release, and is never regenerated: scripts that followed them must
 // go on working.
 func TestTheManualsShellExamplesRun(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds and measures")
-	}
+	testenv.Slow(t)
 	paths, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
 	pages := map[string][]string{}
 	for _, path := range append(paths, filepath.Join(testenv.Root(), "README.md")) {

@@ -46,7 +46,7 @@ func unimported(source string) (names []string) {
 	}
 	ast.Inspect(file, func(n ast.Node) bool {
 		if selector, ok := n.(*ast.SelectorExpr); ok {
-			if name, ok := selector.X.(*ast.Ident); ok && slices.Contains(file.Unresolved, name) { //nolint:staticcheck // exact enough for one file
+			if name, ok := selector.X.(*ast.Ident); ok && slices.Contains(file.Unresolved, name) { // exact enough for one file
 				names = append(names, name.Name)
 			}
 		}

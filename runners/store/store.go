@@ -45,7 +45,7 @@ func (s *Store) Names() ([]string, error) {
 
 func (s *Store) locate(name string) (folder string, attempts []int, err error) {
 	if folder, err = journal.Folder(s.dir, name); err != nil {
-		return "", nil, nil // no experiment can have such a name
+		return "", nil, nil //nolint:nilerr // no experiment can have such a name
 	}
 	attempts, err = journal.Attempts(folder)
 	return folder, attempts, err

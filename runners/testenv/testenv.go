@@ -20,10 +20,19 @@ func init() {
 	}
 }
 
+// Slow skips a test under -short, which is to take about a minute with Go alone.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is slow, or needs more than Go")
+	}
+}
+
 // Need returns the path of a tool. Without the tool the test is skipped, or
-// fails if $CI is set.
+// fails if $CI is set. Under -short it is skipped either way.
 func Need(t testing.TB, tool string) string {
 	t.Helper()
+	Slow(t)
 	path, err := exec.LookPath(tool)
 	if err != nil {
 		Missing(t, tool)

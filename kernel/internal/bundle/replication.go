@@ -57,7 +57,7 @@ func (b *Bundle) checkReplication() (*report.Scorecard, error) {
 	var got any
 	if json.Unmarshal(data, &stated) != nil || json.Unmarshal(data, &got) != nil {
 		b.Audit.mismatch("the replication in %s is damaged", b.Manifest.Notebook)
-		return nil, nil
+		return nil, nil //nolint:nilerr // damage is a finding of the audit
 	}
 	if stated.Version > replication.Version {
 		return nil, fmt.Errorf("it is in replication format %d, and this perfnb reads up to %d; upgrade perfnb", stated.Version, replication.Version)

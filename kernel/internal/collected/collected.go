@@ -103,7 +103,7 @@ func Remove(store, name string) (found bool, err error) {
 		err = os.Remove(file)
 	}
 	if invalid != nil || errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+		return false, nil //nolint:nilerr // nothing can have an invalid name
 	}
 	return true, err
 }

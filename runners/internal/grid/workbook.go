@@ -45,7 +45,7 @@ func readSheet(book *excelize.File, sheet string, isHeader func([]string) bool) 
 	t := &Table{Sheet: sheet}
 	rows, err := book.Rows(sheet)
 	if err != nil {
-		return t, nil //nolint:nilerr // A chart has a sheet but no rows.
+		return t, nil // A chart has a sheet but no rows.
 	}
 	defer rows.Close()
 	total := 0

@@ -92,7 +92,7 @@ func (s *server) run() syscall.Errno {
 	}
 	for again := true; again; {
 		_, err := syscall.Wait4(pid, &s.reply.Status, 0, &s.reply.Used)
-		again = err == syscall.EINTR //nolint:errorlint // a bare errno
+		again = err == syscall.EINTR
 	}
 	var ended syscall.Timespec
 	now(&ended)
