@@ -1,0 +1,107 @@
+package pace_test
+
+import (
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+const ms = 1e6
+
+// model gives the ns that a number of iterations take.
+type model func(n float64) float64
+
+func line(setup, each float64) model { return func(n float64) float64 { return setup + each*n } }
+
+// simulate calibrates a row on a host that slows each process by up to a quarter,
+// and one in twenty by a half more. It returns the row and the ns that were spent.
+func simulate(t *testing.T, seed uint64, arms ...model) (row *pace.Row, settings map[string]string, spent float64) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(seed, 0))
+	row = &pace.Row{Name: "BenchmarkA", Arms: []string{"base", "head"}, Time: 100 * time.Millisecond}
+	row.Run = func(_ context.Context, arm int, benchtime string) (pace.Sample, error) {
+		n, err := strconv.Atoi(strings.TrimSuffix(benchtime, "x"))
+		ns := arms[arm](float64(n)) * (1 + random.Float64()/4)
+		if random.IntN(20) == 0 {
+			ns *= 1.5
+		}
+		spent += ns
+		wall := time.Duration(ns + 5*ms)
+		return pace.Sample{N: n, Usage: process.Usage{Wall: wall, User: wall}, Readings: []measure.Reading{
+			{Metric: measure.Metric{Unit: "ns/op"}, Values: []float64{ns / float64(n)}},
+		}}, err
+	}
+	settings, err := row.Calibrate(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return row, settings, spent
+}
+
+func TestNoiseSeldomLengthensAProcess(t *testing.T) {
+	const trials = 1000
+	for _, each := range []float64{0.3, 50, 1e4, 1 * ms, 10 * ms} {
+		lengthened, total := 0, 0.0
+		for seed := range uint64(trials) {
+			_, settings, spent := simulate(t, seed, line(200, each), line(200, each))
+			if settings["iterations"] == "" {
+				t.Fatalf("equal arms of %v ns got %v", each, settings)
+			}
+			if total += spent; settings["lengthened for"] != "" {
+				lengthened++
+			}
+		}
+		if lengthened > trials/50 || total/trials > 300*ms {
+			t.Errorf("at %v ns, %d rows were lengthened, and calibrating took %.0f ms", each, lengthened, total/trials/ms)
+		}
+	}
+}
+
+func TestProcessesHaveSensibleLengths(t *testing.T) {
+	square := func(factor float64) model { return func(n float64) float64 { return 100 + factor*n*n } }
+	// Its first iterations are slow, as when each opens a connection.
+	warming := func(n float64) float64 { return 0.4*ms*min(n, 200) + 3e4*n }
+	for name, c := range map[string]struct {
+		arms   []model
+		shared bool
+		// least and most bound each arm's process, in ms.
+		least, most float64
+	}{
+		"10 times slower":         {[]model{line(0, 50), line(0, 500)}, true, 10, 400},
+		"1,000 times slower":      {[]model{line(0, 50), line(0, 5e4)}, false, 45, 130},
+		"setup":                   {[]model{line(300*ms, 50), line(300*ms, 100)}, true, 600, 4000},
+		"setup, 100 times slower": {[]model{line(50*ms, 50), line(50*ms, 5000)}, false, 200, 1500},
+		"growth":                  {[]model{square(1), square(2)}, true, 200, 2000},
+		"growth, far slower":      {[]model{square(1), square(200)}, true, 1, 2000},
+		"slow":                    {[]model{line(0, 3000*ms), line(0, 3000*ms)}, true, 3000, 6000},
+		"warming":                 {[]model{warming, warming}, true, 45, 1500},
+	} {
+		for seed := range uint64(200) {
+			row, settings, _ := simulate(t, seed, c.arms...)
+			for arm, cost := range c.arms {
+				s, err := row.Measure(t.Context(), arm)
+				if took := cost(float64(s.N)) / ms; err != nil || took < c.least || took > c.most || (settings["iterations"] != "") != c.shared {
+					t.Fatalf("%s, seed %d: arm %d takes %.0f ms with %v: %v", name, seed, arm, took, settings, err)
+				}
+			}
+		}
+	}
+}
+
+func TestIgnoringNIsNeverGivenAFigure(t *testing.T) {
+	for _, ns := range []float64{200, 1 * ms, 70 * ms, 600 * ms} {
+		for seed := range uint64(500) {
+			row, settings, _ := simulate(t, seed, line(0, 50), line(ns, 0))
+			if _, err := row.Measure(t.Context(), 1); err == nil || !strings.Contains(err.Error(), "ignores b.N") {
+				t.Fatalf("%v ns, seed %d: got %v with %v", ns, seed, err, settings)
+			}
+		}
+	}
+}
