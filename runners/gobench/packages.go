@@ -3,26 +3,25 @@ package gobench
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/internal/digest"
-	"github.com/perfnb/perfnb/runners/internal/script"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
 // Packages is a harness that compares the benchmarks of Go packages across
 // arms. Test binaries are compiled once, and each process runs one benchmark or
-// sub-benchmark. Rows and metrics are named as in a file of `go test` output.
+// sub-benchmark, with the flags that GOFLAGS gives `go test`.
+// Rows and metrics are named as in a file of `go test` output.
 type Packages struct {
 	// Arms lists what is compared, the base first.
 	Arms []Arm
@@ -32,7 +31,8 @@ type Packages struct {
 	Bench string
 	// Args are passed to the test binaries.
 	Args []string
-	// Time is how long each process measures. The default depends on the effort.
+	// Time is how long each process measures. The default depends on the effort,
+	// and is lengthened for a benchmark whose figures it would distort.
 	Time time.Duration
 	// Timeout ends a process that hangs. The default is ten minutes.
 	Timeout time.Duration
@@ -44,35 +44,25 @@ type Arm struct {
 	Name string
 	// Dir is the folder in which the go command runs, by default the current one.
 	Dir string
-	// Flags are build flags, such as -tags or -pgo. They follow -trimpath, which
-	// makes a binary independent of its folder.
+	// Flags are build flags, such as -tags or -pgo. Unless they say otherwise,
+	// -trimpath is added for packages that do not look for their own source.
 	Flags []string
 	// Env holds NAME=VALUE entries for the go command and the benchmarks.
 	Env []string
 }
 
-// testBinary is one package, compiled for one arm.
-type testBinary struct {
-	// pkg is the package's folder relative to the arm's, which unlike its import
-	// path survives a new major version.
-	pkg        string
-	importPath string
-	dir        string
-	path, hash string
-	env        []string
+// builder is one call of [Packages.Build].
+type builder struct {
+	Packages
+	workspace runners.Workspace
+	arms      []*builtArm
+	// original is the base without head's benchmark files, or nil.
+	original *builtArm
+	// length has the fields that say how long the user wants each process to be.
+	length pace.Row
+	// identical holds the functions that cannot differ between arms.
+	identical map[benchmark]bool
 }
-
-// builtArm is an arm with its binaries and what they hold.
-type builtArm struct {
-	Arm
-	release    string
-	binaries   map[string]*testBinary
-	benchmarks []benchmark
-	skipped    []benchmark
-}
-
-// benchmark names a benchmark that has no sub-benchmarks, such as "BenchmarkA/n=1".
-type benchmark struct{ pkg, name string }
 
 // Build implements [runners.Harness]. It runs every benchmark once, which is
 // the only way to learn the names of sub-benchmarks.
@@ -80,147 +70,169 @@ func (p Packages) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	if len(p.Arms) == 0 {
 		return nil, errors.New("a harness of Go packages needs at least one arm")
 	}
-	if len(p.Patterns) == 0 {
-		p.Patterns = []string{"./..."}
-	}
-	p.Bench, p.Time, p.Timeout = cmp.Or(p.Bench, "."), cmp.Or(p.Time, processTime(workspace.Effort)), cmp.Or(p.Timeout, defaultTimeout)
 	if p.Time < 0 {
 		return nil, errors.New("the time to measure in each process cannot be negative")
 	}
-	for _, arg := range p.Args {
-		if ownFlag.MatchString(arg) {
-			return nil, fmt.Errorf("%s cannot be passed on, because perfnb decides what each process runs; use --bench, --benchtime or --rounds", arg)
+	if len(p.Patterns) == 0 {
+		p.Patterns = []string{"./..."}
+	}
+	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
+	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}}
+	for _, step := range []func(context.Context) error{b.openArms, b.markExcluded, b.compile, b.list} {
+		if err := step(ctx); err != nil {
+			return nil, err
 		}
 	}
-	var arms []*builtArm
-	for i, arm := range p.Arms {
-		arm.Name = cmp.Or(arm.Name, snippet.ArmName(i, len(p.Arms)))
-		built, err := p.buildArm(ctx, arm, filepath.Join(workspace.Dir, fmt.Sprint("go", i)), workspace.Say)
+	return b.suite()
+}
+
+// openArms finds the packages of every arm.
+func (b *builder) openArms(ctx context.Context) (err error) {
+	trees := b.workspace.Trees
+	if trees != nil && len(trees.Roots) != len(b.Arms) {
+		return fmt.Errorf("%d revisions need %[1]d arms, and the harness has %d", len(trees.Roots), len(b.Arms))
+	}
+	for i, arm := range b.Arms {
+		arm.Name = cmp.Or(arm.Name, snippet.ArmName(i, len(b.Arms)))
+		root := ""
+		if trees != nil {
+			root = trees.Roots[i]
+		}
+		built, err := b.openArm(ctx, arm, root, filepath.Join(b.workspace.Dir, fmt.Sprint("go", i)))
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", arm.Name, err)
+			return fmt.Errorf("%s: %w", arm.Name, err)
 		}
-		arms = append(arms, built)
+		b.arms = append(b.arms, built)
 	}
-	common, warnings, err := p.match(arms)
+	if b.length, err = b.arms[0].test.length(b.Time, b.workspace.Effort); err != nil {
+		return err
+	}
+	if trees != nil && trees.Original != nil {
+		// A base that cannot be built by itself has no benchmarks to lose.
+		if root, dir, err := trees.Original(ctx); err == nil {
+			arm := b.arms[0].Arm
+			arm.Name, arm.Dir = arm.Name+" with its own benchmarks", dir
+			b.original, _ = b.openArm(ctx, arm, root, filepath.Join(b.workspace.Dir, "original"))
+		}
+	}
+	return ctx.Err()
+}
+
+// all returns the arms, and then the original base if there is one.
+func (b *builder) all() []*builtArm {
+	if b.original == nil {
+		return b.arms
+	}
+	return append(slices.Clip(b.arms), b.original)
+}
+
+// keys returns those of the packages that any arm has.
+func (b *builder) keys() (keys []string) {
+	for _, a := range b.all() {
+		for _, p := range a.packages {
+			if !slices.Contains(keys, p.key) {
+				keys = append(keys, p.key)
+			}
+		}
+	}
+	return keys
+}
+
+// versions returns a package as each arm has it, leaving out those that do not.
+func versions(arms []*builtArm, key string) (found []*testPackage) {
+	for _, a := range arms {
+		if p := a.find(key); p != nil {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+func (b *builder) suite() (*runners.Suite, error) {
+	benchmarks := b.benchmarks()
+	if len(benchmarks) == 0 {
+		return nil, fmt.Errorf("no benchmark in %s matches %q", strings.Join(b.Patterns, " "), b.arms[0].test.bench)
+	}
+	ids, err := b.identify(benchmarks)
 	if err != nil {
 		return nil, err
 	}
-	suite := p.describe(arms)
-	suite.Warnings = append(warnings, identicalBinaries(arms, common)...)
-	if suite.Rows, err = identify(common, arms[0].binaries); err != nil {
-		return nil, err
+	suite := b.describe()
+	var compared []benchmark
+	var rows []*pace.Row
+	for i, bench := range benchmarks {
+		if omission := b.omission(bench, ids[i]); omission != nil {
+			suite.Omitted = append(suite.Omitted, measure.Row{ID: ids[i], Omission: omission})
+			continue
+		}
+		if function, _, _ := strings.Cut(bench.name, "/"); b.identical[benchmark{key: bench.key, name: function}] {
+			suite.Identical = append(suite.Identical, len(rows))
+		}
+		suite.Rows, compared, rows = append(suite.Rows, ids[i]), append(compared, bench), append(rows, b.pacedRow(bench))
 	}
-	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-		return p.measure(ctx, arms[arm].binaries[common[row].pkg], common[row].name)
-	}
-	profiler := &packageProfiler{Packages: p, arms: arms, rows: common, time: profileTime(workspace.Effort), counts: map[int][]int{}}
+	suite.Warnings = slices.Concat(b.unmeasuredPackages(), b.identicalBinaries(compared))
+	setPace(suite, rows)
+	profiler := &packageProfiler{arms: b.arms, benchmarks: compared, rows: rows, time: profileTime(b.workspace.Effort), counts: map[int][]int{}}
 	suite.Probes = runners.Probes{Rows: slices.Clone(suite.Rows), Profile: profiler.profile}
 	return suite, nil
 }
 
-var (
-	ownFlag       = regexp.MustCompile(`^--?(test\.)?(bench|benchtime|count|run|v)(=|$)`)
-	benchmarkFunc = regexp.MustCompile(`(?m)^func Benchmark`)
-)
-
-func (p Packages) buildArm(ctx context.Context, arm Arm, prefix string, say func(string)) (*builtArm, error) {
-	goTool := toolchain{arm.Dir, arm.Env}
-	release, platform, err := goTool.version(ctx)
-	if err != nil {
-		return nil, err
+// pacedRow prepares a benchmark that runs on every arm to be measured.
+func (b *builder) pacedRow(bench benchmark) *pace.Row {
+	row := b.length
+	row.Name = bench.name
+	for _, a := range b.arms {
+		row.Arms, row.Cold = append(row.Arms, a.Name), append(row.Cold, a.lookUp(bench).Cold)
 	}
-	built := &builtArm{Arm: arm, release: release + " " + platform, binaries: map[string]*testBinary{}}
-	binaries, err := p.findPackages(ctx, arm)
-	if err != nil {
-		return nil, err
+	row.Run = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
+		return b.arms[arm].run(ctx, bench, benchtime)
 	}
-	for i, b := range binaries {
-		say(fmt.Sprintf("compiling %s for %s", b.importPath, arm.Name))
-		b.path = fmt.Sprintf("%s-%d.test", prefix, i)
-		args := slices.Concat([]string{"test", "-c", "-trimpath", "-buildvcs=false", "-vet=off", "-o", b.path}, arm.Flags, []string{b.importPath})
-		if _, err := goTool.run(ctx, args...); err != nil {
-			return nil, script.Blame("go test -c "+b.importPath, err)
-		}
-		if b.hash, err = digest.File(b.path); err != nil {
-			return nil, err
-		}
-		say(fmt.Sprintf("listing the benchmarks of %s for %s", b.importPath, arm.Name))
-		ran, err := p.run(ctx, b, p.Bench, "1x")
-		if err != nil {
-			return nil, err
-		}
-		built.binaries[b.pkg] = b
-		for _, r := range ran.results {
-			built.benchmarks = append(built.benchmarks, benchmark{b.pkg, r.name})
-		}
-		for _, name := range ran.skipped {
-			built.skipped = append(built.skipped, benchmark{b.pkg, name})
-		}
+	row.Parallel = func(ctx context.Context, arm int, benchtime string) bool {
+		a := b.arms[arm]
+		return a.find(bench.key).binary.Parallel(ctx, bench.name, a.procs(bench), benchtime)
 	}
-	return built, nil
+	return &row
 }
 
-// findPackages lists the arm's packages that have benchmarks.
-func (p Packages) findPackages(ctx context.Context, arm Arm) (binaries []*testBinary, err error) {
-	args := slices.Concat([]string{"list", "-find", "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles"}, arm.Flags, p.Patterns)
-	listing, err := toolchain{arm.Dir, arm.Env}.run(ctx, args...)
-	if err != nil {
-		return nil, script.Blame("go list "+strings.Join(p.Patterns, " "), err)
-	}
-	root, err := filepath.Abs(arm.Dir)
-	if err != nil {
-		return nil, err
-	}
-	for decoder := json.NewDecoder(strings.NewReader(listing)); decoder.More(); {
-		var pkg struct {
-			ImportPath, Dir           string
-			TestGoFiles, XTestGoFiles []string
-		}
-		if err := decoder.Decode(&pkg); err != nil {
-			return nil, fmt.Errorf("reading the output of go list: %w", err)
-		}
-		if pkg.ImportPath == "command-line-arguments" {
-			return nil, errors.New("name a package, such as . or ./..., rather than its files")
-		}
-		if !slices.ContainsFunc(slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles), func(file string) bool {
-			source, _ := os.ReadFile(filepath.Join(pkg.Dir, file))
-			return benchmarkFunc.Match(source)
-		}) {
-			continue
-		}
-		key, err := filepath.Rel(root, pkg.Dir)
-		if err != nil || !filepath.IsLocal(key) {
-			key = pkg.ImportPath
-		}
-		binaries = append(binaries, &testBinary{pkg: key, importPath: pkg.ImportPath, dir: pkg.Dir, env: arm.Env})
-	}
-	return binaries, nil
-}
-
-func (p Packages) describe(arms []*builtArm) *runners.Suite {
+func (b *builder) describe() *runners.Suite {
 	suite := &runners.Suite{
-		Source:    "Go benchmarks",
-		Artifacts: map[string]string{"settings": digest.Strings(append([]string{p.Time.String()}, p.Args...)...)},
-		Subject: []measure.Fact{
-			{Name: "Packages", Value: strings.Join(p.Patterns, " ")},
-			{Name: "Time measured in each process", Value: p.Time.String()},
-		},
+		Source:     "Go benchmarks",
+		Discovered: true,
+		Artifacts:  map[string]string{"settings": digest.Strings(append([]string{lengthFact(b.length).Value}, b.Args...)...)},
+		Subject:    []measure.Fact{{Name: "Packages", Value: strings.Join(b.Patterns, " ")}, lengthFact(b.length)},
 	}
-	if len(p.Args) > 0 {
-		suite.Subject = append(suite.Subject, measure.Fact{Name: "Arguments of the test binaries", Value: strings.Join(p.Args, " ")})
+	if len(b.Args) > 0 {
+		suite.Subject = append(suite.Subject, measure.Fact{Name: "Arguments of the test binaries", Value: strings.Join(b.Args, " ")})
 	}
-	oneRelease := !slices.ContainsFunc(arms, func(a *builtArm) bool { return a.release != arms[0].release })
-	for i, a := range arms {
-		suite.Arms = append(suite.Arms, measure.Arm{Name: a.Name, Detail: strings.Join(a.Flags, " ")})
-		suite.Artifacts[a.Name+" environment"] = runtimeSettings(a.Env)
-		for pkg, b := range a.binaries {
-			suite.Artifacts[a.Name+" package "+pkg] = b.hash
+	var untrimmed []string
+	for _, p := range b.arms[0].packages {
+		if p.untrimmed {
+			untrimmed = append(untrimmed, p.binary.ImportPath)
 		}
-		if !oneRelease {
-			suite.Environment = append(suite.Environment, measure.Fact{Name: "Go of " + a.Name, Value: a.release})
-		} else if i == 0 {
-			suite.Environment = append(suite.Environment, measure.Fact{Name: "Go", Value: a.release})
+	}
+	if len(untrimmed) > 0 {
+		suite.Subject = append(suite.Subject, measure.Fact{Name: "Built without -trimpath", Value: report.List(untrimmed, namesShown)})
+	}
+	alike := !slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !slices.Equal(a.facts, b.arms[0].facts) })
+	for i, a := range b.arms {
+		suite.Arms = append(suite.Arms, measure.Arm{Name: a.Name, Detail: strings.Join(a.Flags, " ")})
+		suite.Artifacts[a.Name+" environment"] = a.environment.hash(slices.Concat(a.Env, a.Flags))
+		for _, p := range a.packages {
+			if p.hash != "" {
+				suite.Artifacts[a.Name+" package "+p.key] = p.hash
+			}
+		}
+		for _, fact := range a.facts {
+			if !alike {
+				fact.Name += " of " + a.Name
+			}
+			if !alike || i == 0 {
+				suite.Environment = append(suite.Environment, fact)
+			}
 		}
 	}
 	return suite
 }
+
+// namesShown is how many packages a message lists.
+const namesShown = 8

@@ -9,19 +9,9 @@ import (
 	"github.com/perfnb/perfnb/runners/gobench"
 )
 
-func module(t *testing.T, benchmarks string) gobench.Arm {
-	t.Helper()
-	const header = "package m\n\nimport (\"os\"; \"testing\")\n\nvar sink = []byte(os.DevNull)\n\n" +
-		"func use(n int) func(*testing.B) { return func(b *testing.B) { for b.Loop() { sink = make([]byte, n) } } }\n"
-	return gobench.Arm{Dir: folder(t, map[string]string{
-		"go.mod":          "module example.com/m\n\ngo 1.24\n",
-		"m_test.go":       header + benchmarks,
-		"sub/m_test.go":   header + "func BenchmarkTwin(b *testing.B) { use(8)(b) }",
-		"plain/m_test.go": "package m\n\nvar it = doesNotCompile()\n",
-	})}
-}
-
-const awkward = `
+func TestEachRowRunsExactlyItsBenchmark(t *testing.T) {
+	t.Parallel()
+	arm := module(t, `
 func BenchmarkTwin(b *testing.B) { use(16)(b) }
 func BenchmarkSub(b *testing.B) {
 	b.Run("n=1", use(32))
@@ -32,62 +22,86 @@ func BenchmarkSub(b *testing.B) {
 	b.Run("size-2", use(112))
 	b.Run("size-2/deeper", use(128))
 }
-func BenchmarkCustom(b *testing.B) { print("noise"); os.Stdout.WriteString("no newline"); b.SetBytes(1); use(144)(b); b.ReportMetric(7, "hits/op") }
-func BenchmarkSkips(b *testing.B) { b.Skip() }
-func BenchmarkIgnoresN(b *testing.B) {}
-func BenchmarkFailsLater(b *testing.B) { if b.N > 1 { b.Fatal("too many") } }
+func BenchmarkCustom(b *testing.B) {
+	print("noise")
+	os.Stdout.WriteString("a line\nand no newline 1")
+	b.SetBytes(1)
+	for range b.N { sink = make([]byte, 144) }
+	b.ReportMetric(7, "hits/op")
+}
+func BenchmarkUntimed(b *testing.B) { use(160)(b); b.ReportMetric(0, "ns/op") }
 func TestNeverRuns(t *testing.T) { t.Fail() }
-`
-
-func TestEachRowRunsExactlyItsBenchmark(t *testing.T) {
-	arms := []gobench.Arm{module(t, awkward), module(t, awkward+"func BenchmarkNew(b *testing.B) { use(1)(b) }")}
-	suite := mustBuild(t, gobench.Packages{Arms: arms, Time: 2 * time.Millisecond})
+func Benchmarking() {}
+`)
+	write(t, arm.Dir, files{"sub/m_test.go": source("func BenchmarkTwin(b *testing.B) { use(8)(b) }"), "plain/m_test.go": "package m\n\nvar it = doesNotCompile()\n"})
+	suite := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{arm}, Time: 5 * time.Millisecond})
 	bytes := map[string]float64{
 		"Twin pkg=example.com/m": 16, "Twin pkg=example.com/m/sub": 8, "Sub n=1": 32, "Sub n=10": 48, "Sub/a+(b)_[c|d": 64,
-		"Sub/dup": 80, "Sub/dup#01": 96, "Sub/size-2": 112, "Sub/size-2/deeper": 128, "Custom": 144,
+		"Sub/dup": 80, "Sub/dup#01": 96, "Sub/size-2": 112, "Sub/size-2/deeper": 128, "Custom": 144, "Untimed": 160,
 	}
-	failures := map[string]string{"IgnoresN": "does not repeat its work", "FailsLater": "too many"}
-	if len(suite.Rows) != len(bytes)+len(failures) {
-		t.Errorf("the rows are %v", suite.Rows)
+	if len(fates(suite)) != len(bytes) || !suite.Discovered || suite.Expected(0) < 5*time.Millisecond {
+		t.Errorf("the rows are %v", fates(suite))
 	}
-	for row, id := range suite.Rows {
-		if want, fails := failures[id.Name]; fails {
-			_, err := suite.Measure(t.Context(), row, 1)
-			expectError(t, err, want)
-			continue
-		}
-		// Neighbours are 8 or 16 bytes apart. On a loaded host the runtime's own
-		// allocations are spread over few iterations, so try again.
-		got := read(t, suite, row, 1)
-		for try := 0; try < 5 && got["B/op"] > bytes[id.String()]; try++ {
-			got = read(t, suite, row, 1)
-		}
-		if got["B/op"] != bytes[id.String()] || got["ns/op"] <= 0 || id.Name == "Custom" && (got["hits/op"] != 7 || got["MB/s"] <= 0) {
-			t.Errorf("%s read %v", id, got)
-		}
+	for name, want := range bytes {
+		expectBytes(t, suite, name, 0, want)
 	}
-	warnings := fmt.Sprint(suite.Warnings)
-	for _, want := range []string{"skip themselves on base: Skips", "run on head but not on every arm: New"} {
-		if !strings.Contains(warnings, want) {
-			t.Errorf("%q is not among %s", want, warnings)
-		}
+	if got := read(t, suite, rowNamed(t, suite, "Custom"), 0); got["hits/op"] != 7 || got["MB/s"] <= 0 {
+		t.Errorf("Custom read %v", got)
+	}
+	chosen := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{arm}, Patterns: []string{"."}, Bench: "Sub/n=|(Twin|Custom)$", Args: []string{"-test.skip", "Custom|Sub/n=10"}})
+	expectFates(t, chosen, map[string]string{"Twin": "measured", "Sub n=1": "measured"})
+}
+
+const flagged = `
+func BenchmarkShort(b *testing.B) { if testing.Short() { use(16)(b) } else { use(32)(b) }; b.ReportMetric(float64(b.N), "n") }
+func BenchmarkProcs(b *testing.B) { b.Run("size-2", func(b *testing.B) { use(16 * procs())(b) }) }
+`
+
+func TestFlagsApplyAsInGoTest(t *testing.T) {
+	t.Parallel()
+	arm := module(t, flagged)
+	write(t, arm.Dir, files{"m.go": "package m\n\nimport \"runtime\"\n\nfunc procs() int { return runtime.GOMAXPROCS(0) }\n"})
+	plain := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{arm}, Time: 5 * time.Millisecond, Args: []string{"-test.cpu=1,2"}})
+	expectBytes(t, plain, "Short gomaxprocs=1", 0, 32)
+	expectBytes(t, plain, "Procs/size-2 gomaxprocs=1", 0, 16)
+	expectBytes(t, plain, "Procs/size-2 gomaxprocs=2", 0, 32)
+
+	arm.Env = []string{"GOFLAGS=-short '-cpu=3' -benchtime=5000x -v -json -count=3", "GOGC=200"}
+	suite := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{arm}})
+	expectBytes(t, suite, "Short", 0, 16)
+	expectBytes(t, suite, "Procs/size-2", 0, 48)
+	if n := read(t, suite, rowNamed(t, suite, "Short"), 0)["n"]; n != 5000 {
+		t.Errorf("it ran %v iterations", n)
+	}
+	if facts := fmt.Sprint(suite.Environment); !strings.Contains(facts, "{GOFLAGS -short") || !strings.Contains(facts, "{GOGC 200}") || strings.Contains(facts, "GOMEMLIMIT") {
+		t.Errorf("the environment is %s", facts)
+	}
+	if suite.Artifacts["base environment"] == plain.Artifacts["base environment"] {
+		t.Error("the artifacts do not depend on the environment")
 	}
 }
 
-func TestIdenticalBinariesAreNoticed(t *testing.T) {
-	suite := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{module(t, ""), module(t, "")}})
-	if len(suite.Warnings) != 1 || suite.Warnings[0].Code != "identical-binaries" {
+func TestArmsThatMakeNoDifferenceAreNoticed(t *testing.T) {
+	t.Parallel()
+	arm := module(t, "func BenchmarkA(b *testing.B) { use(8)(b) }")
+	suite := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{arm, arm}})
+	if len(suite.Warnings) != 1 || suite.Warnings[0].Code != "identical-binaries" || len(suite.Identical) > 0 {
 		t.Errorf("got %v", suite.Warnings)
 	}
 }
 
 func TestPackagesThatCannotBeMeasured(t *testing.T) {
-	arms := []gobench.Arm{module(t, `func BenchmarkPanics(b *testing.B) { panic("boom") }`)}
+	t.Parallel()
+	arms := []gobench.Arm{module(t, "func BenchmarkA(b *testing.B) { use(8)(b) }")}
+	broken := module(t, "func BenchmarkA(b *testing.B) { nothing() }")
 	for want, harness := range map[string]gobench.Packages{
-		"boom":                {Arms: arms},
 		`matches "Nothing"`:   {Arms: arms, Bench: "Nothing"},
+		"missing closing )":   {Arms: arms, Bench: "("},
 		"go list ./missing":   {Arms: arms, Patterns: []string{"./missing"}},
 		"cannot be passed on": {Arms: arms, Args: []string{"-test.count=5"}},
+		"positive numbers":    {Arms: arms, Args: []string{"-test.cpu=0"}},
+		"head: go test -c":    {Arms: []gobench.Arm{arms[0], broken}},
+		"base: go test -c":    {Arms: []gobench.Arm{broken, arms[0]}},
 	} {
 		_, err := build(t, harness)
 		expectError(t, err, want)

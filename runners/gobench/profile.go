@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 )
 
 //go:embed driver/profile.go
@@ -19,10 +20,10 @@ func profileTime(effort runners.Effort) time.Duration { return 20 * processTime(
 
 // packageProfiler profiles the test binaries that were timed.
 type packageProfiler struct {
-	Packages
-	arms []*builtArm
-	rows []benchmark
-	time time.Duration
+	arms       []*builtArm
+	benchmarks []benchmark
+	rows       []*pace.Row
+	time       time.Duration
 	// counts holds the iterations of each arm, by row.
 	counts map[int][]int
 }
@@ -36,36 +37,25 @@ func (p *packageProfiler) profile(ctx context.Context, row, arm int, dir string)
 		}
 	}
 	found.Profile = filepath.Join(dir, "cpu.pprof")
-	recording, b := p.Packages, p.rows[row]
-	recording.Args = slices.Concat([]string{"-test.cpuprofile=" + found.Profile}, p.Args)
-	ran, err := recording.run(ctx, p.arms[arm].binaries[b.pkg], anchor(b.name), fmt.Sprint(p.counts[row][arm], "x"))
-	for _, result := range ran.results {
-		var nanoseconds float64
-		_, _ = fmt.Sscan(result.values, &nanoseconds) // It stays 0 if there is none.
-		found.Operations += float64(result.iterations)
-		found.Seconds += nanoseconds / 1e9 / float64(len(ran.results))
-	}
+	s, err := p.arms[arm].run(ctx, p.benchmarks[row], fmt.Sprint(p.counts[row][arm], "x"), "-test.cpuprofile="+found.Profile)
+	found.Operations, found.Seconds = float64(s.N), s.PerOp("ns/op")/1e9
 	return found, err
 }
 
 // calibrate gives the arms one count where it can. A benchmark's setup is sampled
 // too, and only then does it add the same to each arm's cost for an operation.
-func (p *packageProfiler) calibrate(ctx context.Context, b benchmark) (counts []int, err error) {
+func (p *packageProfiler) calibrate(ctx context.Context, row *pace.Row) (counts []int, err error) {
 	// An arm that is much faster needs more iterations to be sampled at all.
 	const leastShare = 8
-	for _, arm := range p.arms {
-		ran, err := p.run(ctx, arm.binaries[b.pkg], anchor(b.name), p.Time.String())
+	for arm, name := range row.Arms {
+		s, err := row.Measure(ctx, arm)
 		if err != nil {
 			return nil, err
 		}
-		var nanoseconds float64
-		if len(ran.results) > 0 {
-			_, _ = fmt.Sscan(ran.results[0].values, &nanoseconds)
+		if s.PerOp("ns/op") <= 0 {
+			return nil, fmt.Errorf("%s reports no time on %s", row.Name, name)
 		}
-		if nanoseconds <= 0 {
-			return nil, fmt.Errorf("%s reports no time on %s", b.name, arm.Name)
-		}
-		counts = append(counts, int(min(float64(p.time)/nanoseconds+1, mostIterations)))
+		counts = append(counts, int(min(float64(p.time)/s.PerOp("ns/op")+1, pace.MaxIterations)))
 	}
 	slowest := slices.Min(counts)
 	for i, count := range counts {
@@ -94,7 +84,7 @@ func (p *snippetProfiler) profile(ctx context.Context, row, arm int, dir string)
 	}
 	found.Profile = filepath.Join(dir, "cpu.pprof")
 	p.recording.Env = slices.Concat(p.timed.Env, []string{"PERFNB_PROFILE=" + found.Profile})
-	answer, err := p.recording.ask(ctx, row, arm, p.time.String())
+	answer, _, err := p.recording.ask(ctx, row, arm, p.time.String())
 	if err == nil {
 		var skipped float64 // the warm-up's line
 		_, err = fmt.Sscan(answer, &skipped, &skipped, &skipped, &skipped, &found.Operations)

@@ -11,12 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/process"
@@ -62,7 +62,8 @@ type Snippets struct {
 	Dir string
 	// Flags are added to `go build`, and Env to every process's environment.
 	Flags, Env []string
-	// Time is how long each process measures. The default depends on the effort.
+	// Time is how long each process measures. The default depends on the effort,
+	// and is lengthened for a row whose figures it would distort.
 	Time time.Duration
 	// Timeout ends a process that hangs. The default is ten minutes.
 	Timeout time.Duration
@@ -85,14 +86,15 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
 		return nil, err
 	}
-	s.Time, s.Timeout = cmp.Or(s.Time, processTime(workspace.Effort)), cmp.Or(s.Timeout, defaultTimeout)
-	release, platform, err := toolchain{s.Dir, s.Env}.version(ctx)
+	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
+	length := timedRow(s.Time, workspace.Effort)
+	env, err := toolchain{s.Dir, s.Env}.environment(ctx)
 	if err != nil {
 		return nil, err
 	}
 	workspace.Say("compiling the variants")
 	built := &builtSnippets{Snippets: s, rows: rows, variants: cell.Variants, binary: filepath.Join(workspace.Dir, "snippet")}
-	if err := built.compile(ctx, program, release); err != nil {
+	if err := built.compile(ctx, program, env.release); err != nil {
 		return nil, err
 	}
 	hash, err := digest.File(built.binary)
@@ -102,15 +104,24 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	suite := &runners.Suite{
 		Source:      "Go snippets",
 		Rows:        rows,
-		Artifacts:   map[string]string{"binary": hash, "time": s.Time.String(), "environment": runtimeSettings(s.Env)},
-		Subject:     []measure.Fact{{Name: "Time measured in each process", Value: s.Time.String()}},
-		Environment: []measure.Fact{{Name: "Go", Value: release + " " + platform}},
-		Measure:     built.measure,
+		Artifacts:   map[string]string{"binary": hash, "time": lengthFact(length).Value, "environment": env.hash(s.Env)},
+		Subject:     []measure.Fact{lengthFact(length)},
+		Environment: env.facts,
 	}
 	for _, v := range cell.Variants {
-		suite.Arms = append(suite.Arms, measure.Arm{Name: v.Name})
+		suite.Arms, length.Arms = append(suite.Arms, measure.Arm{Name: v.Name}), append(length.Arms, v.Name)
 	}
-	profiler := &snippetProfiler{timed: built, program: program, release: release, time: profileTime(workspace.Effort)}
+	var paced []*pace.Row
+	for i, id := range rows {
+		row := length
+		row.Name = id.String()
+		row.Run = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
+			return built.measure(ctx, i, arm, benchtime)
+		}
+		paced = append(paced, &row)
+	}
+	setPace(suite, paced)
+	profiler := &snippetProfiler{timed: built, program: program, release: env.release, time: profileTime(workspace.Effort)}
 	suite.Probes = runners.Probes{Rows: slices.Clone(rows), Profile: profiler.profile}
 	suite.Checks = map[string]func(context.Context) error{SameResult: built.sameResult}
 	built.returns = program.returns
@@ -186,96 +197,4 @@ func compilerMessages(output string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-// ask runs the driver and returns its answer. See driver/driver.go.
-func (b *builtSnippets) ask(ctx context.Context, row, arm int, duration string) (string, error) {
-	output := b.binary + ".out"
-	defer os.Remove(output)
-	env := slices.Concat(b.Env, []string{"PERFNB_VARIANT=" + strconv.Itoa(arm), "PERFNB_TIME=" + duration, "PERFNB_OUTPUT=" + output})
-	for name, value := range b.rows[row].Params {
-		env = append(env, "PERFNB_PARAM_"+name+"="+value)
-	}
-	_, err := process.Run(ctx, process.Command{Args: []string{b.binary}, Dir: b.Dir, Env: env, Timeout: b.Timeout})
-	if failed, ok := errors.AsType[*process.Error](err); ok {
-		failed.Program, failed.Output = "variant "+strconv.Quote(b.variants[arm].Name), citeLines(failed.Output)
-	}
-	if err != nil {
-		return "", err
-	}
-	answer, err := os.ReadFile(output)
-	if err != nil {
-		return "", fmt.Errorf("variant %q ended the process before it was measured; it must not call os.Exit or return from the setup", b.variants[arm].Name)
-	}
-	return string(answer), nil
-}
-
-func (b *builtSnippets) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-	answer, err := b.ask(ctx, row, arm, b.Time.String())
-	if err != nil {
-		return nil, err
-	}
-	var warmup, timed struct{ n, nanoseconds, bytes, allocs uint64 }
-	_, err = fmt.Sscan(answer, &warmup.n, &warmup.nanoseconds, &warmup.bytes, &warmup.allocs, &timed.n, &timed.nanoseconds, &timed.bytes, &timed.allocs)
-	if err != nil || warmup.n == 0 || timed.n == 0 {
-		return nil, fmt.Errorf("variant %q did not finish its loop; it must not break out of it or call runtime.Goexit", b.variants[arm].Name)
-	}
-	// As in `go test`, counts are rounded down, which drops the runtime's own.
-	return []runners.Reading{
-		{
-			Metric: metric("ns/op"),
-			Values: []float64{float64(timed.nanoseconds) / float64(timed.n)},
-			Warmup: []float64{float64(warmup.nanoseconds) / float64(warmup.n)},
-		},
-		{Metric: metric("B/op"), Values: []float64{float64(timed.bytes / timed.n)}},
-		{Metric: metric("allocs/op"), Values: []float64{float64(timed.allocs / timed.n)}},
-	}, nil
-}
-
-// sameResult runs each variant once in a fresh process, so that none sees what
-// another did to the setup's data.
-func (b *builtSnippets) sameResult(ctx context.Context) error {
-	if !b.returns {
-		return errors.New("the variants return nothing to compare; end each with `return` and its result")
-	}
-	for row, id := range b.rows {
-		base, err := b.ask(ctx, row, 0, "")
-		if err != nil {
-			return err
-		}
-		for arm := range b.variants {
-			other, err := b.ask(ctx, row, arm, "")
-			if err != nil {
-				return err
-			}
-			if other == base {
-				continue
-			}
-			want, got := firstDifference(base, other)
-			if arm == 0 {
-				return fmt.Errorf("%s: %s returns %s in one process and %s in the next; make the setup repeatable, for instance with a fixed seed", id, b.variants[0].Name, want, got)
-			}
-			return fmt.Errorf("%s: %s returns %s, but %s returns %s", id, b.variants[0].Name, want, b.variants[arm].Name, got)
-		}
-	}
-	return nil
-}
-
-// firstDifference shortens two texts to the neighbourhood of where they part.
-func firstDifference(a, b string) (string, string) {
-	const around = 40
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
-	}
-	excerpt := func(s string) string {
-		if len(s) > same+around {
-			s = s[:same+around] + "…"
-		}
-		if same > around {
-			s = "…" + s[same-around:]
-		}
-		return strings.ToValidUTF8(s, "")
-	}
-	return excerpt(a), excerpt(b)
 }

@@ -3,64 +3,12 @@ package gobench_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench"
 )
-
-func build(t *testing.T, h runners.Harness) (*runners.Suite, error) {
-	t.Helper()
-	return h.Build(t.Context(), runners.Workspace{Dir: t.TempDir(), Effort: runners.Quick, Say: func(string) {}})
-}
-
-func mustBuild(t *testing.T, h runners.Harness) *runners.Suite {
-	t.Helper()
-	suite, err := build(t, h)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return suite
-}
-
-// read returns one process's values by unit.
-func read(t *testing.T, suite *runners.Suite, row, arm int) map[string]float64 {
-	t.Helper()
-	readings, err := suite.Measure(t.Context(), row, arm)
-	if err != nil {
-		t.Fatal(err)
-	}
-	values := map[string]float64{}
-	for _, r := range readings {
-		values[r.Metric.Unit] = r.Values[0]
-	}
-	return values
-}
-
-func folder(t *testing.T, files map[string]string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-func expectError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want an error with %q", err, want)
-	}
-}
 
 func TestSnippetsSeeTheirSetupAndParameters(t *testing.T) {
 	harness := gobench.Snippets{Dir: t.TempDir(), Name: "fill", Control: true, Params: map[string][]string{"size": {"16", "1024"}, "letter": {"x"}}, Source: `
@@ -146,5 +94,22 @@ func TestCompileErrorsCiteTheCell(t *testing.T) {
 	} {
 		_, err := build(t, gobench.Snippets{Dir: t.TempDir(), Source: source, FirstLine: 2})
 		expectError(t, err, want)
+	}
+}
+
+func TestVariantsShareACount(t *testing.T) {
+	suite := mustBuild(t, gobench.Snippets{Dir: t.TempDir(), Env: []string{"GOGC=150"}, Source: `n := 0
+-- once --
+n++
+return n
+-- twice --
+n += 2
+return n
+`})
+	if settings, err := suite.Calibrate(t.Context(), 0, nil); err != nil || settings["iterations"] == "" {
+		t.Errorf("got %v, %v", settings, err)
+	}
+	if facts := fmt.Sprint(suite.Environment); !strings.Contains(facts, "{GOGC 150}") {
+		t.Error(facts)
 	}
 }

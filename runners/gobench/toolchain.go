@@ -3,7 +3,9 @@
 package gobench
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,25 +15,12 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
 // defaultTimeout ends a process that hangs, as `go test` does.
 const defaultTimeout = 10 * time.Minute
-
-// processTime is how long each process measures. Many short processes tell more
-// than a few long ones, because most variation is between processes.
-func processTime(effort runners.Effort) time.Duration {
-	switch effort {
-	case runners.Quick:
-		return 50 * time.Millisecond
-	case runners.Thorough:
-		return 300 * time.Millisecond
-	}
-	return 100 * time.Millisecond
-}
 
 // toolchain is the go command as it behaves in one folder.
 type toolchain struct {
@@ -47,26 +36,51 @@ func (t toolchain) run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
-// version returns a release and a platform, such as go1.26.1 and linux/amd64.
-func (t toolchain) version(ctx context.Context) (release, platform string, err error) {
-	out, err := t.run(ctx, "env", "GOVERSION", "GOOS", "GOARCH")
-	release, platform, _ = strings.Cut(out, "\n")
-	return release, strings.ReplaceAll(platform, "\n", "/"), err
+// environment is the toolchain's release, and the variables that bear on results.
+type environment struct {
+	release, goflags string
+	// facts names the release and its platform, and then each variable that is set.
+	facts []measure.Fact
 }
 
-// metric describes a unit of package testing.
-func metric(unit string) measure.Metric {
-	if unit == "ns/op" {
-		return measure.Metric{Name: "time", Unit: unit, Primary: true}
+var (
+	buildVariables   = strings.Fields("GOFLAGS GOEXPERIMENT GOFIPS140 CGO_ENABLED GO386 GOAMD64 GOARM GOARM64 GOMIPS GOMIPS64 GOPPC64 GORISCV64")
+	runtimeVariables = strings.Fields("GOGC GOMAXPROCS GOMEMLIMIT GODEBUG")
+)
+
+func (t toolchain) environment(ctx context.Context) (environment, error) {
+	var all, changed map[string]string
+	out, err := t.run(ctx, "env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOFLAGS")
+	if err != nil {
+		return environment{}, err
 	}
-	return measure.Metric{Name: unit, Unit: unit, Exact: true}
+	if err := json.Unmarshal([]byte(out), &all); err != nil {
+		return environment{}, fmt.Errorf("reading the output of go env: %w", err)
+	}
+	// This adds what `go env -w` has set, from Go 1.23 on.
+	out, _ = t.run(ctx, slices.Concat([]string{"env", "-json", "-changed"}, buildVariables)...)
+	_ = json.Unmarshal([]byte(out), &changed)
+	e := environment{release: all["GOVERSION"], goflags: all["GOFLAGS"]}
+	e.facts = []measure.Fact{{Name: "Go", Value: e.release + " " + all["GOOS"] + "/" + all["GOARCH"]}}
+	for _, name := range slices.Concat(buildVariables, runtimeVariables) {
+		if value := cmp.Or(all[name], changed[name], t.getenv(name)); value != "" {
+			e.facts = append(e.facts, measure.Fact{Name: name, Value: value})
+		}
+	}
+	return e, nil
 }
 
-// runtimeSettings hashes the added variables and those that tune Go's runtime.
-func runtimeSettings(added []string) string {
-	settings := slices.Clone(added)
-	for _, name := range []string{"GODEBUG", "GOGC", "GOMAXPROCS", "GOMEMLIMIT"} {
-		settings = append(settings, os.Getenv(name))
+// getenv returns a variable as a process will see it.
+func (t toolchain) getenv(name string) string {
+	for _, entry := range slices.Backward(t.env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
 	}
-	return digest.Strings(settings...)
+	return os.Getenv(name)
+}
+
+// hash identifies the environment together with further settings.
+func (e environment) hash(settings []string) string {
+	return digest.Strings(append([]string{fmt.Sprint(e.facts)}, settings...)...)
 }

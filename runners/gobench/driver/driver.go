@@ -5,7 +5,7 @@
 // the snippet's own. The environment says what to do:
 //
 //	PERFNB_VARIANT  the variant's index
-//	PERFNB_TIME     how long to measure it; if empty, its result is described instead
+//	PERFNB_TIME     a value for -test.benchtime; if empty, its result is described instead
 //	PERFNB_OUTPUT   the file for the answer
 //	PERFNB_PARAM_*  the parameters
 
@@ -80,14 +80,14 @@ func perfnbChoose(variants []perfnbVariant) {
 		panic(err)
 	}
 	var answer string
-	if duration, err := perfnbTime.ParseDuration(perfnbOS.Getenv("PERFNB_TIME")); err != nil {
+	if benchtime := perfnbOS.Getenv("PERFNB_TIME"); benchtime == "" {
 		variants[index].recorded()
 		answer = perfnbStrings.Join(perfnbResults, ", ")
 	} else {
 		perfnbTesting.Init()
-		answer = perfnbMeasure(variants[index], duration/10)
+		answer = perfnbMeasure(variants[index], perfnbTenth(benchtime))
 		done := perfnbWatch()
-		answer += perfnbMeasure(variants[index], duration)
+		answer += perfnbMeasure(variants[index], benchtime)
 		done()
 	}
 	if err := perfnbOS.WriteFile(perfnbOS.Getenv("PERFNB_OUTPUT"), []byte(answer), 0o600); err != nil {
@@ -95,9 +95,21 @@ func perfnbChoose(variants []perfnbVariant) {
 	}
 }
 
+// perfnbTenth returns the length of the warm-up.
+func perfnbTenth(benchtime string) string {
+	if duration, err := perfnbTime.ParseDuration(benchtime); err == nil {
+		return (duration / 10).String()
+	}
+	var n int
+	if _, err := perfnbFmt.Sscanf(benchtime, "%dx", &n); err != nil {
+		panic(err)
+	}
+	return perfnbFmt.Sprint(1+n/10, "x")
+}
+
 // perfnbMeasure returns a line of iterations, nanoseconds, bytes and allocations.
-func perfnbMeasure(v perfnbVariant, duration perfnbTime.Duration) string {
-	if err := perfnbFlag.Set("test.benchtime", duration.String()); err != nil {
+func perfnbMeasure(v perfnbVariant, benchtime string) string {
+	if err := perfnbFlag.Set("test.benchtime", benchtime); err != nil {
 		panic(err)
 	}
 	r := perfnbTesting.Benchmark(v.timed)

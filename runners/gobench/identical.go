@@ -1,0 +1,174 @@
+package gobench
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"debug/elf"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/internal/opened"
+)
+
+// codeHash identifies the instructions and data of a binary, and their addresses.
+// It leaves out the build IDs and the table of lines, which an edit to a comment
+// changes. For a file that it cannot read as ELF it returns whole.
+func codeHash(path, whole string) string {
+	file, err := elf.Open(path)
+	if err != nil {
+		return whole
+	}
+	defer file.Close()
+	sum := sha256.New()
+	for _, s := range file.Sections {
+		if s.Flags&elf.SHF_ALLOC == 0 {
+			continue
+		}
+		fmt.Fprintln(sum, s.Name, s.Addr, s.Size)
+		if s.Type == elf.SHT_NOBITS || s.Type == elf.SHT_NOTE || s.Name == ".gopclntab" {
+			continue
+		}
+		if _, err := io.Copy(sum, s.Open()); err != nil {
+			return whole
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// runsAlike reports whether two arms run the same code in the same way.
+func runsAlike(p, q *testPackage) bool {
+	return p != nil && q != nil && p.code != "" && p.code == q.code && p.untrimmed == q.untrimmed &&
+		slices.Equal(p.arm.Env, q.arm.Env) && slices.Equal(p.arm.facts, q.arm.facts)
+}
+
+// samePackage reports whether a package has the same code on every arm, and no
+// changed file that its listing could fail to show it using.
+func (b *builder) samePackage(key string) bool {
+	base := b.arms[0].find(key)
+	if slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !runsAlike(base, a.find(key)) }) {
+		return false
+	}
+	testdata := b.treeName(filepath.Join(base.binary.Dir, "testdata"))
+	binary, err := os.ReadFile(base.binary.Path)
+	return err == nil && !slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
+		// Start-up code can ask whether a file exists unseen, but must hold its name.
+		return strings.HasPrefix(name+"/", testdata+"/") || !b.everywhere(name) && bytes.Contains(binary, []byte(filepath.Base(name)))
+	})
+}
+
+// sameData reports whether the processes that have just ended used no file that
+// differs between the arms. The paths are those that they gave to package os.
+func (b *builder) sameData(paths []string, watcher *opened.Watcher) bool {
+	if watcher.Difference(func(path string) bool { paths = append(paths, path); return false }) != "" {
+		return false
+	}
+	// One iteration may read only the first file of many, so a change beside what
+	// was read counts too.
+	beside, below := map[string]bool{}, map[string]bool{}
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		name := b.treeName(path)
+		if name == "" {
+			continue
+		}
+		info, alike := b.stat(name)
+		switch {
+		case !alike:
+			return false
+		case info != nil && info.IsDir():
+			below[name] = true
+		case info != nil:
+			beside[filepath.Dir(name)] = true
+		}
+	}
+	return !slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
+		for dir := name; dir != "."; dir = filepath.Dir(dir) {
+			if below[dir] {
+				return true
+			}
+		}
+		return below["."] || beside[filepath.Dir(name)]
+	})
+}
+
+// treeName returns a path relative to the top of its worktree, or "" if it is in none.
+func (b *builder) treeName(path string) string {
+	for _, root := range b.workspace.Trees.Roots {
+		if name, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// stat describes the base's file, if it has one, and reports whether every arm's
+// has the same mode and size.
+func (b *builder) stat(name string) (base os.FileInfo, alike bool) {
+	for i, a := range b.arms {
+		info, _ := os.Stat(filepath.Join(a.root, name))
+		if i == 0 {
+			base = info
+		} else if (info == nil) != (base == nil) || info != nil && (info.Mode() != base.Mode() || !info.IsDir() && info.Size() != base.Size()) {
+			return base, false
+		}
+	}
+	return base, true
+}
+
+func (b *builder) everywhere(name string) bool {
+	return !slices.ContainsFunc(b.arms, func(a *builtArm) bool {
+		_, err := os.Stat(filepath.Join(a.root, name))
+		return err != nil
+	})
+}
+
+// identicalBinaries warns of an arm whose flags or folder make no difference to
+// the code. Between revisions, identical rows say that.
+func (b *builder) identicalBinaries(rows []benchmark) (warnings []measure.Warning) {
+	if b.workspace.Trees != nil || len(rows) == 0 {
+		return nil
+	}
+	base := b.arms[0]
+	for _, a := range b.arms[1:] {
+		if !slices.ContainsFunc(rows, func(row benchmark) bool { return !runsAlike(base.find(row.key), a.find(row.key)) }) {
+			warnings = append(warnings, measure.Warning{
+				Code:    "identical-binaries",
+				Message: fmt.Sprintf("The test binaries of %s and %s hold the same code, so the change is not in the code that was measured.", base.Name, a.Name),
+				Remedy:  "Check the folders, the packages and the build flags.",
+			})
+		}
+	}
+	return warnings
+}
+
+// notBuilt matches the paths of tests, and those that the go command passes over.
+var notBuilt = regexp.MustCompile(`_test\.go$|(^|/)(testdata/|[._])`)
+
+// unmeasuredPackages warns of the changed packages that are in no binary.
+func (b *builder) unmeasuredPackages() []measure.Warning {
+	if b.workspace.Trees == nil {
+		return nil
+	}
+	var dirs []string
+	for _, name := range b.workspace.Trees.Changed {
+		dir := filepath.Dir(name)
+		linked := slices.ContainsFunc(b.arms, func(a *builtArm) bool { return a.linked[filepath.Join(a.root, dir)] })
+		if extension := filepath.Ext(name); (extension == ".go" || extension == ".s") && !notBuilt.MatchString(name) && !linked {
+			dirs = append(dirs, strings.TrimSuffix("./"+dir, "/."))
+		}
+	}
+	if dirs = slices.Compact(slices.Sorted(slices.Values(dirs))); len(dirs) == 0 {
+		return nil
+	}
+	return []measure.Warning{{
+		Code:    "unmeasured-packages",
+		Message: "No benchmark links these changed packages, so the results say nothing of them: " + report.List(dirs, namesShown) + ".",
+		Remedy:  "Add a benchmark that uses them, or choose more benchmarks with --go and --bench.",
+	}}
+}

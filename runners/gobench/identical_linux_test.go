@@ -1,0 +1,49 @@
+package gobench_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOnlyWhatCannotHaveChangedIsIdentical(t *testing.T) {
+	t.Parallel()
+	const size = "package m\n\n//go:noinline\nfunc size() int { return 8 }\n"
+	bench := func(name, body, rest string) string {
+		return source("func Benchmark" + name + "(b *testing.B) { " + body + "; use(8)(b) }\n" + rest)
+	}
+	base := files{
+		"go.mod": goMod, "README.md": "old", "unused/u.go": "package u\n",
+		"code/m.go": size, "code/m_test.go": bench("Code", "size()", ""),
+		"comment/m.go": size, "comment/m_test.go": bench("Comment", "size()", ""),
+		"init/m_test.go": bench("Init", "", `var _, _ = os.ReadFile("../README.md")`),
+		"asks/m_test.go": bench("AsksInInit", "", `var _, _ = os.Stat("../optional/tuning.conf")`),
+		"data/m_test.go": bench("Testdata", "", ""), "data/testdata/rare": "old",
+		"corpus/0": "same", "corpus/1": "old", "steady/0": "same", "sized/file": "old",
+		"files/child_test.go": `package m
+
+import ("os/exec"; "testing")
+
+func BenchmarkChild(b *testing.B) { exec.Command("cat", "../README.md").Run(); use(8)(b) }
+`,
+		"files/m_test.go": bench("Reads", `os.ReadFile("../README.md")`, `
+func BenchmarkPure(b *testing.B) { b.Run("a", use(8)) }
+func BenchmarkSteady(b *testing.B) { os.ReadFile("../steady/0"); use(8)(b) }
+func BenchmarkStat(b *testing.B) { os.Stat("../sized/file"); use(8)(b) }
+func BenchmarkCycles(b *testing.B) { for i := range b.N { os.ReadFile("../corpus/" + string(rune('0'+i%2))) } }
+`),
+	}
+	harness, w := revisions(t, base, with(base, files{
+		"README.md": "new", "unused/u.go": "package u\n\nconst A = 1\n", "code/m.go": strings.Replace(size, "8", "9", 1),
+		"comment/m.go": "// Package m has a comment.\n" + size, "optional/tuning.conf": "new",
+		"data/testdata/rare": "new", "corpus/1": "new", "sized/file": "longer",
+	}))
+	suite := mustBuildIn(t, harness, w)
+	expectFates(t, suite, map[string]string{
+		"Comment": "identical", "Pure/a": "identical", "Steady": "identical",
+		"Code": "measured", "Init": "measured", "AsksInInit": "measured", "Testdata": "measured",
+		"Reads": "measured", "Child": "measured", "Stat": "measured", "Cycles": "measured",
+	})
+	if w := suite.Warnings; len(w) != 1 || w[0].Code != "unmeasured-packages" || !strings.HasSuffix(w[0].Message, ": ./unused.") {
+		t.Errorf("the warnings are %v", w)
+	}
+}

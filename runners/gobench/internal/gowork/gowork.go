@@ -1,0 +1,164 @@
+// Package gowork makes the go command find, in a temporary worktree, the modules
+// that it finds in the user's checkout: the worktree's own copy of those in the
+// repository, and the user's copy of those outside it.
+package gowork
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+// Tree is a worktree, which may be written to.
+type Tree struct {
+	// Root is its top, and Checkout is the top of the user's checkout.
+	Root, Checkout string
+}
+
+// Prepare adapts the tree's go.work and go.mod files for a go command that runs
+// in dir, and returns the GOWORK to give it. The user's own GOWORK may be empty.
+func (t Tree) Prepare(ctx context.Context, dir, gowork string) (string, error) {
+	if gowork == "" {
+		gowork = t.findWork(ctx, dir)
+	}
+	if gowork != "off" {
+		return t.writeWork(gowork)
+	}
+	for ; inside(t.Root, dir) != ""; dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, "go.mod")) {
+			return gowork, t.editModule(dir)
+		}
+	}
+	return gowork, nil
+}
+
+// findWork returns the go.work that the user's checkout would use if it held the
+// tree's revision, or "off".
+func (t Tree) findWork(ctx context.Context, dir string) string {
+	for dir = t.original(dir); ; dir = filepath.Dir(dir) {
+		path := filepath.Join(dir, "go.work")
+		if own := t.counterpart(path); own != path && exists(own) || exists(path) && !t.tracked(ctx, path) {
+			return path
+		}
+		if dir == filepath.Dir(dir) {
+			return "off"
+		}
+	}
+}
+
+func (t Tree) tracked(ctx context.Context, path string) bool {
+	name := inside(t.Checkout, path)
+	if name == "" {
+		return false
+	}
+	_, err := process.Run(ctx, process.Command{Args: []string{"git", "ls-files", "--error-unmatch", "--", name}, Dir: t.Checkout})
+	return err == nil
+}
+
+// writeWork puts the tree's version of a workspace into it. Paths within the tree
+// are relative, because a binary records them.
+func (t Tree) writeWork(original string) (string, error) {
+	source, target := original, t.counterpart(original)
+	if target == original || !exists(filepath.Dir(target)) {
+		target = filepath.Join(t.Root, "perfnb.work")
+	} else if exists(target) {
+		source = target
+	}
+	data, err := os.ReadFile(source)
+	if err != nil {
+		return "", err
+	}
+	work, err := modfile.ParseWork(original, data, nil)
+	if err != nil {
+		return "", err
+	}
+	from, to := filepath.Dir(original), filepath.Dir(target)
+	var modules []string
+	for _, use := range slices.Clone(work.Use) {
+		path := use.Path
+		dir := t.counterpart(resolve(from, path))
+		err = errors.Join(err, work.DropUse(path))
+		// A module of the repository may be missing from this revision.
+		if inside(t.Root, dir) == "" || exists(filepath.Join(dir, "go.mod")) {
+			modules = append(modules, dir)
+		}
+	}
+	for _, r := range slices.Clone(work.Replace) {
+		if r.New.Version == "" {
+			err = errors.Join(err, work.AddReplace(r.Old.Path, r.Old.Version, t.redirect(from, to, r.New.Path), ""))
+		}
+	}
+	for _, dir := range modules {
+		work.AddNewUse(t.spell(to, dir), "")
+		if inside(t.Root, dir) != "" {
+			err = errors.Join(err, t.editModule(dir))
+		}
+	}
+	err = errors.Join(err, t.overrideOutsiders(work, to, modules))
+	if sums, missing := os.ReadFile(source + ".sum"); missing == nil && source != target {
+		err = errors.Join(err, write(target+".sum", sums))
+	}
+	work.Cleanup()
+	return target, errors.Join(err, write(target, modfile.Format(work.Syntax)))
+}
+
+// overrideOutsiders redirects the replacements by which a module outside the
+// repository, whose go.mod is the user's own, reaches into the checkout.
+func (t Tree) overrideOutsiders(work *modfile.WorkFile, workDir string, modules []string) (err error) {
+	for _, dir := range modules {
+		module, unreadable := readModule(dir)
+		if unreadable != nil || inside(t.Root, dir) != "" {
+			continue
+		}
+		for _, r := range module.Replace {
+			own := t.counterpart(resolve(dir, r.New.Path))
+			overridden := slices.ContainsFunc(work.Replace, func(w *modfile.Replace) bool { return w.Old.Path == r.Old.Path })
+			if r.New.Version == "" && inside(t.Root, own) != "" && !slices.Contains(modules, own) && !overridden {
+				err = errors.Join(err, work.AddReplace(r.Old.Path, r.Old.Version, t.spell(workDir, own), ""))
+			}
+		}
+	}
+	return err
+}
+
+func readModule(dir string) (*modfile.File, error) {
+	path := filepath.Join(dir, "go.mod")
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return modfile.Parse(path, data, nil)
+}
+
+// editModule redirects the replacements of a module in the tree. A vendored
+// module does not follow them, and must keep them as they were recorded.
+func (t Tree) editModule(dir string) (err error) {
+	module, unreadable := readModule(dir) // the go command explains that best
+	if unreadable != nil || exists(filepath.Join(dir, "vendor", "modules.txt")) {
+		return nil
+	}
+	edited := false
+	for _, r := range slices.Clone(module.Replace) {
+		if path := t.redirect(t.original(dir), dir, r.New.Path); r.New.Version == "" && path != r.New.Path {
+			edited, err = true, errors.Join(err, module.AddReplace(r.Old.Path, r.Old.Version, path, ""))
+		}
+	}
+	if !edited {
+		return nil
+	}
+	module.Cleanup()
+	return cmp.Or(err, write(filepath.Join(dir, "go.mod"), modfile.Format(module.Syntax)))
+}
+
+// write replaces a file without following a link, which may lead out of the tree.
+func write(path string, data []byte) error {
+	_ = os.Remove(path) // there may be none
+	return os.WriteFile(path, data, 0o600)
+}

@@ -1,0 +1,104 @@
+// Package testbin runs the benchmarks of a compiled Go test binary, and reads what
+// they print. Figures never come from a run with -test.v, which a benchmark can see.
+package testbin
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+// Binary is a test binary, and how to run it.
+type Binary struct {
+	// Path is the file. Scratch files are kept beside it.
+	Path       string
+	ImportPath string
+	// Dir is the package's folder.
+	Dir       string
+	Args, Env []string
+	// Bench and Skip are the user's patterns, as for `go test`.
+	Bench, Skip string
+	Timeout     time.Duration
+}
+
+// command runs no tests. The user's arguments come last, since a word that is no
+// flag ends the flags.
+func (b *Binary) command(flags ...string) process.Command {
+	own := []string{b.Path, "-test.paniconexit0", "-test.run=^$", "-test.benchmem"}
+	return process.Command{Args: slices.Concat(own, flags, b.Args), Dir: b.Dir, Env: b.Env, Timeout: b.Timeout}
+}
+
+var (
+	header   = regexp.MustCompile(`(?m)^(goos|goarch|pkg|cpu): .*\n`)
+	failLine = regexp.MustCompile(`--- FAIL: (Benchmark\S*)`)
+)
+
+// judge returns the failure of a run, even if TestMain lost its status.
+func judge(what, output string, err error) error {
+	if err == nil && failLine.MatchString(output) && strings.Contains(output, "\nFAIL\n") {
+		err = &process.Error{Reason: "failed", Output: tail(output)}
+	}
+	if failed, ok := errors.AsType[*process.Error](err); ok {
+		failed.Program, failed.Output = what, header.ReplaceAllString(failed.Output, "")
+	}
+	return err
+}
+
+func tail(output string) string {
+	const maxBytes = 2000
+	return strings.ToValidUTF8(strings.TrimSpace(output[max(0, len(output)-maxBytes):]), "")
+}
+
+// Run measures one benchmark, with procs as its GOMAXPROCS unless that is empty.
+func (b *Binary) Run(ctx context.Context, name, procs, benchtime string, flags ...string) (pace.Sample, error) {
+	flags = slices.Concat(flags, b.skipFlag(nil), []string{"-test.bench=" + anchor(name), "-test.benchtime=" + benchtime})
+	if procs != "" {
+		flags = append(flags, "-test.cpu="+procs)
+	}
+	var out strings.Builder
+	cmd := b.command(flags...)
+	cmd.Stdout = &out
+	usage, err := process.Measure(ctx, cmd, false)
+	if err = judge(name+" of "+b.ImportPath, out.String(), err); err != nil {
+		return pace.Sample{}, err
+	}
+	for _, r := range readResults(out.String(), name) {
+		if suffix := strings.TrimPrefix(r.name, name); procsSuffix.MatchString(suffix) {
+			s, err := r.sample(benchtime)
+			if s.Usage = usage; err != nil || s.N > 0 {
+				return s, err
+			}
+		}
+	}
+	return pace.Sample{}, fmt.Errorf("%s gave no result this time; it must not skip itself, change its name or depend on another benchmark", name)
+}
+
+var procsSuffix = regexp.MustCompile(`^(-\d+)?$`)
+
+// Parallel reports whether a benchmark calls b.RunParallel, whose wait for its
+// goroutines shows in a profile of blocking.
+func (b *Binary) Parallel(ctx context.Context, name, procs, benchtime string) bool {
+	path := b.Path + ".block"
+	defer os.Remove(path)
+	if _, err := b.Run(ctx, name, procs, benchtime, "-test.blockprofile="+path); err != nil {
+		return false
+	}
+	packed, _ := os.ReadFile(path)
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return false
+	}
+	profile, _ := io.ReadAll(reader)
+	return bytes.Contains(profile, []byte("testing.(*B).RunParallel"))
+}
