@@ -33,6 +33,9 @@ type builtArm struct {
 	packages []*testPackage
 	// linked holds the folders of the packages in the arm's binaries.
 	linked map[string]bool
+	// embedded holds the files that they embed, each with the folder of the package
+	// whose tests alone do so, or else with "".
+	embedded map[string]string
 }
 
 // testPackage is a package that has benchmarks, on one arm.
@@ -45,6 +48,8 @@ type testPackage struct {
 	// functions lists the benchmark functions to start, and excluded the functions
 	// and sub-benchmarks that are not to be.
 	functions, excluded []string
+	// sources holds the paths of the test files.
+	sources []string
 
 	// hash identifies the binary as -trimpath builds it, and code what it executes.
 	// They are empty if it was not built.
@@ -113,6 +118,7 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 			p.key = pkg.ImportPath
 		}
 		for _, file := range slices.Concat(tests, pkg.InvalidGoFiles) {
+			p.sources = append(p.sources, filepath.Join(pkg.Dir, file))
 			for _, function := range benchmarkFunctions(filepath.Join(pkg.Dir, file)) {
 				if p.binary.Selects(function) && !slices.Contains(p.functions, function) {
 					p.functions = append(p.functions, function)
@@ -130,7 +136,7 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 type listedPackage struct {
 	ImportPath, Dir                                              string
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles, InvalidGoFiles []string
-	Deps                                                         []string
+	Deps, EmbedFiles                                             []string
 	Module                                                       *listedModule
 	Error                                                        *struct{ Err string }
 }
@@ -142,7 +148,7 @@ type listedModule struct {
 
 // goList describes packages, with their errors among the fields.
 func (a *builtArm) goList(ctx context.Context, patterns []string, flags ...string) (packages []listedPackage, err error) {
-	const fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,InvalidGoFiles,Deps,Module,Error"
+	const fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,InvalidGoFiles,Deps,EmbedFiles,Module,Error"
 	listing, err := a.goTool.run(ctx, slices.Concat([]string{"list", "-e", fields}, flags, a.Flags, patterns)...)
 	if err != nil {
 		return nil, script.Blame("go list "+strings.Join(patterns, " "), err)

@@ -24,7 +24,7 @@ func (b *builder) compile(ctx context.Context) (err error) {
 			if len(p.functions) == 0 {
 				continue
 			}
-			p.broken = b.build(ctx, p, "-trimpath")
+			p.broken = b.build(ctx, p, p.binary.Path, "-trimpath")
 			if _, ok := errors.AsType[*process.Error](p.broken); ok {
 				continue
 			} else if p.broken != nil {
@@ -44,13 +44,16 @@ func (b *builder) compile(ctx context.Context) (err error) {
 			return fmt.Errorf("%s: %w", a.Name, err)
 		}
 	}
-	return nil
+	for _, key := range b.keys() {
+		b.discountDocuments(ctx, key)
+	}
+	return ctx.Err()
 }
 
-func (b *builder) build(ctx context.Context, p *testPackage, trimpath string) error {
+func (b *builder) build(ctx context.Context, p *testPackage, output string, flags ...string) error {
 	b.workspace.Say(fmt.Sprintf("compiling %s for %s", p.binary.ImportPath, p.arm.Name))
-	own := []string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off", "-o", p.binary.Path}
-	_, err := p.arm.goTool.run(ctx, slices.Concat(own, p.arm.Flags, []string{trimpath, p.binary.ImportPath})...)
+	own := []string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off", "-o", output}
+	_, err := p.arm.goTool.run(ctx, slices.Concat(own, p.arm.Flags, flags, []string{p.binary.ImportPath})...)
 	return script.Blame("go test -c "+p.binary.ImportPath, err)
 }
 
@@ -110,10 +113,11 @@ func (a *builtArm) readSources(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.linked = map[string]bool{}
+	a.linked, a.embedded = map[string]bool{}, map[string]string{}
 	asks := map[string]bool{}
 	for _, pkg := range listed { // a package comes after those that it imports
 		a.linked[pkg.Dir] = true
+		a.noteEmbedded(pkg)
 		if m := pkg.Module; m != nil && (m.Version == "" || m.Replace != nil && m.Replace.Version == "") {
 			asks[pkg.ImportPath] = slices.ContainsFunc(slices.Concat(pkg.GoFiles, pkg.CgoFiles), func(file string) bool {
 				source, _ := os.ReadFile(filepath.Join(pkg.Dir, file))
@@ -147,7 +151,7 @@ func (b *builder) restorePaths(ctx context.Context, all []*testPackage) (rebuilt
 	wanted := slices.ContainsFunc(all, func(p *testPackage) bool { return p.wantsPaths })
 	for _, p := range all {
 		if on, off := p.arm.trims(); p.hash != "" && !p.untrimmed && (off || wanted && !on) {
-			if err := b.build(ctx, p, "-trimpath=false"); err != nil {
+			if err := b.build(ctx, p, p.binary.Path, "-trimpath=false"); err != nil {
 				return false, fmt.Errorf("%s: %w", p.arm.Name, err)
 			}
 			p.untrimmed, rebuilt = true, true

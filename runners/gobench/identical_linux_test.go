@@ -8,6 +8,7 @@ import (
 func TestOnlyWhatCannotHaveChangedIsIdentical(t *testing.T) {
 	t.Parallel()
 	const size = "package m\n\n//go:noinline\nfunc size() int { return 8 }\n"
+	const embed = "package m\n\nimport _ \"embed\"\n\n//go:embed NOTES.md\nvar notes string\n"
 	bench := func(name, body, rest string) string {
 		return source("func Benchmark" + name + "(b *testing.B) { " + body + "; use(8)(b) }\n" + rest)
 	}
@@ -18,6 +19,12 @@ func TestOnlyWhatCannotHaveChangedIsIdentical(t *testing.T) {
 		"init/m_test.go": bench("Init", "", `var _, _ = os.ReadFile("../README.md")`),
 		"asks/m_test.go": bench("AsksInInit", "", `var _, _ = os.Stat("../optional/tuning.conf")`),
 		"data/m_test.go": bench("Testdata", "", ""), "data/testdata/rare": "old",
+		"embeds/NOTES.md": "old", "embeds/m_test.go": bench("Unaware", "", `
+func length() int { return len(notes) }
+func BenchmarkAware(b *testing.B) { use(length())(b) }
+`), "embeds/notes_test.go": embed,
+		"early/NOTES.md": "old", "early/m_test.go": bench("Early", "", "func init() { sink = []byte(notes) }"), "early/notes_test.go": embed,
+		"ships/NOTES.md": "old", "ships/m_test.go": bench("Ships", "sink = []byte(notes)", ""), "ships/notes.go": embed,
 		"corpus/0": "same", "corpus/1": "old", "steady/0": "same", "sized/file": "old",
 		"files/child_test.go": `package m
 
@@ -36,10 +43,12 @@ func BenchmarkCycles(b *testing.B) { for i := range b.N { os.ReadFile("../corpus
 		"README.md": "new", "unused/u.go": "package u\n\nconst A = 1\n", "code/m.go": strings.Replace(size, "8", "9", 1),
 		"comment/m.go": "// Package m has a comment.\n" + size, "optional/tuning.conf": "new",
 		"data/testdata/rare": "new", "corpus/1": "new", "sized/file": "longer",
+		"embeds/NOTES.md": "newer", "early/NOTES.md": "newer", "ships/NOTES.md": "newer",
 	}))
 	suite := mustBuildIn(t, harness, w)
 	expectFates(t, suite, map[string]string{
-		"Comment": "identical", "Pure/a": "identical", "Steady": "identical",
+		"Comment": "identical", "Pure/a": "identical", "Steady": "identical", "Unaware": "identical",
+		"Aware": "measured", "Early": "measured", "Ships": "measured",
 		"Code": "measured", "Init": "measured", "AsksInInit": "measured", "Testdata": "measured",
 		"Reads": "measured", "Child": "measured", "Stat": "measured", "Cycles": "measured",
 	})

@@ -75,7 +75,7 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 				paths = append(paths, used...)
 			}
 		}
-		b.identical[benchmark{key: key, name: function}] = candidate && b.sameData(paths, watcher)
+		b.identical[benchmark{key: key, name: function}] = candidate && b.sameData(paths, watcher) && !b.seeDocuments[benchmark{key: key, name: function}]
 	}
 	return nil
 }

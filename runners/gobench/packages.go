@@ -62,6 +62,8 @@ type builder struct {
 	length pace.Row
 	// identical holds the functions that cannot differ between arms.
 	identical map[benchmark]bool
+	// seeDocuments holds those that may use a changed document, embedded by tests.
+	seeDocuments map[benchmark]bool
 }
 
 // Build implements [runners.Harness]. It runs every benchmark once, which is
@@ -77,7 +79,7 @@ func (p Packages) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		p.Patterns = []string{"./..."}
 	}
 	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
-	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}}
+	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}, seeDocuments: map[benchmark]bool{}}
 	for _, step := range []func(context.Context) error{b.openArms, b.markExcluded, b.compile, b.list} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -16,6 +16,8 @@ const (
 	fullTime = 1100 * millisecond
 	// tolerance is the share of a figure that may be due to the setup.
 	tolerance = 0.1
+	// bytesSlack spares the many benchmarks whose only allocations fill a pool.
+	bytesSlack = 16
 	// minRise is how far the time must rise above the smallest probe's before it
 	// is put down to the loop, and not to noise in the setup.
 	minRise = 2.5
@@ -140,8 +142,7 @@ func (c *curve) need() (n int, reason string) {
 	setup, each := c.line()
 	require(setup/(tolerance*each), "timed setup")
 	from, to := c.earlier(), c.last()
-	// Slack spares the many benchmarks whose only allocations fill a pool.
-	for unit, slack := range map[string]float64{"B/op": 16, "allocs/op": 1} {
+	for unit, slack := range map[string]float64{"B/op": bytesSlack, "allocs/op": 1} {
 		if to.N > from.N {
 			once := (from.PerOp(unit) - to.PerOp(unit)) / (1/float64(from.N) - 1/float64(to.N))
 			require(once/max(tolerance*(to.PerOp(unit)-once/float64(to.N)), slack), "timed setup")
@@ -163,15 +164,23 @@ func (c *curve) want() int {
 	return max(need, c.countFor(c.target))
 }
 
-// seemsToGrow reports whether the last probe's iterations were slower than an
-// earlier one's by more than noise, and by more than slack ns.
-func (c *curve) seemsToGrow(slack float64) bool {
-	from, to := c.earlier(), c.last()
-	factor := 1.5
-	if from.elapsed() < 2*millisecond {
-		factor = 3 // so short a run may fit in a cache, and see no collection
+// growth returns by how many ns an iteration of a long run is slower than one of a
+// short run, beyond what noise and caches explain. It is negative if by none.
+func growth(short, long Sample) float64 {
+	if long.N < 3*short.N || long.elapsed() < 10*millisecond {
+		return -1
 	}
-	return to.N >= 3*from.N && to.elapsed() >= 10*millisecond && to.busy() > factor*from.PerOp("ns/op")+slack
+	factor := 1.6
+	if short.elapsed() < 2*millisecond {
+		factor = 3 // so short a run sees no collection
+	}
+	return long.busy() - factor*short.PerOp("ns/op")
+}
+
+// warming reports whether the bytes of an operation are still falling with the
+// count, in which case its time may be too.
+func (c *curve) warming() bool {
+	return c.earlier().PerOp("B/op") > (1+tolerance)*c.last().PerOp("B/op")+bytesSlack
 }
 
 // next returns the count of the next probe, or 0 if enough is known.
@@ -198,6 +207,8 @@ func (c *curve) next() int {
 	aim := max(0.3*float64(c.countFor(c.target)), want/8)
 	if c.grows || last.elapsed() < 2*minRise*c.floor() {
 		aim = 0.6 * want
+	} else if c.warming() && last.PerOp("B/op") > 10*bytesSlack {
+		aim = max(aim, float64(c.countFor(c.target)))
 	}
 	switch {
 	case 1.7*n >= aim:

@@ -14,6 +14,9 @@ import (
 // then a single iteration, so its goroutines contend for every few.
 const parallelOverhead = 50
 
+// clearGrowth is a factor by which no drift of the host slows an iteration.
+const clearGrowth = 4
+
 // errUntimed is for a benchmark that reports no ns/op, by which to count.
 var errUntimed = errors.New("no time is reported")
 
@@ -46,16 +49,28 @@ func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
 			return nil, err
 		}
 		c.probes = append(c.probes, s)
-		if c.grows || !c.seemsToGrow(0) {
+		if c.grows {
 			continue
 		}
-		// Noise only slows a run down, so the faster of two is nearer the truth.
-		if s, err = run(n); err != nil {
-			return nil, err
-		} else if s.elapsed() < c.last().elapsed() {
-			c.probes[len(c.probes)-1] = s
+		// The host's speed drifts, so growth must show again in fresh pairs of runs.
+		excess := growth(c.earlier(), s)
+		for try := 0; try < 2 && excess > 0; try++ {
+			long, err := run(n)
+			if err != nil {
+				return nil, err
+			}
+			short, err := run(c.earlier().N)
+			if err != nil {
+				return nil, err
+			}
+			if excess = min(excess, growth(short, long)); long.elapsed() < c.last().elapsed() {
+				c.probes[len(c.probes)-1] = long
+			}
+			if long.busy() > clearGrowth*short.PerOp("ns/op") {
+				break
+			}
 		}
-		c.grows = c.seemsToGrow(parallelOverhead) || c.seemsToGrow(0) && !r.parallel(ctx, arm, c)
+		c.grows = excess > parallelOverhead || excess > 0 && !r.parallel(ctx, arm, c)
 	}
 	if c.ignoresN() {
 		return nil, ignoresNError{r.Name}
