@@ -128,7 +128,7 @@ func fates(suite *runners.Suite) map[string]string {
 		}
 	}
 	for _, row := range suite.Omitted {
-		all[row.ID.String()] += fmt.Sprintf("%s: %s", row.Omission.Reason, row.Omission.Detail)
+		all[row.String()] += fmt.Sprintf("%s: %s", row.Omission.Reason, row.Omission.Detail)
 	}
 	return all
 }

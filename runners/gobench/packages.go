@@ -218,7 +218,7 @@ func (b *builder) describe() *runners.Suite {
 	alike := !slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !slices.Equal(a.facts, b.arms[0].facts) })
 	for i, a := range b.arms {
 		suite.Arms = append(suite.Arms, measure.Arm{Name: a.Name, Detail: strings.Join(a.Flags, " ")})
-		suite.Artifacts[a.Name+" environment"] = a.environment.hash(slices.Concat(a.Env, a.Flags))
+		suite.Artifacts[a.Name+" environment"] = a.fingerprint(slices.Concat(a.Env, a.Flags))
 		for _, p := range a.packages {
 			if p.hash != "" {
 				suite.Artifacts[a.Name+" package "+p.key] = p.hash

@@ -104,7 +104,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	suite := &runners.Suite{
 		Source:      "Go snippets",
 		Rows:        rows,
-		Artifacts:   map[string]string{"binary": hash, "time": lengthFact(length).Value, "environment": env.hash(s.Env)},
+		Artifacts:   map[string]string{"binary": hash, "time": lengthFact(length).Value, "environment": env.fingerprint(s.Env)},
 		Subject:     []measure.Fact{lengthFact(length)},
 		Environment: env.facts,
 	}

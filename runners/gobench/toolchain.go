@@ -80,7 +80,7 @@ func (t toolchain) getenv(name string) string {
 	return os.Getenv(name)
 }
 
-// hash identifies the environment together with further settings.
-func (e environment) hash(settings []string) string {
+// fingerprint identifies the environment together with further settings.
+func (e environment) fingerprint(settings []string) string {
 	return digest.Strings(append([]string{fmt.Sprint(e.facts)}, settings...)...)
 }

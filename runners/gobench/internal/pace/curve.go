@@ -196,11 +196,12 @@ func (c *curve) next() int {
 	// Were all of the time the loop's, this factor would make it a short probe.
 	toShort := min(c.target/30/last.elapsed(), maxStep)
 	if !c.rising() {
-		factor := 3.0
-		if last.N > 2 && last.elapsed() < 1.5*c.floor() {
-			factor = 16
+		// Once the count has been raised to little effect, it can be raised boldly.
+		factor := max(3, toShort)
+		if len(c.probes) > 1 && last.elapsed() < 1.5*c.floor() {
+			factor = max(16, 3*c.target/last.elapsed())
 		}
-		return count(n * max(factor, toShort))
+		return count(n * min(factor, maxStep))
 	}
 	// A line can be drawn further than a curve, or than a rise that may yet be noise.
 	want := float64(c.want())
