@@ -18,6 +18,8 @@ const (
 	tolerance = 0.1
 	// bytesSlack spares the many benchmarks whose only allocations fill a pool.
 	bytesSlack = 16
+	// minTime, in ns, is well under one cycle of any processor.
+	minTime = 0.05
 	// minRise is how far the time must rise above the smallest probe's before it
 	// is put down to the loop, and not to noise in the setup.
 	minRise = 2.5
@@ -44,6 +46,13 @@ type curve struct {
 }
 
 func (c *curve) last() Sample { return c.probes[len(c.probes)-1] }
+
+// keepFaster takes in a repeat of the last probe. Noise only slows a run down.
+func (c *curve) keepFaster(repeat Sample) {
+	if repeat.Usage.Wall < c.last().Usage.Wall {
+		c.probes[len(c.probes)-1] = repeat
+	}
+}
 
 // earlier returns the latest probe that is much smaller than the last.
 func (c *curve) earlier() Sample {
@@ -102,6 +111,15 @@ func (c *curve) timeOf(n int) float64 {
 	return setup + each*float64(n)
 }
 
+// untimed returns the ns that the last probe's iterations spent with the timer
+// stopped. Twice the first probe allows for noise in starting the process.
+func (c *curve) untimed() float64 {
+	if last := c.last(); last.N > maxStep {
+		return float64(last.Usage.Wall-2*c.probes[0].Usage.Wall) - last.elapsed()
+	}
+	return 0
+}
+
 // countFor predicts the iterations that take a time, in ns. The loop gets no less
 // time than the setup, which would otherwise hide a change in it.
 func (c *curve) countFor(goal float64) int {
@@ -111,8 +129,7 @@ func (c *curve) countFor(goal float64) int {
 	if c.grows {
 		n = float64(last.N) * math.Pow(goal/last.elapsed(), 1/c.exponent())
 	}
-	// Twice the first probe allows for noise in starting the process.
-	if untimed := float64(last.Usage.Wall-2*c.probes[0].Usage.Wall) - last.elapsed(); untimed > 0 && last.N > 100 {
+	if untimed := c.untimed(); untimed > 0 {
 		n = min(n, float64(last.N)*maxUntimed*goal/untimed)
 	}
 	// A single iteration is the cold one, so it is used only where `go test` uses it.
@@ -195,6 +212,9 @@ func (c *curve) next() int {
 	n := float64(last.N)
 	// Were all of the time the loop's, this factor would make it a short probe.
 	toShort := min(c.target/30/last.elapsed(), maxStep)
+	if last.PerOp("ns/op") < minTime && c.untimed() < c.target {
+		return count(n * maxStep) // only the largest count can tell if it ignores b.N
+	}
 	if !c.rising() {
 		// Once the count has been raised to little effect, it can be raised boldly.
 		factor := max(3, toShort)

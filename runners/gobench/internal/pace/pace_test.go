@@ -21,19 +21,24 @@ type model func(n float64) float64
 func line(setup, each float64) model { return func(n float64) float64 { return setup + each*n } }
 
 // simulate calibrates a row on a host that slows each process by up to a quarter,
-// and one in twenty by a half more. It returns the row and the ns that were spent.
+// and one in twenty by a half more, and that once stalls outside the timed part. It
+// returns the row and the timed ns that were spent.
 func simulate(t *testing.T, seed uint64, arms ...model) (row *pace.Row, settings map[string]string, spent float64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
+	stalls := true
 	row = &pace.Row{Name: "BenchmarkA", Arms: []string{"base", "head"}, Time: 100 * time.Millisecond}
 	row.Run = func(_ context.Context, arm int, benchtime string) (pace.Sample, error) {
 		n, err := strconv.Atoi(strings.TrimSuffix(benchtime, "x"))
-		ns := arms[arm](float64(n)) * (1 + random.Float64()/4)
+		ns := arms[arm](float64(n)) * (1+random.Float64()/4) + 1000*random.Float64()
 		if random.IntN(20) == 0 {
 			ns *= 1.5
 		}
 		spent += ns
 		wall := time.Duration(ns + 5*ms)
+		if stalls && random.IntN(5) == 0 {
+			wall, stalls = wall+time.Second, false
+		}
 		return pace.Sample{N: n, Usage: process.Usage{Wall: wall, User: wall}, Readings: []measure.Reading{
 			{Metric: measure.Metric{Unit: "ns/op"}, Values: []float64{ns / float64(n)}},
 		}}, err

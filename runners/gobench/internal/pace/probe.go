@@ -27,55 +27,67 @@ func (e ignoresNError) Error() string {
 	return e.name + " ignores b.N, so it has no time for an operation; repeat its work in `for b.Loop()`, or leave it out with --exclude"
 }
 
+func (r *Row) probe(ctx context.Context, arm, n int) (Sample, error) {
+	s, err := r.Run(ctx, arm, strconv.Itoa(n)+"x")
+	if err == nil && s.elapsed() <= 0 {
+		err = errUntimed
+	}
+	return s, err
+}
+
 // trace runs ever longer probes on an arm, until the right count can be predicted.
 func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
-	run := func(n int) (Sample, error) {
-		s, err := r.Run(ctx, arm, strconv.Itoa(n)+"x")
-		if err == nil && s.elapsed() <= 0 {
-			err = errUntimed
-		}
-		return s, err
-	}
 	c := &curve{target: float64(r.Time), fixed: r.Fixed}
 	var err error
 	if arm < len(r.Cold) && r.Cold[arm].elapsed() > 0 {
 		c.cold = r.Cold[arm]
-	} else if c.cold, err = run(1); err != nil {
+	} else if c.cold, err = r.probe(ctx, arm, 1); err != nil {
 		return nil, err
 	}
 	for n := c.next(); n > 0; n = c.next() {
-		s, err := run(n)
+		s, err := r.probe(ctx, arm, n)
 		if err != nil {
 			return nil, err
 		}
 		c.probes = append(c.probes, s)
-		if c.grows {
-			continue
-		}
-		// The host's speed drifts, so growth must show again in fresh pairs of runs.
-		excess := growth(c.earlier(), s)
-		for try := 0; try < 2 && excess > 0; try++ {
-			long, err := run(n)
-			if err != nil {
+		if c.untimed() > max(c.target/2, s.elapsed()) { // unless the host stalled
+			if s, err = r.probe(ctx, arm, n); err != nil {
 				return nil, err
 			}
-			short, err := run(c.earlier().N)
-			if err != nil {
+			c.keepFaster(s)
+		}
+		if !c.grows {
+			if c.grows, err = r.confirmGrowth(ctx, arm, c); err != nil {
 				return nil, err
 			}
-			if excess = min(excess, growth(short, long)); long.elapsed() < c.last().elapsed() {
-				c.probes[len(c.probes)-1] = long
-			}
-			if long.busy() > clearGrowth*short.PerOp("ns/op") {
-				break
-			}
 		}
-		c.grows = excess > parallelOverhead || excess > 0 && !r.parallel(ctx, arm, c)
 	}
 	if c.ignoresN() {
 		return nil, ignoresNError{r.Name}
 	}
 	return c, nil
+}
+
+// confirmGrowth reports whether the last probe's iterations are slower than an
+// earlier one's. The host's speed drifts, so fresh pairs of runs must agree.
+func (r *Row) confirmGrowth(ctx context.Context, arm int, c *curve) (bool, error) {
+	excess := growth(c.earlier(), c.last())
+	for try := 0; try < 2 && excess > 0; try++ {
+		long, err := r.probe(ctx, arm, c.last().N)
+		if err != nil {
+			return false, err
+		}
+		short, err := r.probe(ctx, arm, c.earlier().N)
+		if err != nil {
+			return false, err
+		}
+		excess = min(excess, growth(short, long))
+		c.keepFaster(long)
+		if long.busy() > clearGrowth*short.PerOp("ns/op") {
+			break
+		}
+	}
+	return excess > parallelOverhead || excess > 0 && !r.parallel(ctx, arm, c), nil
 }
 
 // farApart reports whether one count, that of the slowest arm, shows another to be
@@ -89,7 +101,7 @@ func (r *Row) farApart(ctx context.Context, curves map[int]*curve) bool {
 	for arm := range curves {
 		best := math.Inf(1)
 		for range 2 {
-			s, err := r.Run(ctx, arm, strconv.Itoa(n)+"x")
+			s, err := r.probe(ctx, arm, n)
 			if err != nil {
 				return false
 			}
