@@ -113,8 +113,8 @@ func (t Tree) writeWork(original string) (string, error) {
 // repository, whose go.mod is the user's own, reaches into the checkout.
 func (t Tree) overrideOutsiders(work *modfile.WorkFile, workDir string, modules []string) (err error) {
 	for _, dir := range modules {
-		module, unreadable := readModule(dir)
-		if unreadable != nil || inside(t.Root, dir) != "" {
+		module := readModule(dir)
+		if module == nil || inside(t.Root, dir) != "" {
 			continue
 		}
 		for _, r := range module.Replace {
@@ -128,20 +128,19 @@ func (t Tree) overrideOutsiders(work *modfile.WorkFile, workDir string, modules 
 	return err
 }
 
-func readModule(dir string) (*modfile.File, error) {
+// readModule returns nil for a faulty go.mod, which the go command explains best.
+func readModule(dir string) *modfile.File {
 	path := filepath.Join(dir, "go.mod")
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return modfile.Parse(path, data, nil)
+	data, _ := os.ReadFile(path)
+	module, _ := modfile.Parse(path, data, nil)
+	return module
 }
 
 // editModule redirects the replacements of a module in the tree. A vendored
 // module does not follow them, and must keep them as they were recorded.
 func (t Tree) editModule(dir string) (err error) {
-	module, unreadable := readModule(dir) // the go command explains that best
-	if unreadable != nil || exists(filepath.Join(dir, "vendor", "modules.txt")) {
+	module := readModule(dir)
+	if module == nil || exists(filepath.Join(dir, "vendor", "modules.txt")) {
 		return nil
 	}
 	edited := false

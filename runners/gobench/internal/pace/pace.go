@@ -72,7 +72,7 @@ func (r *Row) Calibrate(ctx context.Context, stored map[string]string) (map[stri
 			return nil, err
 		}
 	}
-	if errors.Join(r.failures...) != nil {
+	if slices.ContainsFunc(r.failures, func(err error) bool { return err != nil }) {
 		return nil, nil
 	}
 	return r.settings, nil

@@ -30,7 +30,7 @@ func simulate(t *testing.T, seed uint64, arms ...model) (row *pace.Row, settings
 	row = &pace.Row{Name: "BenchmarkA", Arms: []string{"base", "head"}, Time: 100 * time.Millisecond}
 	row.Run = func(_ context.Context, arm int, benchtime string) (pace.Sample, error) {
 		n, err := strconv.Atoi(strings.TrimSuffix(benchtime, "x"))
-		ns := arms[arm](float64(n)) * (1+random.Float64()/4) + 1000*random.Float64()
+		ns := arms[arm](float64(n))*(1+random.Float64()/4) + 1000*random.Float64()
 		if random.IntN(20) == 0 {
 			ns *= 1.5
 		}
