@@ -7,7 +7,7 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)
 build:
 	go build -o $(TOOLS)/bin/perfnb ./cmd/perfnb
 
-tools:
+tools: $(TOOLS)/bin/actionlint
 	.ci/install-tools
 
 test: tools
@@ -17,6 +17,7 @@ lint: tools $(TOOLS)/bin/golangci-lint
 	go vet -tags bench ./...
 	golangci-lint run --build-tags bench ./...
 	ruff check --no-cache .
+	shellcheck action/install action/prepare .ci/dist .ci/install-tools .ci/run .ci/test-* .ci/with-settings .ci/container/*.sh
 	GOOS=darwin GOARCH=arm64 go build ./...
 
 # Speed targets, each a ratio against a peer. BENCH selects some by name.
@@ -38,3 +39,7 @@ test-container:
 
 $(TOOLS)/bin/golangci-lint: .ci/lint/go.mod
 	cd .ci/lint && go build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# actionlint has a module of its own, so that golangci-lint's requirements cannot change its YAML parser.
+$(TOOLS)/bin/actionlint: .ci/lint/actionlint/go.mod
+	cd .ci/lint/actionlint && go build -o $@ github.com/rhysd/actionlint/cmd/actionlint
