@@ -1,0 +1,40 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOnlyNoiseIsAWarning(t *testing.T) {
+	for body, want := range map[string]int{
+		`"rows": [{}], "hypotheses": [{"result": "inconclusive"}]`:                        statusInconclusive,
+		`"rows": [{}], "omitted": [{"reason": "broken"}, {"reason": "added"}]`:            statusInconclusive,
+		`"rows": [{}], "omitted": [{"reason": "excluded"}, {"reason": "missing"}]`:        statusFail,
+		`"rows": [{}], "hypotheses": [{"result": "refuted"}, {"result": "inconclusive"}]`: statusFail,
+		`"rows": [], "omitted": [{"reason": "broken"}]`:                                   statusFail,
+	} {
+		var found report
+		must(t, json.Unmarshal([]byte(`{"verdict": "INCONCLUSIVE", `+body+`}`), &found))
+		if status, notice := found.result("").decide(inputs{}); status != want || notice == "" {
+			t.Errorf("%s: status %d with %q, want %d with a notice", body, status, notice, want)
+		}
+	}
+}
+
+func TestALongErrorFitsTheSummary(t *testing.T) {
+	markdown := errorResult(errors.New("it broke\n" + strings.Repeat("é\n", 1<<20) + "the cause")).markdown
+	if len(markdown) > 1<<20 || !strings.Contains(markdown, "it broke") || !strings.HasSuffix(markdown, "the cause\n") {
+		t.Errorf("got %d bytes, want the first line and the end within 1 MiB", len(markdown))
+	}
+}
+
+func TestOnlyQuotesAndSpaceAreSpecialInArgs(t *testing.T) {
+	got, err := splitWords("--bench ^A\\.b$\n --jmh build/*.jar --go-flags '' --cmd=\"sh -c 'a  b'\"")
+	want := []string{"--bench", `^A\.b$`, "--jmh", "build/*.jar", "--go-flags", "", "--cmd=sh -c 'a  b'"}
+	if must(t, err); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
