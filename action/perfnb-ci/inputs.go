@@ -48,7 +48,7 @@ func readInputs() (inputs, error) {
 		return value == yes
 	}
 	in := inputs{
-		failOn: take("fail-on", "slower"), budget: take("budget", ""),
+		failOn: strings.ReplaceAll(take("fail-on", "slower"), " ", ""), budget: take("budget", ""),
 		dir: take("working-directory", "."), artifact: take("artifact", "perfnb-report"),
 		merge: choose("merge", "false", "true"), failInconclusive: choose("inconclusive", "warn", "fail"),
 	}
