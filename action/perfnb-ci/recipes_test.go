@@ -87,8 +87,11 @@ func TestTheGitLabRecipe(t *testing.T) {
 	}
 
 	// What is cloned hands over to this checkout's script, so that work not yet
-	// committed is tested, and Go's cache applies. It builds only once.
+	// committed is tested. It builds nothing that another test has built.
 	perfnb, built := newOrigin(t), filepath.Join(t.TempDir(), "bin")
+	if cached, _ := filepath.Glob(filepath.Join(programCache, "perfnb-programs-*")); len(cached) > 0 {
+		built = cached[0]
+	}
 	perfnb.commit(values{"action/install": `[ -d "$BUILT" ] || "$ROOT/action/install" "$BUILT"; ln -s "$BUILT" "$1"`})
 
 	o := newOrigin(t)
