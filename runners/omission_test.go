@@ -51,7 +51,8 @@ func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) 
 	suite.Measure = func(_ context.Context, row, arm int) ([]runners.Reading, error) {
 		name := names[row]
 		z.calls[name]++
-		if name == "broken" || (name == "mended" && arm == 0) || (name == "crashes" && arm == 1) || (name == "flaky" && z.calls[name] == 5) {
+		if name == "broken" || (name == "mended" && arm == 0) || (name == "crashes" && arm == 1) ||
+			(name == "racy" && arm == 1 && z.calls[name] > 4 && z.calls[name] < 7) || (name == "flaky" && z.calls[name]%5 == 0) {
 			return nil, errors.New("boom")
 		}
 		reading := func(name string, value float64) runners.Reading {
@@ -91,7 +92,8 @@ func TestPassMeansThatEverythingWasCompared(t *testing.T) {
 		{"slower", "fine crashes", "", report.Fail, "crashes fails on head"},
 		{"slower", "crashes", "", report.Fail, "No benchmark could be compared"},
 		{"", "fine crashes", "", report.Fail, "failing: fails on head"},
-		{"slower", "fine flaky", "", report.Inconclusive, "missing: sometimes fails on"},
+		{"slower", "fine racy", "", report.Inconclusive, "missing: sometimes fails on head"},
+		{"slower", "fine flaky", "", report.Pass, "flaky sometimes fails, on base too"},
 		{"slower", "fine missing", "", report.Inconclusive, "--exclude '^missing$'"},
 		{"slower", "missing", "", report.Inconclusive, "missing is missing"},
 		{"", "fine missing", "", "", "missing is missing"},

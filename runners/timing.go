@@ -44,6 +44,8 @@ type timing struct {
 	reported  time.Time
 	// calibrated marks the rows whose settings the harness has.
 	calibrated map[int]bool
+	// flaky marks the rows that sometimes fail on the base.
+	flaky map[int]bool
 	// failed is set once a process has failed, as opposed to being interrupted.
 	failed bool
 	// unsaved is set once a round could not be stored.
@@ -70,7 +72,7 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *verdic
 			}
 		}()
 	}
-	ctx, t.calibrated = process.Pin(ctx, r.Pin), map[int]bool{}
+	ctx, t.calibrated, t.flaky = process.Pin(ctx, r.Pin), map[int]bool{}, map[int]bool{}
 	for i, row := range set.Rows {
 		if row.Settings != nil && row.Measurable() {
 			if err := t.calibrate(ctx, i); err != nil {
@@ -106,18 +108,56 @@ func (t *timing) calibrate(ctx context.Context, index int) (err error) {
 	if row.Settings, err = t.suite.Calibrate(ctx, t.inSuite[index], row.Settings); err != nil {
 		return fmt.Errorf("%s: %w", row.ID, err)
 	}
-	for _, warning := range t.suite.Warnings {
+	t.warn(t.suite.Warnings...)
+	return nil
+}
+
+// warn adds the warnings that the set lacks.
+func (t *timing) warn(warnings ...measure.Warning) {
+	for _, warning := range warnings {
 		if !slices.Contains(t.set.Warnings, warning) {
 			t.set.Warnings = append(t.set.Warnings, warning)
 		}
 	}
-	return nil
 }
 
-func (t *timing) measure(ctx context.Context, row, arm int) (p journal.Process, err error) {
+// measure gives the scheduler one process. If a discovered benchmark fails, its
+// row is omitted, unless it is only as unreliable as it was before the change.
+func (t *timing) measure(ctx context.Context, row, arm int) (journal.Process, error) {
 	if err := t.calibrate(ctx, row); err != nil {
-		return p, err
+		return journal.Process{}, err
 	}
+	own, name := &t.set.Rows[row], t.set.Arms[arm].Name
+	for failures := 1; ; failures++ {
+		p, err := t.runProcess(ctx, row, arm)
+		if ctx.Err() != nil {
+			return p, ctx.Err()
+		}
+		full := errors.Is(err, syscall.ENOSPC) // a full disk says nothing about the code
+		if err == nil || full || own.Ruler || !t.suite.Discovered {
+			if err = cmp.Or(err, checkReadings(own, name, p.Readings)); err != nil {
+				t.failed = !full
+				err = fmt.Errorf("%s on %s: %w", own.ID, name, err)
+			}
+			return p, err
+		}
+		if failures == maxTries {
+			own.Omission = unreliable(&measure.Omission{Detail: "fails on " + name, Output: err.Error()})
+		} else if own.Omission, err = t.diagnose(ctx, row, arm, err); err != nil {
+			return p, err
+		}
+		if own.Omission == nil {
+			continue
+		}
+		if t.writer != nil {
+			return p, cmp.Or(t.writer.SaveHeader(), rounds.ErrOmitted)
+		}
+		return p, rounds.ErrOmitted
+	}
+}
+
+// runProcess times one process, and what the host did meanwhile.
+func (t *timing) runProcess(ctx context.Context, row, arm int) (p journal.Process, err error) {
 	// Turning the collector off waits for a collection in progress, which would
 	// otherwise compete with the process.
 	debug.SetGCPercent(debug.SetGCPercent(-1))
@@ -139,39 +179,18 @@ func (t *timing) measure(ctx context.Context, row, arm int) (p journal.Process, 
 		case <-time.After(signalGrace):
 		}
 	}
-	if ctx.Err() != nil {
-		return p, ctx.Err()
-	}
-	if err != nil && t.suite.Discovered && !t.set.Rows[row].Ruler && !errors.Is(err, syscall.ENOSPC) {
-		if t.set.Rows[row].Omission, err = t.diagnose(ctx, row, arm, err); err != nil {
-			return p, err
-		}
-		if t.writer != nil {
-			err = t.writer.SaveHeader()
-		}
-		return p, cmp.Or(err, rounds.ErrOmitted)
-	}
-	if err == nil {
-		err = journal.CheckReadings(p.Readings)
-	}
-	if err == nil {
-		err = checkUnits(&t.set.Rows[row], t.set.Arms[arm].Name, p.Readings)
-	}
-	if err != nil {
-		t.failed = !errors.Is(err, syscall.ENOSPC) // a full disk says nothing about the code
-		return p, fmt.Errorf("%s on %s: %w", t.set.Rows[row].ID, t.set.Arms[arm].Name, err)
-	}
-	return p, nil
+	return p, err
 }
 
-// checkUnits refuses readings that would join a series kept in another unit.
-func checkUnits(row *measure.Row, arm string, readings []Reading) error {
+// checkReadings refuses readings that are unusable, or that would join a series
+// kept in another unit.
+func checkReadings(row *measure.Row, arm string, readings []Reading) error {
 	for _, r := range readings {
 		if s := row.Find(r.Metric.Name, arm); s != nil && s.Metric.Unit != r.Metric.Unit {
 			return fmt.Errorf("the metric %q is in %s, but was in %s before; report it in one unit", r.Metric.Name, r.Metric.Unit, s.Metric.Unit)
 		}
 	}
-	return nil
+	return journal.CheckReadings(readings)
 }
 
 func (t *timing) finished(round journal.Round) error {

@@ -209,7 +209,7 @@ func (r repository) checkWork(ctx context.Context, s *span, baseName string) err
 	if s.identical = len(s.changed) == 0; s.identical {
 		s.warnings = append(s.warnings, measure.Warning{
 			Code:    "identical-revisions",
-			Message: "Base and head hold the same files, so this is an A/A test.",
+			Message: "Base and head hold the same files, so any difference is noise.",
 			Remedy:  "If that is not what you meant, " + s.identicalRemedy + ".",
 		})
 	}

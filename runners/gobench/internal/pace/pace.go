@@ -191,6 +191,9 @@ func (r *Row) Measure(ctx context.Context, arm int) (Sample, error) {
 		return Sample{}, err
 	}
 	if err := r.failures[arm]; err != nil {
+		if worthRetrying(err) {
+			r.benchtimes = nil // whoever asks again wants a fresh try
+		}
 		return Sample{}, err
 	}
 	s, err := r.Run(ctx, arm, r.benchtimes[arm])

@@ -55,7 +55,7 @@ func (b *Binary) List(ctx context.Context, function, procs string, skip []string
 	}
 	// A failure that does not recur alone was chance, or the doing of a sibling.
 	for _, name := range slices.Clone(l.skip[len(skip):]) {
-		if !slices.Contains(fatal, name) {
+		for try := 0; try < retries && !slices.Contains(fatal, name) && l.fails(name); try++ {
 			if err := l.retry(ctx, name, skip); err != nil {
 				return l.Listing, err
 			}
@@ -64,6 +64,9 @@ func (b *Binary) List(ctx context.Context, function, procs string, skip []string
 	l.findSkipped(ctx)
 	return l.Listing, ctx.Err()
 }
+
+// retries is how often a failure must recur before it is believed.
+const retries = 3
 
 type lister struct {
 	*Binary
@@ -74,6 +77,11 @@ type lister struct {
 
 func (l *lister) index(name string) int {
 	return slices.IndexFunc(l.Benchmarks, func(b Benchmark) bool { return b.Name == name })
+}
+
+func (l *lister) fails(name string) bool {
+	at := l.index(name)
+	return at >= 0 && l.Benchmarks[at].State == presence.Fails
 }
 
 func (l *lister) record(b Benchmark) {
