@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
 )
 
 const (
@@ -30,15 +31,57 @@ func (run *Run) ownBytes() float64 {
 	return 8<<10 + float64(max(threads, 1))*float64(each)
 }
 
-// iterationSeconds returns the least that an iteration lasted, if that is known.
-func (run *Run) iterationSeconds() (seconds float64, known bool) {
+// unknownSeconds stands for the length of an iteration where a file does not give
+// it, as a table does not. Few runs use shorter ones.
+const unknownSeconds = 0.1
+
+// iterationSeconds returns the least that an iteration lasted.
+func (run *Run) iterationSeconds() float64 {
 	if run.Mode == "ss" {
-		return 0, true
+		return 0
 	}
 	amount, unit, _ := strings.Cut(run.IterationTime, " ")
 	value, err := strconv.ParseFloat(amount, 64)
-	factor, ok := measure.Convert(unit, "s")
-	return value * factor, ok && err == nil
+	if factor, ok := measure.Convert(unit, "s"); ok && err == nil {
+		return value * factor
+	}
+	return unknownSeconds
+}
+
+// find returns the result with a label, or an empty one.
+func (run *Run) find(label string) *Result {
+	if i := slices.IndexFunc(run.Results, func(r *Result) bool { return r.Label == label }); i >= 0 {
+		return run.Results[i]
+	}
+	return &Result{}
+}
+
+// mean returns a fork's mean, else the whole run's, else 0.
+func (r *Result) mean(fork int) float64 {
+	switch {
+	case fork < len(r.Forks) && len(r.Forks[fork].Values) > 0:
+		return r.Forks[fork].Mean()
+	case r.Summary != nil:
+		return r.Summary.Mean
+	}
+	return 0
+}
+
+// operationsPerSecond returns the speed of a fork that allocated so many bytes an
+// operation, or 0 if that is unknown.
+func (run *Run) operationsPerSecond(fork int, bytes float64) float64 {
+	// The rate also counts the operations around the timed ones, as the bytes do.
+	if rate := run.find(allocationRate).mean(fork); rate > 0 {
+		return rate * (1 << 20) / bytes
+	}
+	primary := run.find("")
+	if factor, ok := measure.Convert(primary.Unit, "ops/s"); ok {
+		return primary.mean(fork) * factor
+	}
+	if factor, ok := measure.Convert(primary.Unit, "s/op"); ok && primary.mean(fork) > 0 {
+		return 1 / (primary.mean(fork) * factor)
+	}
+	return 0
 }
 
 // censorOverhead marks the forks whose bytes an operation may owe much to JMH's
@@ -47,26 +90,38 @@ func (run *Run) iterationSeconds() (seconds float64, known bool) {
 // told from a real allocation, so it is neither subtracted nor counted as nothing.
 func (run *Run) censorOverhead() (censored bool) {
 	const tolerated = 0.02 // as a share of the reading
-	forks := func(label string) []measure.Process {
-		if i := slices.IndexFunc(run.Results, func(r *Result) bool { return r.Label == label }); i >= 0 {
-			return run.Results[i].Forks
+	norm, negligible := run.find(allocation), Negligible(allocation)
+	doubtful := func(fork int) bool {
+		bytes := norm.mean(fork)
+		if bytes < negligible {
+			return false
 		}
-		return nil
+		speed := run.operationsPerSecond(fork, bytes)
+		return speed > 0 && run.ownBytes()/max(speed*run.iterationSeconds(), 1) > max(negligible, tolerated*bytes)
 	}
-	seconds, known := run.iterationSeconds()
-	norms, rates, negligible := forks(allocation), forks(allocationRate), Negligible(allocation)
-	if !known || len(norms) != len(rates) {
-		return false
+	if len(norm.Forks) == 0 && doubtful(0) {
+		// Only a process can bear the mark, so one stands in for the summary.
+		norm.Forks = []measure.Process{{Values: []float64{norm.Summary.Mean}}}
 	}
-	for i, fork := range norms {
-		if len(fork.Values) == 0 || len(rates[i].Values) == 0 || fork.Mean() < negligible {
-			continue
-		}
-		// The rate also counts the operations around the timed ones, as the bytes do.
-		operations := max(rates[i].Mean()*(1<<20)*seconds/fork.Mean(), 1)
-		if run.ownBytes()/operations > max(negligible, tolerated*fork.Mean()) {
-			norms[i].Censored, censored = true, true
+	for i, fork := range norm.Forks {
+		if len(fork.Values) > 0 && doubtful(i) {
+			norm.Forks[i].Censored, censored = true, true
 		}
 	}
 	return censored
+}
+
+// OverheadWarning explains the censored allocation of some rows, which it names
+// if they are given.
+func OverheadWarning(rows []string) measure.Warning {
+	where := "such rows"
+	if len(rows) > 0 {
+		where = report.List(rows, 2)
+	}
+	return measure.Warning{
+		Code: "jmh-allocation",
+		Message: "With few operations in an iteration, JMH's own allocation shows in " + allocation +
+			", and grows when a benchmark slows down. That metric gets no interval and decides no hypothesis for " + where + ".",
+		Remedy: "Lengthen the iterations with -r.",
+	}
 }

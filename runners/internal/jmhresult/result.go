@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
@@ -83,6 +82,7 @@ func Collect(b *collect.Builder, runs []*Run) {
 	}
 	occurrences := collect.Occurrences{}
 	var censored []string
+	unknownLength := false
 	for _, run := range runs {
 		b.Fact("JDK", run.JDK)
 		b.Fact("JVM options", run.Options)
@@ -92,15 +92,16 @@ func Collect(b *collect.Builder, runs []*Run) {
 		if run.Threads != "" {
 			key.Context["thread count"] = run.Threads
 		}
+		tabled := len(run.Results) > 0 && len(run.Results[0].Forks) == 0
 		if run.censorOverhead() {
-			censored = append(censored, run.String())
+			censored, unknownLength = append(censored, run.String()), unknownLength || run.IterationTime == ""
 		}
 		primaryUnit := ""
 		for _, result := range run.Results {
 			if result.Label == "" {
 				primaryUnit = result.Unit
 			}
-			if len(run.Results[0].Forks) == 0 {
+			if tabled {
 				// A table does not say what differs between lines of one
 				// name: often they are a "before" and an "after".
 				key.Setup = occurrences.Next(run.Key() + " " + run.Mode + " " + run.Threads + " " + result.Label)
@@ -114,8 +115,11 @@ func Collect(b *collect.Builder, runs []*Run) {
 		}
 	}
 	if len(censored) > 0 {
-		b.Warn("jmh-allocation", "With few operations in an iteration, JMH's own allocation shows in "+allocation+
-			", and grows when a benchmark slows down. That metric decides no hypothesis for "+report.List(censored, 2)+".", "Lengthen the iterations with -r.")
+		w := OverheadWarning(censored)
+		if unknownLength {
+			w.Remedy = "A table does not say how long the iterations were. Give JMH's JSON or its whole log, and if need be lengthen them with -r."
+		}
+		b.Warn(w.Code, w.Message, w.Remedy)
 	}
 }
 
