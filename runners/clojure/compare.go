@@ -75,7 +75,7 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 			Flags: slices.Concat(heap, flags, []string{"-Dworkload.function=" + a.Function}),
 		})
 	}
-	suite, err := harness.Build(ctx, workspace)
+	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
 	if err != nil {
 		return nil, err
 	}

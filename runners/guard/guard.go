@@ -118,7 +118,7 @@ func buildRows(ctx context.Context, workspace runners.Workspace, arms []jmh.Arm,
 	for _, flag := range flags {
 		harness.Options = append(harness.Options, "-jvmArgsAppend="+flag)
 	}
-	suite, err := harness.Build(ctx, workspace)
+	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +148,13 @@ func join(suite, other *runners.Suite, label string) {
 			return first(ctx, row, arm)
 		}
 		return second(ctx, row-count, arm)
+	}
+	expectedFirst := suite.Expected
+	suite.Expected = func(row int) time.Duration {
+		if row < count {
+			return expectedFirst(row)
+		}
+		return other.Expected(row - count)
 	}
 	closeFirst := suite.Close
 	suite.Close = func() error { return errors.Join(closeFirst(), other.Close()) }

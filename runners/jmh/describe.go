@@ -20,8 +20,9 @@ const optionsFact = "JMH options"
 // optionVariables add flags to every JVM that starts.
 var optionVariables = []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
 
-// describe returns a suite that says what the arms and rows are. Flags may name
-// files in the workspace, whose path differs from run to run and is left out.
+// describe returns a suite that says what the arms are and how the rows run.
+// Flags may name files in the workspace, whose path differs from run to run and
+// is left out.
 func describe(arms []*arm, rows []row, options []string, workspace string) *runners.Suite {
 	workspace, _ = filepath.Abs(workspace)
 	stable := strings.NewReplacer(workspace+"/", "WORKSPACE/").Replace
@@ -60,9 +61,6 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 		suite.Artifacts[a.Name+" classpath"] = a.hash
 		suite.Artifacts[a.Name+" JDK"] = a.jdk.Fact().Value
 		suite.Artifacts[a.Name+" settings"] = digest.Strings(fmt.Sprintf("%q", settings))
-	}
-	for _, r := range rows {
-		suite.Rows = append(suite.Rows, r.id)
 	}
 	suite.Environment = slices.Concat(
 		facts(arms, "JDK", func(a *arm) string { return a.jdk.Fact().Value }),

@@ -34,8 +34,8 @@ var paces = map[runners.Effort]pace{
 	runners.Thorough: {8, 5, 1000},
 }
 
-// mostStaying is the most arms whose hosts stay between forks. Each takes some 70 MB.
-const mostStaying = 8
+// maxStaying is the most arms whose hosts stay between forks. Each takes some 70 MB.
+const maxStaying = 8
 
 // host starts the small JVM that JMH needs beside each fork.
 type host struct {
@@ -62,12 +62,35 @@ type benchmark struct {
 	Name, Mode string
 	Params     map[string]string
 	// Unit names a java.util.concurrent.TimeUnit.
-	Unit       string
-	Iterations int
-	Duration   time.Duration
-	Settings   string
+	Unit string
+	plan
+	// DefaultWarmups and DefaultWarmupTime say which of the plan's settings
+	// neither an option nor an annotation gave.
+	DefaultWarmups, DefaultWarmupTime bool
+	// Settings describes a fork, for a report.
+	Settings string
 	// index is its place in the listing.
 	index int
+}
+
+// plan is the iterations of a fork. A single shot's times are 0.
+type plan struct {
+	Warmups, Iterations       int
+	WarmupTime, IterationTime time.Duration
+}
+
+func (p plan) duration() time.Duration {
+	return time.Duration(p.Warmups)*p.WarmupTime + time.Duration(p.Iterations)*p.IterationTime
+}
+
+// request is one fork for a host to run.
+type request struct {
+	benchmark
+	// flags are JVM flags without spaces. The benchmark's and the arm's follow them.
+	flags []string
+	// onStray, if not nil, is called if the fork does not exit when JMH has finished,
+	// with JMH's message about stray threads, or none if a shutdown hook is running.
+	onStray func(message string)
 }
 
 func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *jvm.JDK, classpath []string) (*host, error) {
@@ -79,7 +102,7 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 		harness: h, pace: paces[cmp.Or(workspace.Effort, runners.Standard)],
 		classes: filepath.Join(dir, "host"), out: filepath.Join(dir, "out"), temp: filepath.Join(dir, "temp"),
 	}
-	if len(h.Arms) <= mostStaying {
+	if len(h.Arms) <= maxStaying {
 		made.staying = map[*arm]*session{}
 	}
 	err = jdk.Compile(ctx, jvm.Compilation{Sources: hostSources, Classpath: classpath, Out: made.classes})
@@ -113,25 +136,27 @@ func (h *host) list(ctx context.Context, a *arm) (listing, error) {
 	return found, err
 }
 
-// fork runs one fork of a benchmark, and reports times in the given unit.
-func (h *host) fork(ctx context.Context, a *arm, b benchmark, unit string) ([]runners.Reading, error) {
+// fork runs one fork, which leaves its results in h.out.
+func (h *host) fork(ctx context.Context, a *arm, r request) error {
 	if err := h.clear(); err != nil {
-		return nil, err
+		return err
 	}
-	err := h.session(ctx, a).ask(fmt.Sprint(b.index, " ", unit), cmp.Or(h.harness.Timeout, 10*time.Minute+10*b.Duration))
+	line := fmt.Sprintf("%d %s %d %d %d %d %s", r.index, r.Unit, r.Warmups, r.WarmupTime, r.Iterations, r.IterationTime, strings.Join(r.flags, " "))
+	err := h.session(ctx, a).ask(line, cmp.Or(h.harness.Timeout, 10*time.Minute+10*r.duration()), func() {
+		if message, err := os.ReadFile(filepath.Join(h.out, "stray.txt")); err == nil && r.onStray != nil {
+			r.onStray(string(message))
+		}
+	})
 	if ctx.Err() != nil {
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	if err := a.unchanged(); err != nil {
-		return nil, err
+		return err
 	}
-	if err != nil {
-		if strings.Contains(err.Error(), "UnsupportedClassVersionError") {
-			err = fmt.Errorf("%w\nThe benchmarks were built for a newer JDK than %d: build them with --release %[2]d", err, a.jdk.Major)
-		}
-		return nil, err
+	if err != nil && strings.Contains(err.Error(), "UnsupportedClassVersionError") {
+		return fmt.Errorf("%w\nThe benchmarks were built for a newer JDK than %d: build them with --release %[2]d", err, a.jdk.Major)
 	}
-	return readFork(h.out, b)
+	return err
 }
 
 // session returns the arm's waiting JVM, or starts one.

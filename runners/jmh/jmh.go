@@ -26,7 +26,8 @@ type Harness struct {
 	Sources fs.FS
 	// Options are JMH's own, as on its command line: patterns that select
 	// benchmarks, -p, -prof, -bm, -wi, -r and so on. They override annotations.
-	// Iteration counts and times that neither gives are set by the effort.
+	// Iteration counts and times that neither gives are set by the effort, and
+	// such a warm-up is lengthened for a row that is still speeding up.
 	Options []string
 	// Timeout, if not 0, limits each process. Otherwise the limit is ten minutes
 	// more than ten times what its iterations should take.
@@ -87,17 +88,25 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 			return nil, err
 		}
 	}
-	rows, warnings, err := matchRows(arms, h.Options)
+	original, err := listOriginal(ctx, h, host, workspace)
+	if err != nil {
+		return nil, err
+	}
+	rows, omitted, err := matchRows(arms, original, h.Options)
 	if err != nil {
 		return nil, err
 	}
 	suite := describe(arms, rows, h.Options, workspace.Dir)
-	suite.Warnings = append(warnings, doubts(arms, rows)...)
-	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-		return host.fork(ctx, arms[arm], rows[row].on[arm], rows[row].on[0].Unit)
+	suite.Omitted, suite.Discovered, suite.Warnings, suite.Close = omitted, true, doubts(arms, rows), host.close
+	r := &runner{host: host, arms: arms, rows: rows, suite: suite, say: workspace.Say}
+	if err := r.findIdentical(ctx, workspace); err != nil {
+		return nil, errors.Join(err, host.close())
 	}
-	suite.Close = host.close
-	suite.Probes = (&prober{host: host, jdk: oldest, arms: arms, rows: rows}).probes(suite.Rows)
+	for _, row := range r.rows {
+		suite.Rows = append(suite.Rows, row.id)
+	}
+	suite.Measure, suite.Calibrate, suite.Expected = r.measure, r.calibrate, r.expected
+	suite.Probes = (&prober{runner: r, jdk: oldest}).probes(suite.Rows)
 	return suite, nil
 }
 

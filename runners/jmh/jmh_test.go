@@ -3,7 +3,6 @@ package jmh
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"errors"
 	"maps"
 	"math"
@@ -11,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -19,101 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/jvm"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
-
-var scratch string
-
-func TestMain(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "jmh test "); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(scratch)
-	m.Run()
-}
-
-func needJava(t *testing.T) {
-	t.Helper()
-	testenv.Need(t, "javac")
-	testenv.Need(t, "mvn")
-}
-
-var compileZoo = sync.OnceValues(func() ([]string, error) {
-	jdk, err := jvm.Find(context.Background(), "")
-	if err != nil {
-		return nil, err
-	}
-	return Compile(context.Background(), nil, jdk, jvm.Compilation{Sources: os.DirFS("testdata/zoo"), Out: filepath.Join(scratch, "zoo")})
-})
-
-// zoo returns the classpath of testdata/zoo: its classes and then JMH's jars.
-func zoo(t *testing.T) []string {
-	t.Helper()
-	needJava(t)
-	classpath, err := compileZoo()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return classpath
-}
-
-func build(t *testing.T, h runners.Harness) (*runners.Suite, error) {
-	t.Helper()
-	return h.Build(t.Context(), runners.Workspace{Dir: t.TempDir(), Effort: runners.Quick, Say: func(string) {}})
-}
-
-func mustBuild(t *testing.T, h runners.Harness) *runners.Suite {
-	t.Helper()
-	suite, err := build(t, h)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = suite.Close() })
-	return suite
-}
-
-func rowNames(suite *runners.Suite) []string {
-	var names []string
-	for _, id := range suite.Rows {
-		names = append(names, id.String())
-	}
-	return names
-}
-
-// fork returns one process's readings by metric.
-func fork(t *testing.T, suite *runners.Suite, row string, arm int) map[string]runners.Reading {
-	t.Helper()
-	readings, err := suite.Measure(t.Context(), slices.Index(rowNames(suite), row), arm)
-	if err != nil {
-		t.Fatal(err)
-	}
-	byName := map[string]runners.Reading{}
-	for _, r := range readings {
-		byName[r.Metric.Name] = r
-	}
-	return byName
-}
-
-func expectError(t *testing.T, err error, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error with %q", err, want)
-		}
-	}
-}
-
-func warning(suite *runners.Suite, code string) string {
-	for _, w := range suite.Warnings {
-		if w.Code == code {
-			return w.Message
-		}
-	}
-	return ""
-}
 
 func TestEveryKindOfBenchmarkIsMeasured(t *testing.T) {
 	classpath := zoo(t)
@@ -157,6 +62,9 @@ func TestEveryKindOfBenchmarkIsMeasured(t *testing.T) {
 			if micros < 1900 || micros > 1e6 {
 				t.Errorf("%s: %v µs", mode, micros)
 			}
+		}
+		if warning(suite, "jmh-allocation") == "" {
+			t.Error("nothing says that so few calls show JMH's own allocation")
 		}
 	})
 	t.Run("a group's members add up", func(t *testing.T) {
@@ -229,8 +137,8 @@ func TestArmsWithDifferentBenchmarksAreMatched(t *testing.T) {
 		t.Fatal(err)
 	}
 	suite := mustBuild(t, Harness{Arms: []Arm{{Classpath: classpath}, {Classpath: head, JDK: newest.Home}}, Options: []string{"added|throwing|pair"}})
-	if got := warning(suite, "one-sided"); got != "Not measured: zoo.Zoo.added (only on head), zoo.Zoo.pair (only on base)." {
-		t.Errorf("got %q", got)
+	if diff := cmp.Diff([]string{"zoo.Zoo.added: added, runs only on head", "zoo.Zoo.pair: missing, is not in head"}, omissions(suite)); diff != "" || !suite.Discovered {
+		t.Errorf("discovered is %v\n%s", suite.Discovered, diff)
 	}
 	if got := warning(suite, "jmh-settings-differ"); !strings.Contains(got, "2 × 20 ms") || !strings.Contains(got, "4 × 250 ms") {
 		t.Errorf("got %q", got)

@@ -24,10 +24,8 @@ var debugInfo = []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoi
 
 // prober runs the untimed forks that explain a result.
 type prober struct {
-	host *host
-	jdk  *jvm.JDK
-	arms []*arm
-	rows []row
+	*runner
+	jdk *jvm.JDK
 	// classes holds Probe.class, once a probe has needed it.
 	classes string
 }
@@ -47,16 +45,31 @@ func (p *prober) probes(rows []measure.ID) runners.Probes {
 }
 
 func (p *prober) fork(ctx context.Context, row, armIndex int, x extra) ([]runners.Reading, error) {
+	// A probe must see code as warm as the timed forks did.
+	if p.rows[row].adjustable() {
+		if _, err := p.calibrate(ctx, row, nil); err != nil {
+			return nil, err
+		}
+	}
 	h, a := *p.host, *p.arms[armIndex]
 	h.staying = nil
 	h.harness.Options = append(withoutProfilers(h.harness.Options), "-prof", x.profiler)
 	// perfnorm reads perf's numbers in the default locale.
-	h.launcher, h.properties = x.launcher, []string{fmt.Sprint("-Dperfnb.leastMillis=", x.least.Milliseconds()), "-Duser.language.format=en", "-Duser.country.format=US"}
+	h.launcher, h.properties = x.launcher, []string{"-Duser.language.format=en", "-Duser.country.format=US"}
 	a.Flags = slices.Concat(a.Flags, x.flags)
 	if p.classes != "" {
 		a.classpath = slices.Concat(a.classpath, []string{p.classes})
 	}
-	return h.fork(ctx, &a, p.rows[row].on[armIndex], "SECONDS")
+	r := p.request(row, armIndex)
+	r.Unit = "SECONDS"
+	if r.IterationTime > 0 {
+		each := max(r.IterationTime, time.Millisecond)
+		r.Iterations = max(r.Iterations, int((x.least+each-1)/each))
+	}
+	if err := h.fork(ctx, &a, r); err != nil {
+		return nil, err
+	}
+	return readFork(h.out, r.benchmark)
 }
 
 // watch runs a fork under Probe.java, which leaves its window in dir.

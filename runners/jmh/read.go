@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/formats/jmhjson"
@@ -39,7 +39,7 @@ func readFork(dir string, b benchmark) ([]runners.Reading, error) {
 			continue
 		}
 		if reading.Metric.Primary {
-			if reading.Warmup, err = readWarmup(filepath.Join(dir, "warmup.txt"), b.Name); err != nil {
+			if reading.Warmup, _, err = readWarmup(dir, b.Name); err != nil {
 				return nil, err
 			}
 		}
@@ -48,19 +48,20 @@ func readFork(dir string, b benchmark) ([]runners.Reading, error) {
 	return withCollectionTime(readings), nil
 }
 
-// readWarmup returns a benchmark's scores from lines of the form "NAME SCORE".
-// The other lines belong to benchmarks that -wmb ran first.
-func readWarmup(path, name string) ([]float64, error) {
-	data, err := os.ReadFile(path)
-	var scores []float64
+// readWarmup returns the score of each of a benchmark's warm-up iterations, and
+// how long each took. Lines with other names belong to what -wmb ran first.
+func readWarmup(dir, name string) (scores []float64, lengths []time.Duration, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, "warmup.txt"))
 	for line := range strings.Lines(string(data)) {
-		if text, ok := strings.CutPrefix(strings.TrimSpace(line), name+" "); ok {
-			if score, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(score) && !math.IsInf(score, 0) {
-				scores = append(scores, score)
+		if text, ok := strings.CutPrefix(line, name+" "); ok {
+			var score float64
+			var length time.Duration
+			if _, err := fmt.Sscan(text, &score, &length); err == nil && !math.IsNaN(score) && !math.IsInf(score, 0) {
+				scores, lengths = append(scores, score), append(lengths, length)
 			}
 		}
 	}
-	return scores, err
+	return scores, lengths, err
 }
 
 // withCollectionTime adds the gc.time that JMH omits from a fork with no

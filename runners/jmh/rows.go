@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/presence"
 )
 
 // row is a benchmark that every arm has.
@@ -17,21 +18,30 @@ type row struct {
 	id measure.ID
 	// on holds each arm's version of it.
 	on []benchmark
+	// calibrated is set once settings is final.
+	calibrated bool
+	settings   map[string]string
+	// strays is set once a fork has left threads running.
+	strays bool
 }
 
-// matchRows pairs the arms' benchmarks, and warns of those that some arm lacks.
-func matchRows(arms []*arm, options []string) ([]row, []measure.Warning, error) {
+// matchRows pairs the arms' benchmarks, and omits those that some arm lacks.
+// Original lists what the base had before head's benchmarks were copied onto it.
+func matchRows(arms []*arm, original []benchmark, options []string) (rows []row, omitted []measure.Row, err error) {
+	var lists [][]benchmark
+	for _, a := range arms {
+		lists = append(lists, a.listing.Rows)
+	}
+	lists = append(lists, original)
 	modes := map[string]map[string]bool{}
 	params := map[string]bool{}
-	for _, a := range arms {
-		for _, b := range a.listing.Rows {
-			if modes[b.Name] == nil {
-				modes[b.Name] = map[string]bool{}
-			}
-			modes[b.Name][b.Mode] = true
-			for name := range b.Params {
-				params[name] = true
-			}
+	for _, b := range slices.Concat(lists...) {
+		if modes[b.Name] == nil {
+			modes[b.Name] = map[string]bool{}
+		}
+		modes[b.Name][b.Mode] = true
+		for name := range b.Params {
+			params[name] = true
 		}
 	}
 	if len(modes) == 0 {
@@ -49,40 +59,37 @@ func matchRows(arms []*arm, options []string) ([]row, []measure.Warning, error) 
 		}
 	}
 
-	var all []*row
-	byKey, owners := map[string]*row{}, map[*row][]string{}
-	for _, a := range arms {
-		for _, b := range a.listing.Rows {
+	var ids []measure.ID
+	found := map[string][]*benchmark{} // by key, with an entry for each list
+	for i, list := range lists {
+		for _, b := range list {
 			id := identify(b, len(modes[b.Name]) > 1)
-			r := byKey[id.Key()]
-			if r == nil {
-				r = &row{id: id}
-				byKey[id.Key()] = r
-				all = append(all, r)
+			if found[id.Key()] == nil {
+				ids, found[id.Key()] = append(ids, id), make([]*benchmark, len(lists))
 			}
-			r.on, owners[r] = append(r.on, b), append(owners[r], a.Name)
+			found[id.Key()][i] = &b
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *row) int { return cmp.Compare(a.id.Name, b.id.Name) })
-	var rows []row
-	var strays []string
-	for _, r := range all {
-		if len(r.on) == len(arms) {
-			rows = append(rows, *r)
+	slices.SortStableFunc(ids, func(a, b measure.ID) int { return cmp.Compare(a.Name, b.Name) })
+	for _, id := range ids {
+		r, versions := row{id: id}, found[id.Key()]
+		states := make([]presence.On, len(arms))
+		for i, a := range arms {
+			states[i].Arm = a.Name
+			if versions[i] != nil {
+				states[i].State, r.on = presence.Runs, append(r.on, *versions[i])
+			}
+		}
+		if versions[len(arms)] != nil && slices.Contains(versions[1:len(arms)], nil) {
+			states[0].State = presence.Runs
+		}
+		if omission := presence.Omission(states); omission != nil {
+			omitted = append(omitted, measure.Row{ID: id, Omission: omission})
 		} else {
-			strays = append(strays, fmt.Sprintf("%s (only on %s)", r.id, strings.Join(owners[r], " and ")))
+			rows = append(rows, r)
 		}
 	}
-	const remedy = "Give every arm the same benchmarks, modes and parameters."
-	if len(rows) == 0 {
-		return nil, nil, fmt.Errorf("the arms have no benchmark in common: %s. %s", strings.Join(strays, ", "), remedy)
-	}
-	if len(strays) == 0 {
-		return rows, nil, nil
-	}
-	return rows, []measure.Warning{{
-		Code: "one-sided", Message: "Not measured: " + strings.Join(strays, ", ") + ".", Remedy: remedy,
-	}}, nil
+	return rows, omitted, nil
 }
 
 // identify names a row. Its mode is a parameter only where it tells rows apart.

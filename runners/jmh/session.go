@@ -17,14 +17,15 @@ import (
 const recentBytes = 4 << 10
 
 // session is a running Host.java, which takes requests on its standard input.
-// After each fork it prints the request's mark and waits, or exits.
+// After each fork it prints the request's mark and waits, or exits. It prints the
+// stray mark when a fork's threads keep it from ending.
 type session struct {
 	// owner is the context that started it, and so chose its CPUs.
-	owner    context.Context
-	kill     context.CancelFunc
-	requests *io.PipeWriter
-	mark     string
-	marked   chan struct{}
+	owner           context.Context
+	kill            context.CancelFunc
+	requests        *io.PipeWriter
+	mark, strayMark string
+	marked, strayed chan struct{}
 	// recent is the end of the output since the last mark.
 	recent []byte
 	// ended is closed when the process is gone and err is set.
@@ -33,7 +34,10 @@ type session struct {
 }
 
 func startSession(ctx context.Context, cmd process.Command) *session {
-	s := &session{owner: ctx, mark: rand.Text(), marked: make(chan struct{}, 1), ended: make(chan struct{})}
+	s := &session{
+		owner: ctx, mark: rand.Text(), strayMark: rand.Text(),
+		marked: make(chan struct{}, 1), strayed: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
 	ctx, s.kill = context.WithCancel(ctx)
 	var input *io.PipeReader
 	input, s.requests = io.Pipe()
@@ -47,9 +51,16 @@ func startSession(ctx context.Context, cmd process.Command) *session {
 	return s
 }
 
-// Write watches the process's output for the mark.
+// Write watches the process's output for the marks.
 func (s *session) Write(p []byte) (int, error) {
 	s.recent = append(s.recent, p...)
+	if before, after, found := bytes.Cut(s.recent, []byte(s.strayMark)); found {
+		s.recent = append(before, after...)
+		select {
+		case s.strayed <- struct{}{}:
+		default:
+		}
+	}
 	if _, after, found := bytes.Cut(s.recent, []byte(s.mark)); found {
 		s.recent = after
 		s.marked <- struct{}{}
@@ -70,26 +81,31 @@ func (s *session) serves(ctx context.Context) bool {
 	}
 }
 
-// ask sends a request, and waits until its fork has ended.
-func (s *session) ask(request string, timeout time.Duration) error {
-	_, _ = fmt.Fprintln(s.requests, s.mark, request) // a process that is gone says why below
-	select {
-	case <-s.marked:
-		return nil
-	case <-time.After(timeout):
-		s.stop()
-		return &process.Error{
-			Program: "java", ExitCode: -1, Reason: fmt.Sprint("timed out after ", timeout),
-			Output: strings.ToValidUTF8(strings.TrimSpace(string(s.recent)), ""),
+// ask sends a request, and waits until its fork has ended. It calls onStray
+// without delay if the fork has left threads running.
+func (s *session) ask(request string, timeout time.Duration, onStray func()) error {
+	_, _ = fmt.Fprintln(s.requests, s.mark, s.strayMark, request) // a process that is gone says why below
+	for deadline := time.After(timeout); ; {
+		select {
+		case <-s.strayed:
+			onStray()
+		case <-s.marked:
+			return nil
+		case <-deadline:
+			s.stop()
+			return &process.Error{
+				Program: "java", ExitCode: -1, Reason: fmt.Sprint("timed out after ", timeout),
+				Output: strings.ToValidUTF8(strings.TrimSpace(string(s.recent)), ""),
+			}
+		case <-s.ended:
+			// What earlier forks printed would mislead.
+			if failure, ok := errors.AsType[*process.Error](s.err); ok {
+				outputs := strings.Split(strings.ReplaceAll(failure.Output, s.strayMark, ""), s.mark)
+				failure.Output = strings.TrimLeft(outputs[len(outputs)-1], "\n")
+			}
+			return s.err
 		}
-	case <-s.ended:
 	}
-	// What earlier forks printed would mislead.
-	if failure, ok := errors.AsType[*process.Error](s.err); ok {
-		outputs := strings.Split(failure.Output, s.mark)
-		failure.Output = strings.TrimLeft(outputs[len(outputs)-1], "\n")
-	}
-	return s.err
 }
 
 // stop ends the process and all that it started.

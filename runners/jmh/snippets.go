@@ -119,7 +119,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	for i, v := range cell.Variants {
 		harness.Arms = append(harness.Arms, Arm{Name: v.Name, Classpath: b.classpath, JDK: b.jdk.Home, Flags: b.flags(i), Dir: s.Dir, Env: s.Env})
 	}
-	suite, err := harness.Build(ctx, workspace)
+	suite, err := jmhresult.BuildGiven(ctx, harness, workspace)
 	if err != nil {
 		return nil, err
 	}

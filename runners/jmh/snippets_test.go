@@ -38,6 +38,9 @@ func TestSnippetsRunWithTheirSetupAndParameters(t *testing.T) {
 	if !strings.HasPrefix(row, "sum n=1000 tag=") || rowNames(suite)[1] != "control" || suite.Arms[1].Name != "copy" {
 		t.Fatalf("rows %v, arms %v", suite.Rows, suite.Arms)
 	}
+	if suite.Discovered || suite.Expected(1) != suite.Expected(0) {
+		t.Errorf("discovered is %v, and the control is expected to take %v", suite.Discovered, suite.Expected(1))
+	}
 	// A boxed result would cost 16 bytes or more, and a removed copy nothing.
 	loop, clone := fork(t, suite, row, 0), fork(t, suite, row, 1)
 	if got := slices.Min(loop["gc.alloc.rate.norm"].Values); got > 8 || len(loop) != 2 || loop["time"].Metric.Unit != "ns/op" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -91,7 +92,7 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	for _, name := range []string{Base, Head} {
 		harness.Arms = append(harness.Arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}})
 	}
-	suite, err := harness.Build(ctx, workspace)
+	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
 	if err != nil {
 		return nil, err
 	}

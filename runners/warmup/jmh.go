@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -89,7 +90,7 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 		arms[i].Classpath = append(slices.Clip(a.Classpath), classes)
 		arms[i].Flags = append(slices.Clip(a.Flags), logFlag(log), "-Dperfnb.clock="+clock)
 	}
-	suite, err := jmh.Harness{Arms: arms, Options: options}.Build(ctx, workspace)
+	suite, err := jmhresult.BuildStudy(ctx, jmh.Harness{Arms: arms, Options: options}, workspace)
 	if err != nil {
 		return nil, err
 	}

@@ -3,25 +3,17 @@ package perfnb;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.regex.PatternSyntaxException;
-import org.openjdk.jmh.infra.IterationParams;
-import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.runner.BenchmarkException;
-import org.openjdk.jmh.runner.IterationType;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
-import org.openjdk.jmh.runner.format.OutputFormat;
 import org.openjdk.jmh.runner.options.CommandLineOptionException;
 import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.WarmupMode;
@@ -44,21 +36,19 @@ public final class Host {
     /** The most causes, and the most frames of each, that a failure shows. */
     private static final int SHOWN = 7;
 
-    private static final Path OUT = Paths.get(System.getProperty("perfnb.out"));
+    static final Path OUT = Paths.get(System.getProperty("perfnb.out"));
 
     private Host() {}
 
     public static void main(String[] args) throws IOException {
-        List<String> warmup = new ArrayList<>();
-        OutputFormat output = output(warmup);
         try {
             CommandLineOptions options = new CommandLineOptions(args);
             checkOptions(options);
-            List<Row> rows = Row.find(options, output);
+            List<Row> rows = Row.find(options, new Output(null).format());
             if (Boolean.getBoolean("perfnb.list")) {
                 list(rows);
             } else {
-                serve(rows, output, warmup);
+                serve(rows);
             }
         } catch (CommandLineOptionException | PatternSyntaxException e) {
             System.err.println(e.getMessage());
@@ -70,23 +60,22 @@ public final class Host {
     }
 
     /**
-     * Runs a fork for each line of input, "MARK ROW UNIT", and then prints the mark.
+     * Runs a fork for each line of input, a {@link Request}, and then prints its mark.
      * It exits instead if a fork left a process behind, so that the caller ends that
      * process before the next fork is timed.
      */
-    private static void serve(List<Row> rows, OutputFormat output, List<String> warmup) throws IOException, RunnerException {
+    private static void serve(List<Row> rows) throws IOException, RunnerException {
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.US_ASCII));
         for (String line = requests.readLine(); line != null; line = requests.readLine()) {
-            String[] words = line.split(" ");
-            Row row = rows.get(Integer.parseInt(words[1]));
-            warmup.clear();
-            new Runner(row.oneFork(TimeUnit.valueOf(words[2]), OUT.resolve("result.json")), output).run();
-            Files.write(OUT.resolve("warmup.txt"), warmup);
+            Request request = new Request(line);
+            Output output = new Output(request.strayMark);
+            new Runner(rows.get(request.row).oneFork(request, OUT.resolve("result.json")), output.format()).run();
+            Files.write(OUT.resolve("warmup.txt"), output.warmup);
             if (!Boolean.getBoolean("perfnb.stay") || !Group.isAlone()) {
                 return;
             }
             System.err.flush();
-            System.out.print(words[0]);
+            System.out.print(request.mark);
             System.out.flush();
         }
     }
@@ -116,24 +105,6 @@ public final class Host {
         }
         String json = "{\"version\":" + Row.quote(Version.getPlainVersion()) + ",\"rows\":" + objects + "}";
         Files.write(OUT.resolve("rows.json"), Collections.singleton(json));
-    }
-
-    /**
-     * Returns an output format that notes the score of each warm-up iteration,
-     * passes on what the forked JVM prints, and formats nothing, so that this JVM
-     * sleeps while the fork is timed.
-     */
-    private static OutputFormat output(List<String> warmup) {
-        InvocationHandler handler = (proxy, method, args) -> {
-            if (method.getName().equals("iterationResult") && ((IterationParams) args[1]).getType() == IterationType.WARMUP) {
-                IterationResult result = (IterationResult) args[3];
-                warmup.add(result.getBenchmarkParams().getBenchmark() + " " + result.getPrimaryResult().getScore());
-            } else if (method.getName().equals("write") && args[0] instanceof Integer) {
-                System.err.write((Integer) args[0]);
-            }
-            return null;
-        };
-        return (OutputFormat) Proxy.newProxyInstance(Host.class.getClassLoader(), new Class<?>[] {OutputFormat.class}, handler);
     }
 
     /** Prints what went wrong, with the benchmark's stack frames and without JMH's. */

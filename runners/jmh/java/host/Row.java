@@ -33,7 +33,7 @@ import org.openjdk.jmh.util.Utils;
  * settings comes from the options, else from its annotations, else from the effort.
  */
 final class Row {
-    private static final int MOST = 10_000;
+    private static final int MAX_ROWS = 10_000;
 
     private final Options options;
     private final BenchmarkListEntry entry;
@@ -44,6 +44,9 @@ final class Row {
     private final int iterations;
     private final TimeValue warmupTime;
     private final TimeValue iterationTime;
+    /** Whether the effort chose these, so that they may be raised. */
+    private final boolean defaultWarmups;
+    private final boolean defaultWarmupTime;
 
     private Row(Options options, BenchmarkListEntry entry, Mode mode, Map<String, String> params) {
         this.options = options;
@@ -55,14 +58,12 @@ final class Row {
         TimeValue time = TimeValue.milliseconds(Long.getLong("perfnb.millis"));
         warmups = first(options.getWarmupIterations(), entry.getWarmupIterations(),
                 shot ? Defaults.WARMUP_ITERATIONS_SINGLESHOT : Integer.getInteger("perfnb.warmups"));
-        int asked = first(options.getMeasurementIterations(), entry.getMeasurementIterations(),
+        iterations = first(options.getMeasurementIterations(), entry.getMeasurementIterations(),
                 shot ? Defaults.MEASUREMENT_ITERATIONS_SINGLESHOT : Integer.getInteger("perfnb.iterations"));
         warmupTime = shot ? TimeValue.NONE : first(options.getWarmupTime(), entry.getWarmupTime(), time);
         iterationTime = shot ? TimeValue.NONE : first(options.getMeasurementTime(), entry.getMeasurementTime(), time);
-        // A probe needs enough time to sample, however short the timed forks are.
-        long least = Long.getLong("perfnb.leastMillis", 0);
-        long each = Math.max(1, iterationTime.convertTo(TimeUnit.MILLISECONDS));
-        iterations = shot ? asked : (int) Math.max(asked, (least + each - 1) / each);
+        defaultWarmups = !shot && !options.getWarmupIterations().hasValue() && !entry.getWarmupIterations().hasValue();
+        defaultWarmupTime = !shot && !options.getWarmupTime().hasValue() && !entry.getWarmupTime().hasValue();
     }
 
     /** Returns the rows that the options select, always in the same order. */
@@ -106,21 +107,22 @@ final class Row {
     }
 
     private static void limit(long rows) throws CommandLineOptionException {
-        if (rows > MOST) {
-            throw new CommandLineOptionException("they select more than " + MOST + " rows: narrow them with a pattern or with -p");
+        if (rows > MAX_ROWS) {
+            throw new CommandLineOptionException("they select more than " + MAX_ROWS + " rows: narrow them with a pattern or with -p");
         }
     }
 
     /** Returns the options that run this row alone, in one fork. */
-    Options oneFork(TimeUnit unit, Path result) {
+    Options oneFork(Request request, Path result) {
         ChainedOptionsBuilder builder = new OptionsBuilder().parent(options)
                 // Includes add to the parent's, so the other benchmarks are excluded instead.
                 .exclude("^(?!" + Pattern.quote(entry.getUsername()) + "$)")
-                .mode(mode).timeUnit(unit).forks(1).warmupForks(0).shouldFailOnError(true)
-                .warmupIterations(warmups).warmupTime(warmupTime)
-                .measurementIterations(iterations).measurementTime(iterationTime)
+                .mode(mode).timeUnit(request.unit).forks(1).warmupForks(0).shouldFailOnError(true)
+                .warmupIterations(request.warmups).warmupTime(request.warmupTime)
+                .measurementIterations(request.iterations).measurementTime(request.iterationTime)
                 // Without jvmArgs, the fork would inherit the flags that keep this JVM small.
-                .jvm(Utils.getCurrentJvm()).jvmArgsPrepend().jvmArgs(ownFlags().toArray(new String[0])).jvmArgsAppend(armFlags())
+                .jvm(Utils.getCurrentJvm()).jvmArgsPrepend(request.flags)
+                .jvmArgs(ownFlags().toArray(new String[0])).jvmArgsAppend(armFlags())
                 .resultFormat(ResultFormatType.JSON).result(result.toString());
         params.forEach((name, value) -> builder.param(name, value));
         return builder.build();
@@ -143,20 +145,23 @@ final class Row {
     String toJson() {
         StringJoiner values = new StringJoiner(",", "{", "}");
         params.forEach((name, value) -> values.add(quote(name) + ":" + quote(value)));
-        long nanos = warmups * warmupTime.convertTo(TimeUnit.NANOSECONDS) + iterations * iterationTime.convertTo(TimeUnit.NANOSECONDS);
         return "{\"name\":" + quote(entry.getUsername())
                 + ",\"mode\":" + quote(mode.shortLabel())
                 + ",\"params\":" + values
                 + ",\"unit\":" + quote(first(options.getTimeUnit(), entry.getTimeUnit(), Defaults.OUTPUT_TIMEUNIT).name())
+                + ",\"warmups\":" + warmups
+                + ",\"warmupTime\":" + warmupTime.convertTo(TimeUnit.NANOSECONDS)
                 + ",\"iterations\":" + iterations
-                + ",\"duration\":" + nanos
+                + ",\"iterationTime\":" + iterationTime.convertTo(TimeUnit.NANOSECONDS)
+                + ",\"defaultWarmups\":" + defaultWarmups
+                + ",\"defaultWarmupTime\":" + defaultWarmupTime
                 + ",\"settings\":" + quote(settings()) + "}";
     }
 
     /** Describes, for a report, all that the annotations and options decide about a fork. */
     private String settings() {
         StringBuilder text = new StringBuilder();
-        text.append("warm-up ").append(warmups).append(" × ").append(warmupTime);
+        text.append(defaultWarmupTime && warmups > 0 ? "warm-up at least " : "warm-up ").append(warmups).append(" × ").append(warmupTime);
         mention(text, "in batches of ", first(options.getWarmupBatchSize(), entry.getWarmupBatchSize(), 1));
         text.append(", measurement ").append(iterations).append(" × ").append(iterationTime);
         mention(text, "in batches of ", first(options.getMeasurementBatchSize(), entry.getMeasurementBatchSize(), 1));

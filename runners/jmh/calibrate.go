@@ -1,0 +1,131 @@
+package jmh
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// The settings of a row. Each applies to the arms that leave it to perfnb.
+const (
+	warmupsSetting    = "warm-up iterations"
+	warmupTimeSetting = "warm-up iteration time"
+)
+
+// JMH's own warm-up is five iterations of ten seconds (runner/Defaults.java).
+const (
+	maxWarmupTime = 10 * time.Second
+	maxWarmup     = 5 * maxWarmupTime
+)
+
+// adjustable reports whether the warm-up may be lengthened: by more iterations
+// or, if the user gave only their number, by longer ones. JMH would run no more
+// than five of a length that the user gave, so that case is left alone.
+func (b benchmark) adjustable() bool { return b.DefaultWarmupTime && b.Warmups > 0 }
+
+func (r *row) adjustable() bool { return slices.ContainsFunc(r.on, benchmark.adjustable) }
+
+// calibrate implements [runners.Suite.Calibrate]. All arms get the warm-up that
+// the slowest to settle needs, since a cold arm would lose to a warm one.
+func (r *runner) calibrate(ctx context.Context, index int, stored map[string]string) (map[string]string, error) {
+	row := &r.rows[index]
+	if stored == nil && row.calibrated {
+		return maps.Clone(row.settings), nil
+	}
+	settings := maps.Clone(stored)
+	if stored == nil {
+		settings = r.chooseWarmup(ctx, index)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := row.adopt(settings); err != nil {
+		return nil, err
+	}
+	return maps.Clone(settings), nil
+}
+
+// chooseWarmup runs the row on each arm, and returns its settings.
+func (r *runner) chooseWarmup(ctx context.Context, index int) map[string]string {
+	row := &r.rows[index]
+	var needed time.Duration
+	longer := false
+	for arm, b := range row.on {
+		if !b.adjustable() {
+			_ = r.host.fork(ctx, r.arms[arm], r.trial(index, arm)) // only to find stray threads
+			continue
+		}
+		// An arm need not show that less would do than another already needs.
+		given := max(b.Warmups, int(needed/b.WarmupTime))
+		limit := maxWarmup
+		if !b.DefaultWarmups {
+			limit = min(limit, time.Duration(b.Warmups)*maxWarmupTime)
+		}
+		pilot := func(n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) }
+		count := neededWarmups(given, limit, pilot)
+		needed, longer = time.Duration(count)*b.WarmupTime, longer || count > given
+	}
+	if needed == 0 {
+		return nil
+	}
+	settings := map[string]string{}
+	for _, b := range row.on {
+		if !b.adjustable() {
+			continue
+		}
+		if b.DefaultWarmups {
+			settings[warmupsSetting] = strconv.Itoa(int(needed / b.WarmupTime))
+		} else if settings[warmupTimeSetting] == "" {
+			each := min(needed/time.Duration(b.Warmups), maxWarmupTime)
+			settings[warmupTimeSetting] = each.Round(time.Millisecond).String()
+		}
+	}
+	if longer {
+		r.say(fmt.Sprintf("%s was still speeding up, so its forks warm up for %s", shortName(row.id), needed))
+	}
+	return settings
+}
+
+// pilot runs a fork of n warm-up iterations. It returns the cost of an operation
+// in each and an iteration's usual length, or nothing if the fork fails.
+func (r *runner) pilot(ctx context.Context, row, arm, n int) ([]float64, time.Duration) {
+	request := r.trial(row, arm)
+	request.Warmups = n
+	if r.host.fork(ctx, r.arms[arm], request) != nil {
+		return nil, 0
+	}
+	costs, lengths, err := readWarmup(r.host.out, request.Name)
+	if err != nil || len(costs) != n {
+		return nil, 0
+	}
+	if request.Mode == "thrpt" {
+		for i, score := range costs {
+			costs[i] = 1 / score
+		}
+	}
+	slices.Sort(lengths)
+	// Whole multiples leave out JMH's work between iterations, but not a slow operation.
+	return costs, max(request.WarmupTime, lengths[n/2].Round(request.WarmupTime))
+}
+
+// adopt makes the row's later forks follow the settings.
+func (r *row) adopt(settings map[string]string) error {
+	for i := range r.on {
+		var err error
+		switch b := &r.on[i]; {
+		case !b.adjustable():
+		case b.DefaultWarmups && settings[warmupsSetting] != "":
+			b.Warmups, err = strconv.Atoi(settings[warmupsSetting])
+		case !b.DefaultWarmups && settings[warmupTimeSetting] != "":
+			b.WarmupTime, err = time.ParseDuration(settings[warmupTimeSetting])
+		}
+		if err != nil {
+			return fmt.Errorf("the stored warm-up of %s is damaged: %w", r.id, err)
+		}
+	}
+	r.calibrated, r.settings = true, settings
+	return nil
+}

@@ -1,0 +1,190 @@
+package jmh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/opened"
+	"github.com/perfnb/perfnb/runners/internal/presence"
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+// namesShown is how many files or threads a message lists.
+const namesShown = 5
+
+// noStatistics keeps a JVM from opening its working folder, as it does when it
+// makes its statistics file. That would count as reading the folder.
+const noStatistics = "-XX:+PerfDisableSharedMem"
+
+var (
+	jvmSource  = regexp.MustCompile(`\.(java|kt|scala|groovy|clj|cljc)$`)
+	testSource = regexp.MustCompile(`(^|/)src/(test|it|\w+Test)/`)
+)
+
+// sameProgram reports whether two arms start the same code in the same way.
+func sameProgram(a, b *arm) bool {
+	return a.hash == b.hash && a.jdk.Home == b.jdk.Home && slices.Equal(a.Flags, b.Flags) && slices.Equal(a.Env, b.Env)
+}
+
+// findIdentical fills Suite.Identical with the rows that a change cannot have
+// reached, and moves those that it sees fail to Suite.Omitted. It warns where
+// identical jars suggest a mistake.
+func (r *runner) findIdentical(ctx context.Context, workspace runners.Workspace) error {
+	trees, base := workspace.Trees, r.arms[0]
+	if trees == nil {
+		for _, a := range r.arms[1:] {
+			if sameProgram(base, a) && base.Dir == a.Dir {
+				r.warnIdentical(a, nil)
+			}
+		}
+		return nil
+	}
+	if !r.alike(trees) {
+		return nil
+	}
+	sources := changedSources(trees)
+	watcher, unwatched := opened.Watch(trees.Roots)
+	if len(sources) > 0 || unwatched != nil {
+		r.warnIdentical(r.arms[1], sources)
+	}
+	if unwatched != nil {
+		return nil
+	}
+	defer watcher.Close()
+	defer r.host.close() // the rounds may be pinned, and some hosts will never be needed
+	r.say("the jars are identical: checking which files each benchmark reads")
+	var kept []row
+	for i := range r.rows {
+		id := r.rows[i].id
+		if !slices.ContainsFunc(workspace.Exclude, id.Matches) {
+			omission, err := r.tryRow(ctx, i)
+			if err != nil {
+				return err
+			}
+			same := r.readTheSame(watcher, trees)
+			if omission != nil {
+				r.suite.Omitted = append(r.suite.Omitted, measure.Row{ID: id, Omission: omission})
+				continue
+			}
+			if same && len(distinct(r.rows[i].on, func(b benchmark) string { return b.Settings })) == 1 {
+				r.suite.Identical = append(r.suite.Identical, len(kept))
+			}
+		}
+		kept = append(kept, r.rows[i])
+	}
+	r.rows = kept
+	return nil
+}
+
+// alike reports whether the arms run the same program, each in the same folder of
+// its own tree.
+func (r *runner) alike(trees *runners.Trees) bool {
+	if len(r.arms) < 2 || len(r.arms) != len(trees.Roots) {
+		return false
+	}
+	first, _ := within(trees.Roots[0], r.arms[0].Dir)
+	for i, a := range r.arms {
+		if dir, inside := within(trees.Roots[i], a.Dir); !inside || dir != first || !sameProgram(r.arms[0], a) {
+			return false
+		}
+	}
+	return true
+}
+
+// tryRow runs a short fork on each arm, and returns why the row is left out if
+// one fails.
+func (r *runner) tryRow(ctx context.Context, row int) (*measure.Omission, error) {
+	states := make([]presence.On, len(r.arms))
+	for arm, a := range r.arms {
+		states[arm] = presence.On{Arm: a.Name, State: presence.Runs}
+		short := r.trial(row, arm)
+		short.flags = append(slices.Clip(short.flags), noStatistics)
+		err := r.host.fork(ctx, a, short)
+		if _, failed := errors.AsType[*process.Error](err); failed {
+			// A benchmark or a profiler may fail only for want of time.
+			full := r.request(row, arm)
+			full.flags = append(slices.Clip(full.flags), noStatistics)
+			err = r.host.fork(ctx, a, full)
+		}
+		if _, failed := errors.AsType[*process.Error](err); failed {
+			states[arm].State, states[arm].Output = presence.Fails, err.Error()
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return presence.Omission(states), nil
+}
+
+// readTheSame reports whether the forks since the last call read the same data.
+// A short fork may reach only the first of several inputs, so a changed file
+// counts as read if it is in or below the folder of one that was.
+func (r *runner) readTheSame(watcher *opened.Watcher, trees *runners.Trees) bool {
+	folders := map[string]bool{}
+	difference := watcher.Difference(func(path string) bool {
+		info, err := os.Stat(path)
+		if err == nil && r.isJar(info) {
+			return true // its bytes include times, and its hash has been compared
+		}
+		if err != nil || !info.IsDir() {
+			path = filepath.Dir(path)
+		}
+		folders[path] = true
+		return false
+	})
+	for folder := range folders {
+		for _, root := range trees.Roots {
+			if _, inTree := within(root, folder); inTree && slices.ContainsFunc(trees.Changed, func(name string) bool {
+				_, below := within(folder, filepath.Join(root, name))
+				return below
+			}) {
+				return false
+			}
+		}
+	}
+	return difference == ""
+}
+
+// isJar reports whether a file is a jar on some arm's classpath.
+func (r *runner) isJar(file os.FileInfo) bool {
+	for _, a := range r.arms {
+		for _, jar := range a.jars {
+			if os.SameFile(file, jar) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// changedSources lists the sources, other than tests, that differ between the
+// trees. A benchmark that was copied from head no longer does.
+func changedSources(trees *runners.Trees) []string {
+	return slices.DeleteFunc(slices.Clone(trees.Changed), func(name string) bool {
+		return !jvmSource.MatchString(name) || testSource.MatchString(name) || len(distinct(trees.Roots, func(root string) string {
+			hash, _ := digest.File(filepath.Join(root, name)) // an absent file has none
+			return hash
+		})) == 1
+	})
+}
+
+func (r *runner) warnIdentical(other *arm, sources []string) {
+	message := fmt.Sprintf("The jars of %s and %s hold identical files, so the change is not in the code that was measured.", r.arms[0].Name, other.Name)
+	if len(sources) > 0 {
+		message = fmt.Sprintf("The jars of %s and %s hold identical files although %s changed, so the verdict says nothing about that code.",
+			r.arms[0].Name, other.Name, report.List(sources, namesShown))
+	}
+	r.warn(measure.Warning{
+		Code: jmhresult.IdenticalJars, Message: message,
+		Remedy: "Check that the build puts the changed modules into the jar, rather than released copies of them.",
+	})
+}

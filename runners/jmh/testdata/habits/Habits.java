@@ -1,0 +1,72 @@
+package habits;
+
+import java.io.IOException;
+import java.nio.file.*;
+import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.*;
+
+/** Benchmarks that are slow to warm up or to exit. They sleep, so a busy host hardly moves them. */
+@State(Scope.Benchmark)
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.MILLISECONDS)
+public class Habits {
+    /** How many more iterations are slow. */
+    private int cold = Integer.getInteger("cold");
+
+    @Setup
+    public void mark() throws IOException {
+        Files.writeString(Path.of("forks"), ".", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+    }
+
+    @TearDown(Level.Iteration)
+    public void warm() {
+        cold--;
+    }
+
+    @Benchmark
+    public void unset() throws InterruptedException {
+        Thread.sleep(cold > 0 ? 125 : 50);
+    }
+
+    @Benchmark
+    @Warmup(iterations = 2)
+    @Measurement(iterations = 1)
+    public void counted() throws InterruptedException {
+        unset();
+    }
+
+    @Benchmark
+    @Warmup(iterations = 1, time = 10, timeUnit = TimeUnit.MILLISECONDS)
+    @Measurement(iterations = 1)
+    public void given() throws InterruptedException {
+        unset();
+    }
+
+    @Benchmark
+    public void failing() {
+        throw new IllegalStateException("no such luck");
+    }
+
+    @Benchmark
+    @BenchmarkMode(Mode.SingleShotTime)
+    public void stray() {
+        Thread thread = new Thread(() -> markAfter(600), "left, behind");
+        thread.setDaemon(false);
+        thread.start();
+    }
+
+    @Benchmark
+    @BenchmarkMode(Mode.SingleShotTime)
+    public void hooked() {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> markAfter(3)));
+    }
+
+    private void markAfter(int seconds) {
+        try {
+            TimeUnit.SECONDS.sleep(seconds);
+            mark();
+        } catch (InterruptedException | IOException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
