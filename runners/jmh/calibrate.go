@@ -9,10 +9,11 @@ import (
 	"time"
 )
 
-// The settings of a row. Each applies to the arms that leave it to perfnb.
+// The settings of a row. Those of the warm-up apply to the arms that leave it to perfnb.
 const (
 	warmupsSetting    = "warm-up iterations"
 	warmupTimeSetting = "warm-up iteration time"
+	straysSetting     = "stray threads"
 )
 
 // JMH's own warm-up is five iterations of ten seconds (runner/Defaults.java).
@@ -37,7 +38,7 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 	}
 	settings := maps.Clone(stored)
 	if stored == nil {
-		settings = r.chooseWarmup(ctx, index)
+		settings = r.chooseSettings(ctx, index)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -48,8 +49,8 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 	return maps.Clone(settings), nil
 }
 
-// chooseWarmup runs the row on each arm, and returns its settings.
-func (r *runner) chooseWarmup(ctx context.Context, index int) map[string]string {
+// chooseSettings runs the row on each arm, and returns its settings.
+func (r *runner) chooseSettings(ctx context.Context, index int) map[string]string {
 	row := &r.rows[index]
 	var needed time.Duration
 	longer := false
@@ -68,10 +69,10 @@ func (r *runner) chooseWarmup(ctx context.Context, index int) map[string]string 
 		count := neededWarmups(given, limit, pilot)
 		needed, longer = time.Duration(count)*b.WarmupTime, longer || count > given
 	}
-	if needed == 0 {
-		return nil
-	}
 	settings := map[string]string{}
+	if row.strays {
+		settings[straysSetting] = "halted"
+	}
 	for _, b := range row.on {
 		if !b.adjustable() {
 			continue
@@ -82,6 +83,9 @@ func (r *runner) chooseWarmup(ctx context.Context, index int) map[string]string 
 			each := min(needed/time.Duration(b.Warmups), maxWarmupTime)
 			settings[warmupTimeSetting] = each.Round(time.Millisecond).String()
 		}
+	}
+	if len(settings) == 0 {
+		return nil
 	}
 	if longer {
 		r.say(fmt.Sprintf("%s was still speeding up, so its forks warm up for %s", shortName(row.id), needed))
@@ -126,6 +130,6 @@ func (r *row) adopt(settings map[string]string) error {
 			return fmt.Errorf("the stored warm-up of %s is damaged: %w", r.id, err)
 		}
 	}
-	r.calibrated, r.settings = true, settings
+	r.calibrated, r.settings, r.strays = true, settings, r.strays || settings[straysSetting] != ""
 	return nil
 }

@@ -97,14 +97,18 @@ func TestAStoredWarmUpIsAdoptedAndAFailureIsLeftToMeasure(t *testing.T) {
 func TestStrayThreadsAreNamedAndNotWaitedFor(t *testing.T) {
 	t.Parallel()
 	suite, said, _ := habits(t, "stray", "-Dcold=0")
-	start := time.Now()
-	calibrate(t, suite, "habits.Habits.stray", nil)
+	settings := calibrate(t, suite, "habits.Habits.stray", nil)
 	const want = "JMH had finished Habits.stray on base, but the forked VM did not exit: stray threads were running (left, behind)"
 	if !slices.Contains(*said, want) || !strings.HasPrefix(warning(suite, "jmh-stray-threads"), want) {
 		t.Errorf("said %q, and warned %v", *said, suite.Warnings)
 	}
-	if fork(t, suite, "habits.Habits.stray", 0); time.Since(start) > 25*time.Second || len(suite.Warnings) > 2 {
-		t.Errorf("two forks took %v, and warned %v", time.Since(start), suite.Warnings)
+	resumed, _, _ := habits(t, "stray", "-Dcold=0")
+	calibrate(t, resumed, "habits.Habits.stray", settings)
+	for _, s := range []*runners.Suite{suite, resumed} {
+		start := time.Now()
+		if fork(t, s, "habits.Habits.stray", 0); time.Since(start) > 25*time.Second {
+			t.Errorf("a fork took %v", time.Since(start))
+		}
 	}
 }
 

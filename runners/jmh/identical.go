@@ -37,8 +37,8 @@ func sameProgram(a, b *arm) bool {
 }
 
 // findIdentical fills Suite.Identical with the rows that a change cannot have
-// reached, and moves those that it sees fail to Suite.Omitted. It warns where
-// identical jars suggest a mistake.
+// reached, and moves those that fail on every arm to Suite.Omitted. It warns
+// where identical jars suggest a mistake.
 func (r *runner) findIdentical(ctx context.Context, workspace runners.Workspace) error {
 	trees, base := workspace.Trees, r.arms[0]
 	if trees == nil {
@@ -67,16 +67,18 @@ func (r *runner) findIdentical(ctx context.Context, workspace runners.Workspace)
 	for i := range r.rows {
 		id := r.rows[i].id
 		if !slices.ContainsFunc(workspace.Exclude, id.Matches) {
-			omission, err := r.tryRow(ctx, i)
+			states, err := r.tryRow(ctx, i)
 			if err != nil {
 				return err
 			}
 			same := r.readTheSame(watcher, trees)
-			if omission != nil {
+			// A row that fails on only some arms may just be flaky, which the rounds find out.
+			omission := presence.Omission(states)
+			if !slices.ContainsFunc(states, func(on presence.On) bool { return on.State == presence.Runs }) {
 				r.suite.Omitted = append(r.suite.Omitted, measure.Row{ID: id, Omission: omission})
 				continue
 			}
-			if same && len(distinct(r.rows[i].on, func(b benchmark) string { return b.Settings })) == 1 {
+			if same && omission == nil && len(distinct(r.rows[i].on, func(b benchmark) string { return b.Settings })) == 1 {
 				r.suite.Identical = append(r.suite.Identical, len(kept))
 			}
 		}
@@ -101,9 +103,8 @@ func (r *runner) alike(trees *runners.Trees) bool {
 	return true
 }
 
-// tryRow runs a short fork on each arm, and returns why the row is left out if
-// one fails.
-func (r *runner) tryRow(ctx context.Context, row int) (*measure.Omission, error) {
+// tryRow runs a short fork on each arm, and says on which it fails.
+func (r *runner) tryRow(ctx context.Context, row int) ([]presence.On, error) {
 	states := make([]presence.On, len(r.arms))
 	for arm, a := range r.arms {
 		states[arm] = presence.On{Arm: a.Name, State: presence.Runs}
@@ -122,7 +123,7 @@ func (r *runner) tryRow(ctx context.Context, row int) (*measure.Omission, error)
 			return nil, err
 		}
 	}
-	return presence.Omission(states), nil
+	return states, nil
 }
 
 // readTheSame reports whether the forks since the last call read the same data.

@@ -68,14 +68,16 @@ func TestOnlyRowsThatReadNothingChangedAreIdentical(t *testing.T) {
 	suite := mustBuildIn(t, Harness{Arms: []Arm{base, head}}, workspace)
 
 	rows := strings.ReplaceAll(strings.Join(rowNames(suite), " "), "reader.Reader.", "")
-	if rows != "built excluded firstOfMany nothing same" || !slices.Equal(suite.Identical, []int{3, 4}) || warning(suite, "identical-binaries") != "" {
+	if rows != "built deleted excluded firstOfMany nothing same" || !slices.Equal(suite.Identical, []int{4, 5}) || warning(suite, "identical-binaries") != "" {
 		t.Errorf("of %s, %v are identical; warnings %v", rows, suite.Identical, suite.Warnings)
 	}
-	want := []string{"reader.Reader.broken: broken, fails on base and head", "reader.Reader.deleted: failing, fails on head"}
+	want := []string{"reader.Reader.broken: broken, fails on base and head"}
 	if diff := cmp.Diff(want, omissions(suite)); diff != "" || !strings.Contains(suite.Omitted[0].Omission.Output, "no such luck") {
 		t.Errorf("%s\n%+v", diff, suite.Omitted)
 	}
-	fork(t, suite, "reader.Reader.firstOfMany", 1) // the rows are renumbered
+	fork(t, suite, "reader.Reader.deleted", 0)
+	_, err := suite.Measure(t.Context(), 1, 1)
+	expectError(t, err, "gone/data")
 }
 
 func TestSourcesThatChangedWithoutTheJarAreNamed(t *testing.T) {

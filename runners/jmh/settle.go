@@ -8,7 +8,7 @@ import (
 const (
 	// lookAhead is how many iterations a pilot runs beyond the warm-up on trial.
 	lookAhead = 5
-	// coldRatio is how much slower than the best an iteration is when it counts as cold.
+	// coldRatio is how much slower than the best an iteration must be to count as cold.
 	coldRatio = 1.1
 )
 
@@ -32,7 +32,8 @@ func neededWarmups(given int, limit time.Duration, pilot func(n int) ([]float64,
 			costs[i] = min(costs[i], cost)
 		}
 		best = costs
-		level := slices.Min(best) * coldRatio
+		// The best eighth are passed over, since some benchmarks have lucky iterations.
+		level := slices.Sorted(slices.Values(best))[n/8] * coldRatio
 		cold := slices.IndexFunc(best, func(cost float64) bool { return cost <= level })
 		maxWarmups := int(limit / length)
 		if cold <= given || maxWarmups <= given {

@@ -50,6 +50,7 @@ func TestTheWarmUpFollowsTheCurve(t *testing.T) {
 		"slow operations":         {5 * time.Second, []func(int) float64{coldFor(500)}, 10, []int{10, 15}},
 		"as long as JMH's":        {10 * time.Second, []func(int) float64{coldFor(500)}, 5, []int{10}},
 		"one disturbed fork":      {usual, []func(int) float64{coldFor(8), coldFor(0)}, 5, []int{10, 20}},
+		"a lucky iteration":       {usual, []func(int) float64{func(i int) float64 { return map[bool]float64{true: 1, false: 3}[i == 8] }}, 5, []int{10}},
 		"slowing down":            {usual, []func(int) float64{func(i int) float64 { return float64(i + 1) }}, 5, []int{10}},
 		"failing":                 {usual, []func(int) float64{nil}, 5, []int{10}},
 		"failing in longer forks": {usual, []func(int) float64{coldFor(30), coldFor(30), nil}, 15, []int{10, 20, 40}},
