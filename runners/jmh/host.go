@@ -47,7 +47,7 @@ type host struct {
 	// staying, if not nil, holds each arm's JVM between forks, where it sleeps.
 	// Starting one takes longer than the iterations of a short fork.
 	staying map[*arm]*session
-	// launcher and properties are for a probe: words before java, and after it.
+	// launcher and properties are for untimed forks: words before java, and after it.
 	launcher, properties []string
 }
 

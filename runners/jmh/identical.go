@@ -22,9 +22,13 @@ import (
 // namesShown is how many files or threads a message lists.
 const namesShown = 5
 
-// noStatistics keeps a JVM from opening its working folder, as it does when it
-// makes its statistics file. That would count as reading the folder.
-const noStatistics = "-XX:+PerfDisableSharedMem"
+// A JVM opens its working folder when it makes its statistics file, which would
+// count as reading that folder. So a watched fork makes none, and its host does
+// not start the JVM with which JMH looks for compiler blackholes.
+const (
+	noStatistics = "-XX:+PerfDisableSharedMem"
+	noDetection  = "-Djmh.blackhole.autoDetect=false"
+)
 
 var (
 	jvmSource  = regexp.MustCompile(`\.(java|kt|scala|groovy|clj|cljc)$`)
@@ -61,7 +65,11 @@ func (r *runner) findIdentical(ctx context.Context, workspace runners.Workspace)
 		return nil
 	}
 	defer watcher.Close()
-	defer r.host.close() // the rounds may be pinned, and some hosts will never be needed
+	r.host.properties = []string{noDetection}
+	defer func() {
+		r.host.properties = nil
+		_ = r.host.close() // these hosts must run no timed fork
+	}()
 	r.say("the jars are identical: checking which files each benchmark reads")
 	var kept []row
 	for i := range r.rows {

@@ -68,7 +68,7 @@ func TestOnlyRowsThatReadNothingChangedAreIdentical(t *testing.T) {
 	suite := mustBuildIn(t, Harness{Arms: []Arm{base, head}}, workspace)
 
 	rows := strings.ReplaceAll(strings.Join(rowNames(suite), " "), "reader.Reader.", "")
-	if rows != "built deleted excluded firstOfMany nothing same" || !slices.Equal(suite.Identical, []int{4, 5}) || warning(suite, "identical-binaries") != "" {
+	if rows != "bare built deleted excluded firstOfMany same" || !slices.Equal(suite.Identical, []int{0, 5}) || warning(suite, "identical-binaries") != "" {
 		t.Errorf("of %s, %v are identical; warnings %v", rows, suite.Identical, suite.Warnings)
 	}
 	want := []string{"reader.Reader.broken: broken, fails on base and head"}
@@ -76,7 +76,7 @@ func TestOnlyRowsThatReadNothingChangedAreIdentical(t *testing.T) {
 		t.Errorf("%s\n%+v", diff, suite.Omitted)
 	}
 	fork(t, suite, "reader.Reader.deleted", 0)
-	_, err := suite.Measure(t.Context(), 1, 1)
+	_, err := suite.Measure(t.Context(), 2, 1)
 	expectError(t, err, "gone/data")
 }
 
@@ -84,7 +84,7 @@ func TestSourcesThatChangedWithoutTheJarAreNamed(t *testing.T) {
 	t.Parallel()
 	const source, copied, test = "core/src/main/kotlin/Lib.kt", "src/main/java/Bench.java", "core/src/test/java/LibTest.java"
 	base, head := worktree(t, map[string]string{source: "a", copied: "b"}), worktree(t, map[string]string{source: "b", copied: "b", test: "b"})
-	suite := mustBuildIn(t, Harness{Arms: []Arm{base, head}, Options: []string{"nothing"}}, revisions(base, head, source, copied, test))
+	suite := mustBuildIn(t, Harness{Arms: []Arm{base, head}, Options: []string{"bare"}}, revisions(base, head, source, copied, test))
 	if got := warning(suite, "identical-binaries"); !strings.Contains(got, "although "+source+" changed") {
 		t.Errorf("got %q", got)
 	}
@@ -138,14 +138,14 @@ func TestABenchmarkThatTheCopyHidIsMissing(t *testing.T) {
 	}
 	workspace := revisions(arms[0], arms[1])
 	workspace.Trees.Original = func(context.Context) (string, string, error) { return original.Dir, original.Dir, nil }
-	suite := mustBuildIn(t, Harness{Arms: arms, Options: []string{"nothing"}}, workspace)
-	if got := omissions(suite); len(suite.Rows) != 0 || !slices.Equal(got, []string{"reader.Reader.nothing: missing, is not in head"}) {
+	suite := mustBuildIn(t, Harness{Arms: arms, Options: []string{"bare"}}, workspace)
+	if got := omissions(suite); len(suite.Rows) != 0 || !slices.Equal(got, []string{"reader.Reader.bare: missing, is not in head"}) {
 		t.Errorf("rows %v, omitted %q", suite.Rows, got)
 	}
 
 	workspace.Trees.Original = func(context.Context) (string, string, error) { return "", "", fs.ErrInvalid }
 	workspace.Exclude = []*regexp.Regexp{regexp.MustCompile(".")}
-	if suite := mustBuildIn(t, Harness{Arms: arms, Options: []string{"nothing|pair"}}, workspace); len(suite.Rows) != 1 || suite.Omitted != nil {
+	if suite := mustBuildIn(t, Harness{Arms: arms, Options: []string{"bare|pair"}}, workspace); len(suite.Rows) != 1 || suite.Omitted != nil {
 		t.Errorf("with an original that does not build: rows %v, omitted %q", suite.Rows, omissions(suite))
 	}
 }

@@ -8,7 +8,7 @@ import org.openjdk.jmh.annotations.*;
 @BenchmarkMode(Mode.SingleShotTime)
 public class Reader {
     @Benchmark
-    public void nothing() {}
+    public void bare() {}
 
     @Benchmark
     public String same() throws IOException {
