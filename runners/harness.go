@@ -35,9 +35,11 @@ type Workspace struct {
 // Trees describes the worktrees in which the arms are built.
 type Trees struct {
 	// Checkout is the top of the user's own checkout, and Roots holds each arm's
-	// counterpart of it.
-	Checkout string
-	Roots    []string
+	// counterpart of it. Folder is the one in the checkout that the arms start from.
+	Checkout, Folder string
+	Roots            []string
+	// BuildsBegan is when the arms' build scripts were started, or zero if there are none.
+	BuildsBegan time.Time
 	// Changed lists the files that differ between the arms, relative to their tops.
 	Changed []string
 	// Original is nil unless head's benchmark files have replaced or removed some

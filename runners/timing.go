@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners/host"
 	"github.com/perfnb/perfnb/runners/internal/journal"
+	"github.com/perfnb/perfnb/runners/internal/presence"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -108,7 +109,6 @@ func (t *timing) calibrate(ctx context.Context, index int) (err error) {
 	if row.Settings, err = t.suite.Calibrate(ctx, t.inSuite[index], row.Settings); err != nil {
 		return fmt.Errorf("%s: %w", row.ID, err)
 	}
-	t.warn(t.suite.Warnings...)
 	return nil
 }
 
@@ -130,11 +130,12 @@ func (t *timing) measure(ctx context.Context, row, arm int) (journal.Process, er
 	own, name := &t.set.Rows[row], t.set.Arms[arm].Name
 	for failures := 1; ; failures++ {
 		p, err := t.runProcess(ctx, row, arm)
+		t.warn(t.suite.Warnings...) // a harness may add some as it goes
 		if ctx.Err() != nil {
 			return p, ctx.Err()
 		}
 		full := errors.Is(err, syscall.ENOSPC) // a full disk says nothing about the code
-		if err == nil || full || own.Ruler || !t.suite.Discovered {
+		if err == nil || full || own.Ruler || !t.suite.Discovered || errors.Is(err, presence.ErrChanged) {
 			if err = cmp.Or(err, checkReadings(own, name, p.Readings)); err != nil {
 				t.failed = !full
 				err = fmt.Errorf("%s on %s: %w", own.ID, name, err)

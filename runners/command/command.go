@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
@@ -101,6 +102,11 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 	}
 	if err := h.validate(); err != nil {
 		return nil, err
+	}
+	for _, c := range h.Commands {
+		if err := shared.RefuseCommand(workspace.Trees, c.Line); err != nil {
+			return nil, err
+		}
 	}
 	p, err := newPlan(h, suite.Rows, suite.Arms)
 	if err != nil {

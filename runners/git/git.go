@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -82,7 +83,10 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	}()
 	var dirs [2]string
 	parent := filepath.Join(workspace.Dir, fmt.Sprint(ownedPrefix, os.Getpid()))
-	workspace.Trees = &runners.Trees{Checkout: string(repo), Changed: span.changed}
+	workspace.Trees = &runners.Trees{Checkout: string(repo), Folder: filepath.Join(string(repo), prefix), Changed: span.changed}
+	if r.BuildScript != "" {
+		workspace.Trees.BuildsBegan = time.Now()
+	}
 	for i, side := range span.sides {
 		workspace.Say("checking out " + side.name)
 		root := filepath.Join(parent, sideNames[i])

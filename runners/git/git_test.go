@@ -13,6 +13,8 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
 	"github.com/perfnb/perfnb/runners/git"
+	"github.com/perfnb/perfnb/runners/gobench"
+	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/testenv"
 )
 
@@ -193,5 +195,29 @@ func TestASparseCheckoutHidesNothing(t *testing.T) {
 	for _, text := range []string{"HEAD..HEAD", "HEAD"} {
 		sides, _ := look(t, git.Revisions{Dir: dir, Range: text}, "cat far/code")
 		expect(t, sides, "away | away")
+	}
+}
+
+func TestCodeThatBothSidesWouldShareIsRefusedInGoToo(t *testing.T) {
+	dir, bin := newRepository(t), t.TempDir()
+	sh(t, dir, "echo true >app.sh; chmod +x app.sh; git add .; git commit -qm App")
+	line := func(text string) func(base, head string) runners.Harness {
+		return func(base, head string) runners.Harness {
+			return command.Harness{Commands: []command.Command{{Line: text, Dir: base}, {Line: text, Dir: head}}}
+		}
+	}
+	for want, r := range map[string]git.Revisions{
+		"write ./app.sh":    {Harness: line("sh " + dir + "/app.sh")},
+		"both builds write": {Harness: line(bin + "/app.sh"), BuildScript: "cp -p app.sh " + bin},
+		"is in your checkout": {Harness: func(base, head string) runners.Harness {
+			return gobench.Packages{Patterns: []string{dir + "/..."}, Arms: []gobench.Arm{{Dir: base}, {Dir: head}}}
+		}},
+		"write ./b.jar": {Harness: func(base, head string) runners.Harness {
+			return jmh.Harness{Arms: []jmh.Arm{{Dir: base, Classpath: []string{dir + "/b.jar"}}, {Dir: head}}}
+		}},
+	} {
+		r.Dir, r.Range = dir, "HEAD"
+		_, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: r, Rounds: 1}, runners.Options{})
+		expect(t, err, want)
 	}
 }

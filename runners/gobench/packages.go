@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
@@ -77,6 +78,9 @@ func (p Packages) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	}
 	if len(p.Patterns) == 0 {
 		p.Patterns = []string{"./..."}
+	}
+	if err := shared.RefuseCheckout(workspace.Trees, p.Patterns...); err != nil {
+		return nil, err
 	}
 	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
 	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}, seeDocuments: map[benchmark]bool{}}

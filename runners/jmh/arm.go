@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/runners/internal/presence"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -146,7 +147,7 @@ func (a *arm) inspect() error {
 func (a *arm) unchanged() error {
 	for path, before := range a.jars {
 		if now, err := os.Stat(path); err != nil || now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime()) {
-			return fmt.Errorf("%s changed while it was being measured: measure a copy, or build afterwards", path)
+			return fmt.Errorf("%s %w: measure a copy, or build afterwards", path, presence.ErrChanged)
 		}
 	}
 	return nil

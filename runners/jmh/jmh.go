@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -63,7 +64,10 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		if given.Name == "" {
 			given.Name = defaultName(i, len(arms))
 		}
-		var err error
+		err := shared.RefuseCheckout(workspace.Trees, filepath.SplitList(jvm.Classpath(given.Classpath...))...)
+		if err != nil {
+			return nil, err
+		}
 		if arms[i], err = openArm(ctx, given, workspace.Say); err != nil {
 			return nil, fmt.Errorf("%s: %w", given.Name, err)
 		}

@@ -37,7 +37,9 @@ func Hash(classpath ...string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		slices.Sort(files)
+		// Of two entries with one name, which is loaded depends on their order.
+		name := func(file string) string { return file[:strings.LastIndexByte(file, ' ')+1] }
+		slices.SortStableFunc(files, func(a, b string) int { return strings.Compare(name(a), name(b)) })
 		fmt.Fprintf(sum, "%q\n", files)
 		queue = append(added, queue...)
 	}

@@ -16,15 +16,11 @@ import (
 const jmhImport = `import +org\.openjdk\.jmh\.annotations\.`
 
 func (a *abFlags) betweenRevisions(subject abSubject) (runners.Harness, error) {
-	if err := a.refuseCheckoutPaths(a.cmd.Context()); err != nil {
-		return nil, err
-	}
-	before := a.sharedPrograms()
 	r := git.Revisions{
 		Range: a.revisions, BuildScript: a.build, Benchmarks: a.findBenchmarkFiles(), CopyBenchmarks: a.copyBenchmarks,
 		MustDiffer: len(a.failOn) > 0 && !a.armsDifferByFlags(),
 		Harness: func(base, head string) runners.Harness {
-			return separateBuilds{subject.harness([]string{base, head}), before, a.sharedPrograms()}
+			return subject.harness([]string{base, head})
 		},
 	}
 	if len(a.jars) > 0 && !a.cmd.Flags().Changed("build") {

@@ -14,7 +14,7 @@ import (
 	"github.com/perfnb/perfnb/runners/testenv"
 )
 
-// The project in testdata/primes is the Maven recipe of docs/jmh.md. The second
+// The project in testdata/primes is built by Maven. The second
 // commit swaps two loop bounds, which changes two methods' work a thousandfold.
 func TestAJavaRegressionFailsTheRunAndIsNamed(t *testing.T) {
 	for _, tool := range []string{"git", "javac", "mvn"} {

@@ -3,11 +3,15 @@
 package presence
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 )
+
+// ErrChanged marks an error that says nothing about a benchmark, and so ends the run.
+var ErrChanged = errors.New("changed while it was being measured")
 
 // State is what a benchmark does on one arm.
 type State int
