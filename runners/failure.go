@@ -13,28 +13,36 @@ import (
 )
 
 const (
-	// A failure that comes so many times in a row is taken to be certain.
-	certainFailures = 4
-	// One that comes and goes is given so many tries to show on the base too.
-	maxTries = 30
-	// maxTryTime ends the tries, as for a benchmark that hangs, once each arm has had one.
+	// A change is blamed for so many failures when the base has none. If both are
+	// as likely to fail, chance gives that once in 32 times.
+	tellingFailures = 5
+	// maxTries bounds the tries of each arm after a failure. maxTryTime ends them
+	// sooner, as for a benchmark that hangs, once each arm has had one.
+	maxTries   = 20
 	maxTryTime = 30 * time.Second
 )
 
-// diagnose finds out on which arms a row fails, after it did on one. Only a certain
-// failure, where the base never fails, is blamed on the change. It returns nil if
-// the base is just as unreliable and every arm does run, so that measuring can go on.
+// diagnose tries every arm of a row again, after it failed on one, and says why the
+// row must be left out. It returns nil if every arm does run, and the failures are
+// the base's too or so few that they may be.
 func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*measure.Omission, error) {
 	t.say(t.set.Rows[row].String() + " failed on " + t.set.Arms[arm].Name + "; trying again")
-	arms, worked := make([]presence.On, len(t.set.Arms)), make([]bool, len(t.set.Arms))
+	if t.failures[row] == nil {
+		t.failures[row] = make([]int, len(t.set.Arms))
+	}
+	failures, worked := t.failures[row], make([]bool, len(t.set.Arms))
+	arms := make([]presence.On, len(t.set.Arms))
 	for i := range arms {
 		arms[i], worked[i] = presence.On{Arm: t.set.Arms[i].Name, State: presence.Runs}, t.set.Rounds(row) > 0
 	}
-	arms[arm].State, arms[arm].Output = presence.Fails, first.Error()
+	fails := func(arm int, err error) {
+		arms[arm].State, arms[arm].Output = presence.Fails, err.Error()
+		failures[arm]++
+	}
+	fails(arm, first)
+	allWork := func() bool { return !slices.Contains(worked, false) }
 	for start, tries := time.Now(), 0; tries == 0 || (tries < maxTries && time.Since(start) < maxTryTime); tries++ {
-		if allWork := !slices.Contains(worked, false); allWork && (arms[0].State == presence.Fails || t.flaky[row]) {
-			break
-		} else if !allWork && tries >= certainFailures {
+		if (allWork() && failures[0] > 0) || (tries > 0 && slices.Max(failures) >= tellingFailures) {
 			break
 		}
 		for i := range arms {
@@ -42,24 +50,27 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 			switch {
 			case ctx.Err() != nil:
 				return nil, ctx.Err()
-			case errors.Is(err, syscall.ENOSPC):
+			case errors.Is(err, syscall.ENOSPC) || errors.Is(err, presence.ErrChanged):
 				return nil, err
 			case err != nil:
-				arms[i].State, arms[i].Output = presence.Fails, err.Error()
+				fails(i, err)
 			default:
 				worked[i] = true
 			}
 		}
 	}
-	omission := presence.Omission(arms)
-	switch allWork := !slices.Contains(worked, false); {
-	case !worked[0] || (!allWork && omission.Reason == measure.Failing):
+	switch omission := presence.Omission(arms); {
+	case !worked[0] || (!allWork() && failures[0] == 0):
 		return omission, nil
-	case allWork && (omission.Reason == measure.Broken || t.flaky[row]):
-		t.noteFlaky(row)
-		return nil, nil
+	case !allWork() || (failures[0] == 0 && slices.Max(failures) >= tellingFailures):
+		return unreliable(omission), nil
 	}
-	return unreliable(omission), nil
+	t.warn(measure.Warning{
+		Code:    "flaky",
+		Message: fmt.Sprintf("%s sometimes fails, as it did on %s, and nothing shows that the change is to blame. Each process that failed was run again.", t.set.Rows[row].ID, arms[arm].Arm),
+		Remedy:  "Mend the benchmark, or leave it out with --exclude.",
+	})
+	return nil, nil
 }
 
 // unreliable keeps a row that does sometimes run from being passed over, which
@@ -67,13 +78,4 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 func unreliable(o *measure.Omission) *measure.Omission {
 	o.Reason, o.Detail = measure.Missing, "sometimes "+o.Detail
 	return o
-}
-
-func (t *timing) noteFlaky(row int) {
-	t.flaky[row] = true
-	t.warn(measure.Warning{
-		Code:    "flaky",
-		Message: fmt.Sprintf("%s sometimes fails, on %s too. Each process that failed was run again.", t.set.Rows[row].ID, t.set.Arms[0].Name),
-		Remedy:  "Mend the benchmark, or leave it out with --exclude.",
-	})
 }

@@ -52,7 +52,7 @@ func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) 
 		name := names[row]
 		z.calls[name]++
 		if name == "broken" || (name == "mended" && arm == 0) || (name == "crashes" && arm == 1) ||
-			(name == "racy" && arm == 1 && z.calls[name] > 4 && z.calls[name] < 7) || (name == "flaky" && z.calls[name]%5 == 0) {
+			(name == "racy" && arm == 1 && z.calls[name]%3 == 0) || (name == "unlucky" && arm == 1 && z.calls[name] < 3) || (name == "flaky" && z.calls[name]%5 == 0) {
 			return nil, errors.New("boom")
 		}
 		reading := func(name string, value float64) runners.Reading {
@@ -93,7 +93,8 @@ func TestPassMeansThatEverythingWasCompared(t *testing.T) {
 		{"slower", "crashes", "", report.Fail, "No benchmark could be compared"},
 		{"", "fine crashes", "", report.Fail, "failing: fails on head"},
 		{"slower", "fine racy", "", report.Inconclusive, "missing: sometimes fails on head"},
-		{"slower", "fine flaky", "", report.Pass, "flaky sometimes fails, on base too"},
+		{"slower", "fine flaky", "", report.Pass, "flaky sometimes fails"},
+		{"slower", "fine unlucky", "", report.Pass, "unlucky sometimes fails, as it did on head"},
 		{"slower", "fine missing", "", report.Inconclusive, "--exclude '^missing$'"},
 		{"slower", "missing", "", report.Inconclusive, "missing is missing"},
 		{"", "fine missing", "", "", "missing is missing"},

@@ -45,8 +45,8 @@ type timing struct {
 	reported  time.Time
 	// calibrated marks the rows whose settings the harness has.
 	calibrated map[int]bool
-	// flaky marks the rows that sometimes fail on the base.
-	flaky map[int]bool
+	// failures counts the processes that failed, by row and then by arm.
+	failures map[int][]int
 	// failed is set once a process has failed, as opposed to being interrupted.
 	failed bool
 	// unsaved is set once a round could not be stored.
@@ -73,7 +73,7 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *verdic
 			}
 		}()
 	}
-	ctx, t.calibrated, t.flaky = process.Pin(ctx, r.Pin), map[int]bool{}, map[int]bool{}
+	ctx, t.calibrated, t.failures = process.Pin(ctx, r.Pin), map[int]bool{}, map[int][]int{}
 	for i, row := range set.Rows {
 		if row.Settings != nil && row.Measurable() {
 			if err := t.calibrate(ctx, i); err != nil {
@@ -215,6 +215,9 @@ func (t *timing) finished(round journal.Round) error {
 	}
 	p := Progress{Message: "measuring", Rounds: t.set.LastRound(), Elapsed: t.scheduler.Elapsed()}
 	p.Open, p.Remaining = t.scheduler.Status()
+	if unseen := t.scheduler.Unscreened(); unseen > 0 {
+		p.Message = "screening, with " + report.Plural(unseen, "row") + " to go"
+	}
 	// Watching intervals, and stopping if they please, would break a plain t interval.
 	if design := t.set.Design; design.FixedRounds == 0 || design.Interrupted {
 		pairs, _ := compare.Arms(t.set, compare.Primary)

@@ -188,14 +188,18 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 	return subject + " " + report.List(clauses, len(clauses))
 }
 
-// unsettled is the word for rows without a finding. After a FAIL, most are left
-// at their first rounds.
+// unsettled is the word for rows without a finding. A gate passes them once they
+// cannot be much slower, and after a FAIL leaves most at their first rounds.
 func (a *Assessment) unsettled(group []report.Ratio) string {
-	screened := 0
+	screened, bounded := 0, true
 	for _, r := range group {
+		bounded = bounded && float64(r.Low) >= 1/(1+a.options.Margin)
 		if r.Rounds < compare.FirstLook {
 			screened++
 		}
+	}
+	if a.Scorecard.Verdict == report.Pass && bounded {
+		return "no more than " + report.Percent(a.options.Margin) + " slower"
 	}
 	if a.Scorecard.Verdict == report.Fail && a.Set.Design != nil && a.Set.Design.Stopped == measure.Settled && 2*screened > len(group) {
 		return "only screened"

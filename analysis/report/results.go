@@ -180,8 +180,8 @@ func (r *Results) Table() *Table {
 }
 
 // ByImportance orders ratios for a reader with little time: confirmed
-// regressions, other confirmed changes, unconfirmed ones, the undecided and
-// then the unchanged, each by size.
+// regressions, other confirmed changes, unconfirmed ones, the undecided, the
+// unchanged and then the barely measured, each by size.
 func ByImportance(a, b Ratio) int {
 	rank := func(x Ratio) int {
 		switch {
@@ -190,6 +190,8 @@ func ByImportance(a, b Ratio) int {
 		case x.Confirmed:
 			return 1
 		case x.Design == Identical:
+			return 6
+		case x.Rounds > 0 && !x.Low.Known(): // so few rounds say nothing yet
 			return 5
 		case x.Finding == Same:
 			return 4

@@ -240,6 +240,14 @@ func (s *Scheduler) Status() (rows int, remaining time.Duration) {
 	return s.open, max(s.budget()-s.Elapsed(), s.timeToReach(1))
 }
 
+// Unscreened returns how many of a large suite's rows still wait for their first round.
+func (s *Scheduler) Unscreened() int {
+	if !s.crowded() {
+		return 0
+	}
+	return len(s.below(s.rows, 1))
+}
+
 // typicalRound is the mean time of a round, which rows yet to run are taken to need.
 func (s *Scheduler) typicalRound() time.Duration {
 	return s.cost(s.rows, 1) / time.Duration(max(len(s.rows)-len(s.below(s.rows, 1)), 1))
