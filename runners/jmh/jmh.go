@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/perfnb/perfnb/runners"
@@ -64,7 +65,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		if given.Name == "" {
 			given.Name = defaultName(i, len(arms))
 		}
-		err := shared.RefuseCheckout(workspace.Trees, filepath.SplitList(jvm.Classpath(given.Classpath...))...)
+		err := shared.RefuseCheckout(workspace.Trees, filepath.SplitList(strings.Join(given.Classpath, string(filepath.ListSeparator)))...)
 		if err != nil {
 			return nil, err
 		}
