@@ -10,10 +10,14 @@ build:
 tools: $(TOOLS)/bin/actionlint
 	.ci/install-tools
 
+# The kernel's packages that run goroutines side by side are tested for races.
+CONCURRENT := ./kernel ./kernel/internal/gonb ./kernel/internal/session ./kernel/internal/display
 test: tools
-	go test -count 1 -timeout 20m ./...
+	go test -count 1 -timeout 20m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
+	go test -count 1 -timeout 20m -race $(CONCURRENT)
 
 lint: tools $(TOOLS)/bin/golangci-lint
+	go mod tidy -diff
 	go vet -tags bench ./...
 	golangci-lint run --build-tags bench ./...
 	ruff check --no-cache .

@@ -84,9 +84,9 @@ func (r *run) preview(set *measure.Set) *Preview {
 
 // tooShortText is for a given budget in which some rows cannot get an interval.
 func (r *run) tooShortText(rows int, least, round time.Duration) string {
-	return fmt.Sprintf("A budget of %s cannot settle %s, whose first intervals alone take %s; it may still find a clear regression. "+
+	return fmt.Sprintf("A budget of %s cannot settle %s, whose first intervals alone take about %s; it may still find a clear regression. "+
 		"On a quiet host, --budget %s should do.",
-		r.Budget, report.Plural(rows, "row"), report.Time(least), report.Budget(time.Duration(plans[r.Effort].RoundsPerRow)*round))
+		r.Budget, report.Plural(rows, "row"), least.Round(time.Second), report.Budget(time.Duration(plans[r.Effort].RoundsPerRow)*round))
 }
 
 // Blocks lays the preview out for reading.

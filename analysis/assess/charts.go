@@ -33,6 +33,10 @@ func (a *Assessment) forestBlocks() []report.Block {
 	rows = slices.DeleteFunc(append(rows, a.Results.Geomeans...), func(r report.Ratio) bool {
 		return !r.Speedup.Known() || r.Speedup <= 0 || r.Design == report.Identical
 	})
+	// Rows that were only screened would bury those with an interval.
+	if bounded := slices.DeleteFunc(slices.Clone(rows), func(r report.Ratio) bool { return !r.Low.Known() }); len(bounded) > 0 && len(a.pairs) > forestRows {
+		rows = bounded
+	}
 	if len(rows) == 0 {
 		return nil
 	}

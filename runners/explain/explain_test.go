@@ -45,6 +45,7 @@ func profile(t *testing.T, h runners.Harness) *explain.Explanation {
 }
 
 func TestAGoSnippetsProfileBlamesThePlantedMethod(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	checkPlanted(t, profile(t, gobench.Snippets{Dir: t.TempDir(), Control: true, Source: `
 func parse(n int) (s int) { for i := range n { s = s*31 + i }; return }
@@ -57,6 +58,7 @@ return parse(1000) + check(50000)
 }
 
 func TestAGoBenchmarksProfileBlamesThePlantedMethod(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const dir = "testdata/gobench"
 	checkPlanted(t, profile(t, gobench.Packages{Patterns: []string{"."}, Arms: []gobench.Arm{{Dir: dir}, {Dir: dir, Env: []string{"CHECKS=50000"}}}}),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners/gobench"
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // traps holds benchmarks that a short process gets wrong. Each arm has its own
@@ -39,6 +40,7 @@ func BenchmarkFailsLater(b *testing.B) { if b.N > 1 && slow > 1 { b.Fatal("too m
 `
 
 func TestFiguresAreThoseOfGoTest(t *testing.T) {
+	testenv.Slow(t)
 	base := module(t, traps)
 	head := base
 	base.Env, head.Env = []string{"SLOW=1"}, []string{"SLOW=12345678"}
@@ -121,6 +123,7 @@ func BenchmarkHeap(b *testing.B) { for b.Loop() { sink = make([]byte, 256<<10); 
 }
 
 func TestDataIsFoundThroughCaller(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	own := files{"go.mod": goMod, "data": "sixteen letters.", "m.go": `package m
 

@@ -3,9 +3,12 @@ package gobench_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestOnlyWhatCannotHaveChangedIsIdentical(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const size = "package m\n\n//go:noinline\nfunc size() int { return 8 }\n"
 	const embed = "package m\n\nimport _ \"embed\"\n\n//go:embed NOTES.md\nvar notes string\n"

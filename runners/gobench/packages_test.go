@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners/gobench"
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestEachRowRunsExactlyItsBenchmark(t *testing.T) {
@@ -58,6 +59,7 @@ func BenchmarkProcs(b *testing.B) { b.Run("size-2", func(b *testing.B) { use(16 
 `
 
 func TestFlagsApplyAsInGoTest(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	arm := module(t, flagged)
 	write(t, arm.Dir, files{"m.go": "package m\n\nimport \"runtime\"\n\nfunc procs() int { return runtime.GOMAXPROCS(0) }\n"})
@@ -82,6 +84,7 @@ func TestFlagsApplyAsInGoTest(t *testing.T) {
 }
 
 func TestArmsThatMakeNoDifferenceAreNoticed(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	arm := module(t, "func BenchmarkA(b *testing.B) { use(8)(b) }")
 	suite := mustBuild(t, gobench.Packages{Arms: []gobench.Arm{arm, arm}})

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestOneBenchmarkHidesNoOther(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const shared = `
 func BenchmarkPanics(b *testing.B) { panic("boom") }
@@ -54,6 +57,7 @@ func BenchmarkPart(b *testing.B) { b.Run("a", func(b *testing.B) { b.Skip() }); 
 }
 
 func TestHangingBenchmarks(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	tree := files{"go.mod": goMod, "m_test.go": source(`
 func hang(*testing.B) { os.Mkdir("started", 0o700); time.Sleep(time.Hour) }
@@ -73,6 +77,7 @@ func BenchmarkSubs(b *testing.B) { b.Run("n=1", hang); b.Run("n=2", use(8)); b.R
 }
 
 func TestPackagesThatNeverStart(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const idle = "\nfunc TestMain(*testing.M) {}"
 	benchmark := func(name, rest string) string {
@@ -99,6 +104,7 @@ func TestPackagesThatNeverStart(t *testing.T) {
 }
 
 func TestCopiedBenchmarksHideNoneOfTheBase(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	copied := files{"go.mod": goMod, "m_test.go": source(`
 func BenchmarkKept(b *testing.B) { b.Run("a", use(8)) }

@@ -109,6 +109,7 @@ func pprofTop(t *testing.T, file, index, unit string) map[string][2]int64 {
 }
 
 func TestGoProfilesAgreeWithPprof(t *testing.T) {
+	testenv.Slow(t)
 	dir := t.TempDir()
 	benchmark := Benchmark{Package: "./testdata/work", Bench: "Shallow", Time: 700 * time.Millisecond}
 	p := must(GoBenchmark(t.Context(), Options{Allocations: true, Keep: dir}, benchmark)).Profile

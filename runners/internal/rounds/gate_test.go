@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // These tests put a large suite under --fail-on slower. Each takes longer to
@@ -80,6 +81,7 @@ func TestClearRegressionsAmongManyRowsAreAllNamedSoon(t *testing.T) {
 }
 
 func TestASubtlerRegressionIsNotStarved(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	failed := 0.0
 	for seed := range suites {
@@ -93,6 +95,7 @@ func TestASubtlerRegressionIsNotStarved(t *testing.T) {
 }
 
 func TestOrderingByTheDataKeepsTheErrorRates(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	atMargin := map[int]float64{}
 	for row := range suiteRows {

@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // sharded simulates twelve rows on four hosts, for up to 30 rounds. A host's rows
@@ -67,6 +68,7 @@ func sharded(t *testing.T, seed int, speedup func(row int) float64, stop func(*v
 const merges = 200
 
 func TestAGeomeanAcrossHostsKeepsItsCoverageHoweverEachStops(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	// Stopping while ahead is what breaks an interval from pooled rounds.
 	ahead := func(r *verdict.Ruling) bool {
@@ -89,6 +91,7 @@ func TestAGeomeanAcrossHostsKeepsItsCoverageHoweverEachStops(t *testing.T) {
 }
 
 func TestShardsAtTheMarginRarelyFailAloneOrMerged(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	failed := 0.0
 	for seed := range merges {

@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners/internal/journal"
+	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // These tests put simulated hosts under the real scheduler and stopping rule.
@@ -194,6 +195,7 @@ func atMost(t *testing.T, what string, got, bound float64) {
 }
 
 func TestErrorRatesHoldOnEveryKindOfHost(t *testing.T) {
+	testenv.Slow(t)
 	for _, host := range hosts {
 		t.Run(host.name, func(t *testing.T) {
 			t.Parallel()
@@ -244,6 +246,7 @@ func manyRows(t *testing.T, seed int, speedup func(row int) float64, hypotheses 
 }
 
 func TestAGeomeanOfRowsWithSharedNoiseKeepsItsCoverage(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	// Half the rows gain what the other half lose, so the true geomean is 1.02.
 	speedup := func(row int) float64 { return 1.02 * math.Pow(1.1, float64(row%2*2-1)) }
@@ -257,6 +260,7 @@ func TestAGeomeanOfRowsWithSharedNoiseKeepsItsCoverage(t *testing.T) {
 }
 
 func TestFiftyRowsAtTheMarginRarelyFailABuild(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const experiments = 500 // each looks some hundred times
 	failed := 0.0
