@@ -17,13 +17,7 @@ import (
 func (r *run) fingerprint(fresh *measure.Set) (string, error) {
 	parts := []any{r.suite.Artifacts, r.suite.Arms, r.suite.Rows, r.Effort, r.Rounds, r.Seed, r.Pin, host.Identity()}
 	if r.suite.Discovered {
-		// Excluding a row, or finding that it fails, does not change the others.
-		var keys []string
-		for _, row := range fresh.Rows {
-			keys = append(keys, row.Key())
-		}
-		slices.Sort(keys)
-		parts[2] = keys
+		parts[2] = nil // excluding a row does not change the others; see refreshRows
 	}
 	if fresh.Division != nil {
 		parts = append(parts, fresh.Shard, fresh.Division)
@@ -53,12 +47,11 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 		obstacle = "a process failed in its last attempt"
 	case len(r.suite.Artifacts) == 0:
 		obstacle = "its harness names no artifacts, and so cannot show that they are unchanged"
-	case latest.Fingerprint != fingerprint:
+	case latest.Fingerprint != fingerprint || !r.refreshRows(latest.Set, fresh):
 		obstacle = "its code, input files, settings or host have changed"
 	case r.Reuse == Extend && r.Rounds > 0 && latest.Set.Design.Stopped != "":
 		return nil, fmt.Errorf("%s had its rounds fixed beforehand, and adding more would break its error rate; repeat it instead", r.Name)
 	default:
-		refreshRows(latest.Set, fresh)
 		r.resume(latest.Set)
 		return latest, nil
 	}
@@ -76,18 +69,31 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 	return journal.Begin(r.folder, fresh, fingerprint)
 }
 
-// refreshRows makes a stored set leave out the rows that a fresh one does. A
-// failure that was found in its rounds stands, unless the row is now excluded.
-func refreshRows(stored, fresh *measure.Set) {
-	byKey := map[string]measure.Row{}
+// refreshRows gives a stored set the rows and the omissions of a fresh one, unless
+// the fresh one lacks a row that it does not exclude. A failure that was found in
+// the stored rounds stands.
+func (r *run) refreshRows(stored, fresh *measure.Set) bool {
+	unmatched := map[string]measure.Row{}
 	for _, row := range fresh.Rows {
-		byKey[row.Key()] = row
+		unmatched[row.Key()] = row
 	}
 	for i := range stored.Rows {
 		row := &stored.Rows[i]
-		now := byKey[row.Key()]
+		now, found := unmatched[row.Key()]
+		delete(unmatched, row.Key())
+		if !found { // a harness does not look inside a function that is excluded
+			if !slices.ContainsFunc(r.exclude, row.Matches) {
+				return false
+			}
+			now.Omission = &measure.Omission{Reason: measure.Excluded, Detail: "is excluded"}
+		}
 		if row.Identical = now.Identical && len(row.Runs) == 0; now.Omission != nil || row.Omission == nil || row.Omission.Reason == measure.Excluded {
 			row.Omission = now.Omission
+		}
+	}
+	for _, row := range fresh.Rows {
+		if _, added := unmatched[row.Key()]; added {
+			stored.Rows = append(stored.Rows, row)
 		}
 	}
 	idle := func(w measure.Warning) bool { return w.Code == measure.NothingExcluded }
@@ -95,6 +101,7 @@ func refreshRows(stored, fresh *measure.Set) {
 	if at := slices.IndexFunc(fresh.Warnings, idle); at >= 0 {
 		stored.Warnings = append(stored.Warnings, fresh.Warnings[at])
 	}
+	return true
 }
 
 // resume prepares to finish a stored attempt, if it was cut short.

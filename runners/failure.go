@@ -60,6 +60,9 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 		}
 	}
 	switch omission := presence.Omission(arms); {
+	case !worked[0] && t.suite.BaseReplaced:
+		omission.Reason, omission.Detail = measure.Missing, omission.Detail+", with the benchmark files that were copied onto "+arms[0].Arm
+		return omission, nil
 	case !worked[0] || (!allWork() && failures[0] == 0):
 		return omission, nil
 	case !allWork() || (failures[0] == 0 && slices.Max(failures) >= tellingFailures):

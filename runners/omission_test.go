@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +29,8 @@ type zoo struct {
 func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) {
 	suite := &runners.Suite{
 		Arms: []measure.Arm{{Name: "base"}, {Name: "head"}}, Artifacts: map[string]string{"binary": "1"}, Discovered: true,
-		Expected: func(int) time.Duration { return 5 * time.Second },
+		BaseReplaced: slices.Contains(z.names, "copied"),
+		Expected:     func(int) time.Duration { return 5 * time.Second },
 	}
 	var names []string
 	for _, name := range z.names {
@@ -51,7 +53,7 @@ func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) 
 	suite.Measure = func(_ context.Context, row, arm int) ([]runners.Reading, error) {
 		name := names[row]
 		z.calls[name]++
-		if name == "broken" || (name == "mended" && arm == 0) || (name == "crashes" && arm == 1) ||
+		if name == "broken" || name == "copied" || (name == "mended" && arm == 0) || (name == "crashes" && arm == 1) ||
 			(name == "racy" && arm == 1 && z.calls[name]%3 == 0) || (name == "unlucky" && arm == 1 && z.calls[name] < 3) || (name == "flaky" && z.calls[name]%5 == 0) {
 			return nil, errors.New("boom")
 		}
@@ -88,9 +90,11 @@ func TestPassMeansThatEverythingWasCompared(t *testing.T) {
 	}{
 		{"slower", "fine broken", "", report.Pass, "broken: fails on base and head"},
 		{"slower", "fine mended", "", report.Pass, "broken: fails on base"},
-		{"slower", "fine added", "", report.Pass, "1 other row could not be compared"},
+		{"slower", "fine added", "", report.Pass, "already broken: 1 benchmark"},
+		{"slower", "added", "", report.Pass, "--copy-benchmarks"},
+		{"slower", "fine copied", "", report.Inconclusive, "files that were copied onto base"},
 		{"slower", "fine crashes", "", report.Fail, "crashes fails on head"},
-		{"slower", "crashes", "", report.Fail, "No benchmark could be compared"},
+		{"slower", "crashes", "", report.Fail, "crashes fails on head; otherwise, no benchmark could be compared"},
 		{"", "fine crashes", "", report.Fail, "failing: fails on head"},
 		{"slower", "fine racy", "", report.Inconclusive, "missing: sometimes fails on head"},
 		{"slower", "fine flaky", "", report.Pass, "flaky sometimes fails"},
@@ -155,10 +159,19 @@ func TestIdenticalRowsAreMeasuredOnlyForTheirFigures(t *testing.T) {
 	}
 }
 
+func TestTheControlRepeatsARowThatRuns(t *testing.T) {
+	b, z := newZoo(t, "slower", "crashes broken fine")
+	b.experiment.Harness, b.experiment.Exclude = control.Add(z), []string{"crashes"}
+	b.experiment.Hypotheses = append(b.experiment.Hypotheses, verdict.Control("C").All("control").Same(0))
+	if a := b.run(runners.Repeat); a.Scorecard.Verdict != report.Pass || z.calls["crashes"] > 0 {
+		t.Errorf("got %+v after %v", a.Scorecard, z.calls)
+	}
+}
+
 func TestAnExtensionKeepsTheSettingsAndTakesAnExclusion(t *testing.T) {
 	b, z := newZoo(t, "slower", "fine missing")
 	first := b.run(runners.Repeat).Set.Rows[0].Settings["iterations"]
-	b.experiment.Exclude = []string{"missing"}
+	b.experiment.Exclude, z.names = []string{"missing"}, z.names[:1] // a harness need not name all that is excluded
 	a := b.run(runners.Extend)
 	if got := a.Set.Rows[0].Settings["iterations"]; first == "" || got != first || z.adopted != 1 || a.Scorecard.Verdict != report.Pass || a.Scorecard.Attempts != 1 {
 		t.Errorf("%s became %s, with %+v", first, got, a.Scorecard)

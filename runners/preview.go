@@ -71,12 +71,12 @@ func (r *run) preview(set *measure.Set) *Preview {
 		p.Summary += fmt.Sprintf(" Each needs at least %d rounds, within the budget of %s.", r.plan.MinRounds, most)
 	case r.Rounds > 0:
 		least, most = time.Duration(r.Rounds)*round, time.Duration(r.Rounds)*round
-		p.Summary += fmt.Sprintf(" %s of each would take %s.", report.Plural(r.Rounds, "round"), report.Time(most))
+		p.Summary += fmt.Sprintf(" %s of each would take about %s.", report.Plural(r.Rounds, "round"), most.Round(time.Second))
 	case least > most:
 		p.Summary += " " + r.tooShortText(measured, least, round)
 	default:
-		p.Summary += fmt.Sprintf(" Screening them all would take %s, and their first intervals %s. The budget is %s; the run stops sooner once it has its answer.",
-			report.Time(round), report.Time(least), most.Round(time.Second))
+		p.Summary += fmt.Sprintf(" Screening them all would take about %s, and their first intervals %s. The budget is %s; the run stops sooner once it has its answer.",
+			max(round.Round(time.Second), time.Second), max(least.Round(time.Second), time.Second), most.Round(time.Second))
 	}
 	p.MinSeconds, p.MaxSeconds = least.Seconds(), max(most, round).Seconds()
 	return p

@@ -97,13 +97,13 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 }
 
 // nothingCompared is the error for a set with no comparison, unless that is itself
-// the result: the change broke or lost the benchmarks, or other shards have more.
+// the result: the change added, broke or lost the benchmarks, or other shards have more.
 func nothingCompared(set *measure.Set, skipped []string) error {
 	omitted := set.Omitted()
 	switch {
 	case len(skipped)+len(omitted) == 0:
 		return fmt.Errorf("%s has no finished round; finish it with --resume, or measure again", set.Name)
-	case set.Design != nil && (set.Shard.Index > 0 || len(set.Omitted(measure.Failing, measure.Missing)) > 0):
+	case set.Design != nil && (set.Shard.Index > 0 || len(set.Omitted(measure.Failing, measure.Missing, measure.Added)) > 0):
 		return nil
 	}
 	output := ""

@@ -30,7 +30,8 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	case len(rows) == 0 && len(a.Set.Arms) > 1:
 		text = "No benchmark could be compared"
 	case len(rows) > 0 && !slices.ContainsFunc(rows, func(r report.Ratio) bool { return r.Design != report.Identical }):
-		text = fmt.Sprintf("The change does not reach the code or data of the %s, so nothing was timed", report.Plural(len(rows)/(len(a.Set.Arms)-1), "benchmark"))
+		text = fmt.Sprintf("The change does not reach the code or data of the %s, so nothing was timed",
+			strings.TrimPrefix(report.Plural(len(rows)/(len(a.Set.Arms)-1), "benchmark"), "1 "))
 	case len(rows) == 0:
 		text = fmt.Sprintf("%s was measured alone", a.Set.Arms[0].Name)
 	case a.Scorecard.Verdict == report.Pass && len(a.Set.Arms) == 2 && !slices.ContainsFunc(rows, isSettled):
@@ -42,7 +43,15 @@ func (a *Assessment) finding(reason string, skipped int) string {
 		text = a.describeMany(rows, len(rows) < len(a.pairs))
 	}
 	text += a.otherMetricsWorse()
-	if skipped += len(a.Set.Omitted(measure.Added, measure.Skipped, measure.Broken)); skipped > 0 {
+	if len(a.Set.Omitted(measure.Failing, measure.Missing)) > 0 { // the cause of the verdict comes first
+		text, reason = reason+"; otherwise, "+strings.NewReplacer("No benchmark", "no benchmark", "The ", "the ", "There ", "there ", "Against ", "against ").Replace(text), ""
+	}
+	if others := len(a.Set.Omitted(measure.Added, measure.Skipped, measure.Broken)); others > 0 && a.Set.Design != nil {
+		text += fmt.Sprintf("; left out as new, skipped or already broken: %s", report.Plural(others, "benchmark"))
+	} else {
+		skipped += others
+	}
+	if skipped > 0 {
 		text += fmt.Sprintf("; %s could not be compared", report.Plural(skipped, "other row"))
 	} else if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == "one-sided" }) {
 		text += "; benchmarks that only one side has were left out"

@@ -2,6 +2,7 @@ package assess
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -15,7 +16,7 @@ const maxOutputs = 3
 func (a *Assessment) omissionBlocks() []report.Block {
 	blocks := Omissions(a.Set)
 	for _, row := range slices.Concat(a.Set.Omitted(measure.Failing), a.Set.Omitted(measure.Missing, measure.Broken)) {
-		if row.Omission.Output != "" && len(blocks) <= maxOutputs {
+		if strings.Contains(row.Omission.Output, "\n") && len(blocks) <= maxOutputs {
 			blocks = append(blocks, report.Block{
 				Section: report.SectionResults, Title: row.String() + " " + row.Omission.Detail, Detail: row.Omission.Reason == measure.Broken,
 				Listing: &report.Listing{Panes: []report.Pane{{Text: row.Omission.Output}}},
@@ -31,7 +32,11 @@ func Omissions(set *measure.Set) []report.Block {
 	table := &report.Table{Lead: 20, Columns: columns("row", "why", "consequence")}
 	add := func(consequence string, tone report.Tone, reasons ...measure.Reason) {
 		for _, row := range set.Omitted(reasons...) {
-			table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(row.Omission.Detail), {Text: consequence, Tone: tone}})
+			why := row.Omission.Detail
+			if output := row.Omission.Output; output != "" && !strings.Contains(output, "\n") {
+				why += ": " + output
+			}
+			table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(why), {Text: consequence, Tone: tone}})
 		}
 	}
 	add("FAIL", report.Bad, measure.Failing)

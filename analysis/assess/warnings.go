@@ -40,8 +40,12 @@ func (a *Assessment) warnings(skipped []string, ruling *verdict.Ruling) []measur
 			controls = append(controls, a.label(row))
 		}
 	}
+	add(len(a.Set.Omitted(measure.Added)) > 0 && a.Set.Design != nil, "added", "The benchmarks that "+a.Set.Arms[0].Name+" lacks were not measured.",
+		"Between revisions, --copy-benchmarks runs them on both.")
 	for _, row := range a.Set.Omitted(measure.Added, measure.Missing) {
-		skipped = append(skipped, fmt.Sprintf("%s (%s)", row, strings.TrimPrefix(row.Omission.Detail, "is ")))
+		if a.Set.Design == nil {
+			skipped = append(skipped, fmt.Sprintf("%s (%s)", row, strings.TrimPrefix(row.Omission.Detail, "is ")))
+		}
 	}
 	add(len(skipped) > 0, "one-sided", fmt.Sprintf("Not compared: %s.", report.List(skipped, 10)),
 		"No finding or hypothesis covers these rows. Check whether they were renamed, added or removed.")

@@ -113,6 +113,9 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	if err != nil {
 		return nil, err
 	}
+	if own, _ := b.series(&set.Rows[other], reference); len(chosen) == 0 && len(own) > 0 && b.metric != "" {
+		return nil, fmt.Errorf("%s has %s on %s but not on %s; measure both alike, or exclude it", set.Rows[row].ID, own[0].Metric.Name, reference, arm)
+	}
 	var parts []part
 	for _, series := range chosen {
 		p := part{id: set.Rows[row].ID, rows: []int{row, other}, members: []int{row}, arm: arm, metric: series.Metric}
@@ -137,8 +140,10 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
-		if err := b.suits(estimate.Metric); err != nil {
-			return nil, err
+		if err := b.suits(estimate.Metric); err != nil && b.sweeps() && b.metric == "" {
+			continue // a row with no time must not keep the others from being judged
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
 		p.censored += base.Censored()
 		p.ratio, p.claim = &estimate, b.speedups(&estimate)

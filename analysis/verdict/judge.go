@@ -167,6 +167,8 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	case o.quantifier == rowsGeomean && len(o.unmeasured) > 0:
 	case len(deciding) > 0:
 		o.result = byOne
+	case len(o.parts)+len(o.absent) == 0 && o.sweeps() && len(set.Omitted(measure.Added)) > 0 && len(set.Omitted(measure.Broken)) == 0:
+		o.result = report.Holds // a project's first benchmarks cannot be worse than before
 	case len(o.parts) > 0 && len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
 		o.result = byAll
 	}

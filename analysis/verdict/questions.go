@@ -58,11 +58,12 @@ func (r *Ruling) Concluded() bool {
 	return r.Verdict() == report.Fail && slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.sweeps() })
 }
 
-func (o *outcome) refutableByOne() bool { return o.kind == claim && o.quantifier == allRows }
+func (h Hypothesis) refutableByOne() bool { return h.kind == claim && h.quantifier == allRows }
 
-func (o *outcome) sweeps() bool {
-	return o.refutableByOne() && o.rows.pattern == "*" && len(o.rows.filters) == 0 &&
-		(o.relation == noSlower || o.relation == same)
+// sweeps reports whether the hypothesis says that no row at all has changed for the worse.
+func (h Hypothesis) sweeps() bool {
+	return h.refutableByOne() && h.rows.pattern == "*" && len(h.rows.filters) == 0 &&
+		(h.relation == noSlower || h.relation == same)
 }
 
 func (o *outcome) questions(margin float64, failed bool) (questions []Question) {

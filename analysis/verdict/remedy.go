@@ -23,7 +23,11 @@ func (r *Ruling) remedy() string {
 		sentences = append(sentences, "Join all the shards with `perfnb merge`.")
 	}
 	if missing := set.Omitted(measure.Missing); len(missing) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Restore what is missing or, if it is meant to go, add `--exclude %s`.", exclusion(missing)))
+		where := ""
+		if set.Hosts != nil {
+			where = " on every host"
+		}
+		sentences = append(sentences, fmt.Sprintf("Restore what is missing or, if it is meant to go, add `--exclude %s`%s.", exclusion(set, missing), where))
 	}
 	var needed time.Duration
 	helps := false
@@ -140,18 +144,28 @@ func MoreData(set *measure.Set, needed time.Duration) string {
 	case set.Hosts != nil:
 		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, report.Budget(needed))
 	}
-	return fmt.Sprintf("%s: add `--extend --budget %s` to the command or the magic, or call nb.Extend with that Budget.", lead, report.Budget(needed))
+	return fmt.Sprintf("%s: add `--extend --budget %s` (in Go, nb.Extend).", lead, report.Budget(needed))
 }
 
-// exclusion writes a pattern, quoted for a shell, that matches the rows alone.
-func exclusion(rows []*measure.Row) string {
-	const maxNames = 10
-	if len(rows) > maxNames {
-		return "REGEXP"
+// exclusion writes a pattern, quoted for a shell, that matches the rows alone. It
+// names a whole benchmark where none of its rows is left.
+func exclusion(set *measure.Set, rows []*measure.Row) string {
+	stem := func(row *measure.Row) string { name, _, _ := strings.Cut(row.Name, "/"); return name }
+	kept, size := map[string]bool{}, map[string]int{}
+	for i := range set.Rows {
+		row := &set.Rows[i]
+		kept[stem(row)] = kept[stem(row)] || row.Omission == nil
+		size[stem(row)]++
 	}
 	var names []string
 	for _, row := range rows {
-		names = append(names, regexp.QuoteMeta(row.String()))
+		name := regexp.QuoteMeta(row.String())
+		if !kept[stem(row)] && size[stem(row)] > 1 {
+			name = regexp.QuoteMeta(stem(row)) + "(/.*)?"
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
 	pattern := strings.Join(names, "|")
 	if len(names) > 1 {

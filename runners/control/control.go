@@ -4,13 +4,14 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
-// Add returns the harness with one more row, named "control": its first row,
+// Add returns the harness with one more row, named "control": its first usable row,
 // measured with the base in the place of every arm. A difference there can only
 // come from the host or the method.
 func Add(harness runners.Harness) runners.Harness { return controlled{harness} }
@@ -29,11 +30,27 @@ func (c controlled) Build(ctx context.Context, workspace runners.Workspace) (*ru
 		}
 		return suite, nil
 	}
-	if err := snippet.AddControl(suite); err != nil {
+	if err := snippet.AddControl(suite, firstUsable(ctx, suite, workspace)); err != nil {
 		if suite.Close != nil {
 			err = errors.Join(err, suite.Close())
 		}
 		return nil, err
 	}
 	return suite, nil
+}
+
+// firstUsable passes over the rows that are excluded, or that fail on the base.
+func firstUsable(ctx context.Context, suite *runners.Suite, workspace runners.Workspace) int {
+	for row, id := range suite.Rows {
+		if slices.ContainsFunc(workspace.Exclude, id.Matches) {
+			continue
+		}
+		if !suite.Discovered || len(suite.Identical) == len(suite.Rows) {
+			return row
+		}
+		if _, err := suite.Measure(ctx, row, 0); err == nil {
+			return row
+		}
+	}
+	return 0
 }

@@ -166,7 +166,7 @@ func (r Revisions) describe(suite *runners.Suite, span *span, files fileReport, 
 		"revisions": digest.Strings(span.sides[0].commit, span.sides[1].commit, digest.Strings(trees.changes...), r.BuildScript, digest.Strings(files.copied...)),
 	}
 	maps.Copy(artifacts, suite.Artifacts)
-	suite.Artifacts = artifacts
+	suite.Artifacts, suite.BaseReplaced = artifacts, files.replaced
 	for i, side := range span.sides {
 		arm := &suite.Arms[i]
 		arm.Detail = strings.TrimSuffix(side.label()+", "+arm.Detail, ", ")

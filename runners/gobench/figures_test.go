@@ -33,6 +33,13 @@ func BenchmarkGrows(b *testing.B) {
 	b.ReportMetric(float64(b.N), "n")
 }
 func BenchmarkIgnoresN(b *testing.B) { time.Sleep(20 * time.Millisecond) }
+func BenchmarkOneShot(b *testing.B) { time.Sleep(1100 * time.Millisecond) }
+func BenchmarkCodec(b *testing.B) {
+	pause := time.Duration(0)
+	b.Run("encode", func(b *testing.B) { pause = 20 * time.Millisecond; use(8)(b) })
+	b.Run("decode", func(b *testing.B) { for range b.N { time.Sleep(time.Millisecond + pause) } })
+}
+func BenchmarkOnceInAll(b *testing.B) { sink = make([]byte, 1024); for range b.N { time.Sleep(2 * time.Millisecond) } }
 func BenchmarkNothing(b *testing.B) {}
 func BenchmarkEmptyLoop(b *testing.B) { for range b.N {} }
 func BenchmarkParallel(b *testing.B) { b.RunParallel(func(pb *testing.PB) { for pb.Next() {} }) }
@@ -66,6 +73,12 @@ func TestFiguresAreThoseOfGoTest(t *testing.T) {
 		t.Errorf("a timed setup gave %v with %v", got, settings)
 	}
 
+	for name, least := range map[string]float64{"OneShot": 1.1e9, "Codec/decode": 21e6} {
+		if row, settings = calibrate(name); read(t, suite, row, 1)["ns/op"] < least {
+			t.Errorf("%s took under %v ns with %v", name, least, settings)
+		}
+	}
+	expectBytes(t, suite, "OnceInAll", 0, 0)
 	expectBytes(t, suite, "Verbose/quiet", 0, 16)
 	if fate := fates(suite)["Verbose/loud"]; fate != "" {
 		t.Errorf("a benchmark that needs -v is %s", fate)

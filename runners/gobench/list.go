@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -75,9 +76,37 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 				paths = append(paths, used...)
 			}
 		}
-		b.identical[benchmark{key: key, name: function}] = candidate && b.sameData(paths, watcher) && !b.seeDocuments[benchmark{key: key, name: function}]
+		whole := benchmark{key: key, name: function}
+		same := candidate && b.sameData(paths, watcher) && !b.seeDocuments[whole]
+		if same && slices.ContainsFunc(b.workspace.Trees.Changed, mayBeData) {
+			same = b.readsSameDataAtLength(ctx, all, function, watcher)
+		}
+		b.identical[whole] = same
 	}
 	return nil
+}
+
+// notData matches the files that are compiled or written for people.
+var notData = regexp.MustCompile(`(?i)\.(go|md|rst|adoc)$|(^|/)(\.github/|(readme|licen[cs]e|changelog)[^/]*$)`)
+
+func mayBeData(name string) bool { return !notData.MatchString(name) }
+
+// readsSameDataAtLength runs a function for as long as it would be measured, since
+// a single iteration may not get as far as opening its data.
+func (b *builder) readsSameDataAtLength(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
+	var paths []string
+	for _, p := range all {
+		skip := slices.DeleteFunc(slices.Clone(p.excluded), func(name string) bool { return !testbin.Within(name, function) })
+		for _, bench := range p.order {
+			if p.found[bench].State == presence.Fails && (bench.name == function || testbin.Within(bench.name, function)) {
+				skip = append(skip, bench.name)
+			}
+		}
+		if slices.Contains(p.functions, function) && !slices.Contains(skip, function) {
+			paths = append(paths, p.binary.Exercise(ctx, function, skip, b.length.Time)...)
+		}
+	}
+	return b.sameData(paths, watcher)
 }
 
 // findings is what listing a package has shown.

@@ -193,6 +193,12 @@ func (b *builder) pacedRow(bench benchmark) *pace.Row {
 	row.Run = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
 		return b.arms[arm].run(ctx, bench, benchtime)
 	}
+	if _, nested := bench.parent(); nested {
+		row.WithSiblings = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
+			a := b.arms[arm]
+			return a.find(bench.key).binary.RunWithSiblings(ctx, bench.name, a.procs(bench), benchtime)
+		}
+	}
 	row.Parallel = func(ctx context.Context, arm int, benchtime string) bool {
 		a := b.arms[arm]
 		return a.find(bench.key).binary.Parallel(ctx, bench.name, a.procs(bench), benchtime)

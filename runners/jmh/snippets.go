@@ -133,7 +133,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	}
 	suite.Checks = map[string]func(context.Context) error{SameResult: b.sameResult}
 	if s.Control {
-		err = snippet.AddControl(suite)
+		err = snippet.AddControl(suite, 0)
 	}
 	return suite, err
 }

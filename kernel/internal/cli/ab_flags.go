@@ -26,7 +26,7 @@ func (s *scanning) addFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.scans, "param", nil, "make a row for each value in `NAME=A,B` or NAME=FROM..TO[..STEP]; a command writes {NAME}")
 	flags.BoolVar(&s.control, "control", false, "add a row named control, which measures the base against itself")
 	flags.StringArrayVar(&s.env, "env", nil, "set `NAME=VALUE` in the measured processes")
-	flags.DurationVar(&s.timeout, "timeout", 0, "stop the run if a process takes longer than this (default 10m)")
+	flags.DurationVar(&s.timeout, "timeout", 0, "count a process as failed if it takes longer than this (default 10m)")
 }
 
 func (s *scanning) parseScans() error {

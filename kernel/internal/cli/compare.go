@@ -31,7 +31,7 @@ func newCompare(e *env) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			questions, err := j.questions(e, args[0], "")
 			if err != nil {
-				return err
+				return j.deliverFailure(cmd.Context(), e, cmp.Or(j.title, strings.Join(args, " against ")), err)
 			}
 			set, err := joinSides(e, args)
 			if err != nil {

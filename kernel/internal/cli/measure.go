@@ -87,6 +87,8 @@ func (m *measuring) validate() error {
 		return errors.New("--resume finishes the stored measurements, --extend adds to them and --repeat starts anew; choose one")
 	case m.plan && (m.dir != "" || m.markdown):
 		return errors.New("--plan measures nothing, so there is no report for -o or --markdown; leave them out, or use --json")
+	case m.plan && (m.extend || m.resume):
+		return errors.New("--plan describes a run from the start; leave out --extend and --resume")
 	case flags.Changed("rounds") && m.rounds < 1:
 		return errors.New("--rounds must be at least 1")
 	case flags.Changed("budget") && m.budget <= 0:
@@ -100,8 +102,10 @@ func (m *measuring) validate() error {
 func (m *measuring) measure(ctx context.Context, e *env, title string, harness runners.Harness) (*measure.Set, assess.Options, error) {
 	name := cmp.Or(m.name, defaultName(title, append(m.cmd.Flags().Args(), e.Body)))
 	questions, err := m.questions(e, name, title)
-	if err = cmp.Or(m.validate(), err); err != nil {
-		return nil, questions, err
+	if invalid := m.validate(); invalid != nil {
+		return nil, questions, invalid
+	} else if err != nil {
+		return nil, questions, m.deliverFailure(ctx, e, title, err)
 	}
 	if questions.Hypotheses == nil && m.unasked != 0 && m.budget == 0 && m.rounds == 0 && !m.extend {
 		m.rounds = m.unasked

@@ -83,6 +83,9 @@ func (o *output) deliver(ctx context.Context, e *env, r result) error {
 // an error, so that a CI job has something to show, and an earlier run's report
 // cannot pass for this one's. It returns the error.
 func (o *output) deliverFailure(ctx context.Context, e *env, title string, failure error) error {
+	if o.check() != nil {
+		return failure
+	}
 	doc := generate(title, nil)
 	if doc.Failure = failure.Error(); ctx.Err() != nil {
 		doc.Failure = "interrupted"

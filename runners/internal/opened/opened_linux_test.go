@@ -27,6 +27,7 @@ func TestOnlyWhatIsOpenedTellsTreesApart(t *testing.T) {
 	defer w.Close()
 	for _, c := range [][2]string{
 		{"cat README", "README"}, {"cat data/same", ""}, {"true", ""}, {"cat link", "data/other"}, {"ls data", "data"},
+		{"mkdir -p made/here; pwd > made/here/tool", "made/here/tool"}, {"true", ""}, {"cat made/here/tool", "made/here/tool"},
 	} {
 		for _, root := range roots {
 			shell(root, c[0])

@@ -32,21 +32,29 @@ func Watch(roots []string) (*Watcher, error) {
 	}
 	w := &Watcher{fd: fd, roots: roots, folders: map[int32]folder{}}
 	for tree, root := range roots {
-		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() {
-				return err
-			}
-			name, _ := filepath.Rel(root, path) // path is below root
-			watch, err := unix.InotifyAddWatch(fd, path, unix.IN_OPEN)
-			w.folders[int32(watch)] = folder{tree, name}
-			return err
-		})
-		if err != nil {
+		if err := w.add(tree, root, func(string) {}); err != nil {
 			return nil, errors.Join(err, w.Close())
 		}
 	}
 	w.drain() // the walk's own
 	return w, nil
+}
+
+// add watches a folder of a tree and those below it, and names the files there.
+func (w *Watcher) add(tree int, dir string, found func(name string)) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		name, _ := filepath.Rel(w.roots[tree], path) // path is below the root
+		if !entry.IsDir() {
+			found(name)
+			return nil
+		}
+		watch, err := unix.InotifyAddWatch(w.fd, path, unix.IN_OPEN|unix.IN_CREATE|unix.IN_MOVED_TO)
+		w.folders[int32(watch)] = folder{tree, name}
+		return err
+	})
 }
 
 // Close ends the watch.
@@ -70,12 +78,18 @@ func (w *Watcher) drain() (opened []map[string]bool, complete bool) {
 			head, _ := binary.Decode(events, binary.NativeEndian, &event) // the kernel gives whole events
 			name := bytes.TrimRight(events[head:head+int(event.Len)], "\x00")
 			events = events[head+int(event.Len):]
-			if event.Mask&unix.IN_OPEN == 0 {
+			if event.Mask&(unix.IN_OPEN|unix.IN_CREATE|unix.IN_MOVED_TO) == 0 {
 				complete = false // the queue overflowed, or a folder was removed
 				continue
 			}
 			in := w.folders[event.Wd]
-			opened[in.tree][filepath.Join(in.name, string(name))] = true
+			path := filepath.Join(in.name, string(name))
+			opened[in.tree][path] = true
+			// What a benchmark builds on first use, such as a tool or a corpus, may differ too.
+			if event.Mask&unix.IN_OPEN == 0 && event.Mask&unix.IN_ISDIR != 0 {
+				err := w.add(in.tree, filepath.Join(w.roots[in.tree], path), func(name string) { opened[in.tree][name] = true })
+				complete = complete && err == nil
+			}
 		}
 	}
 }

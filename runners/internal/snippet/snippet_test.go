@@ -54,7 +54,7 @@ func TestTheControlRunsTheBaseOnEveryArm(t *testing.T) {
 			return nil, nil
 		},
 	}
-	if err := AddControl(suite); err != nil {
+	if err := AddControl(suite, 0); err != nil {
 		t.Fatal(err)
 	}
 	_, _ = suite.Measure(t.Context(), 1, 1)

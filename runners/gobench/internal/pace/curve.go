@@ -43,6 +43,9 @@ type curve struct {
 	probes []Sample
 	// grows says that an iteration takes longer when there are more of them.
 	grows bool
+	// once says that a single iteration fills the second of `go test`, which then
+	// reports it, and that two take no longer.
+	once bool
 }
 
 func (c *curve) last() Sample { return c.probes[len(c.probes)-1] }

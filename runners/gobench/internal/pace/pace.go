@@ -20,6 +20,7 @@ const (
 	iterationsKey = "iterations"
 	timeKey       = "time"
 	reasonKey     = "lengthened for"
+	siblingsKey   = "run with"
 )
 
 // To share a count, a fast arm may run for as little as 1/maxShrink of the usual
@@ -49,6 +50,8 @@ type Row struct {
 	Cold []Sample
 	// Run starts a process, with a value for -test.benchtime.
 	Run func(ctx context.Context, arm int, benchtime string) (Sample, error)
+	// WithSiblings, if not nil, is like Run, but runs the rest of the function too.
+	WithSiblings func(ctx context.Context, arm int, benchtime string) (Sample, error)
 	// Parallel, if not nil, starts one to learn whether it calls b.RunParallel.
 	Parallel func(ctx context.Context, arm int, benchtime string) bool
 
@@ -92,6 +95,11 @@ func (r *Row) calibrate(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
+		case err == nil && c.once && r.Count == 0:
+			return r.adopt(map[string]string{iterationsKey: "1"})
+		case err == nil && r.Count == 0 && r.needsSiblings(ctx, arm, c):
+			// One count could not suit them all.
+			return r.adopt(map[string]string{timeKey: max(r.Time, 3*time.Duration(c.cold.elapsed())).Round(time.Microsecond).String(), siblingsKey: "the rest of its function"})
 		case err == nil:
 			curves[arm] = c
 			timed = timed || r.Count == 0 && r.parallel(ctx, arm, c)
@@ -196,8 +204,13 @@ func (r *Row) Measure(ctx context.Context, arm int) (Sample, error) {
 		}
 		return Sample{}, err
 	}
-	s, err := r.Run(ctx, arm, r.benchtimes[arm])
-	if err == nil && s.N == 1 && s.elapsed() > 0 && !strings.HasSuffix(r.benchtimes[arm], "x") {
+	run := r.Run
+	if r.settings[siblingsKey] != "" && r.WithSiblings != nil {
+		run = r.WithSiblings
+	}
+	s, err := run(ctx, arm, r.benchtimes[arm])
+	s.dropRuntimeBytes()
+	if err == nil && s.N == 1 && s.elapsed() > 0 && r.settings[siblingsKey] == "" && !strings.HasSuffix(r.benchtimes[arm], "x") {
 		err = fmt.Errorf("the first iteration of %s used up the time of its process; raise --benchtime", r.Name)
 	}
 	return s, err

@@ -104,6 +104,9 @@ func TestIgnoringNIsNeverGivenAFigure(t *testing.T) {
 	for _, ns := range []float64{200, 1 * ms, 70 * ms, 600 * ms} {
 		for seed := range uint64(500) {
 			row, settings, _ := simulate(t, seed, line(0, 50), line(ns, 0))
+			if ns >= 500*ms && settings["iterations"] == "1" {
+				continue // noise took it past a second, where one iteration is go test's own figure
+			}
 			if _, err := row.Measure(t.Context(), 1); err == nil || !strings.Contains(err.Error(), "ignores b.N") {
 				t.Fatalf("%v ns, seed %d: got %v with %v", ns, seed, err, settings)
 			}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // parallelOverhead, in ns, is the most that b.RunParallel adds to an iteration
@@ -50,6 +51,10 @@ func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
 			return nil, err
 		}
 		c.probes = append(c.probes, s)
+		if cold := c.cold.elapsed(); len(c.probes) == 1 && min(cold, s.elapsed()) >= float64(time.Second) && s.elapsed() < 1.5*cold {
+			c.once = true
+			return c, nil
+		}
 		if c.untimed() > max(c.target/2, s.elapsed()) { // unless the host stalled
 			if s, err = r.probe(ctx, arm, n); err != nil {
 				return nil, err
@@ -116,4 +121,26 @@ func (r *Row) farApart(ctx context.Context, curves map[int]*curve) bool {
 func (r *Row) parallel(ctx context.Context, arm int, c *curve) bool {
 	_, each := c.line()
 	return r.Parallel != nil && each < 40*parallelOverhead && r.Parallel(ctx, arm, fmt.Sprint(c.countFor(millisecond), "x"))
+}
+
+// needsSiblings reports whether a sub-benchmark does much less work alone than
+// after the others of its function, as a decoder does whose input they make. Each
+// way is run again before that is believed, since a single iteration is noisy.
+func (r *Row) needsSiblings(ctx context.Context, arm int, c *curve) bool {
+	const factor, minCost = 3, 0.2 * millisecond
+	if r.WithSiblings == nil || c.cold.elapsed() < minCost || c.cold.elapsed() < factor*c.probes[0].PerOp("ns/op") {
+		return false
+	}
+	alone, together := 0.0, c.cold.elapsed()
+	for range 2 {
+		s, err := r.probe(ctx, arm, 1)
+		if alone = max(alone, s.elapsed()); err != nil || together < factor*alone {
+			return false
+		}
+		if s, err = r.WithSiblings(ctx, arm, "1x"); err != nil {
+			return false
+		}
+		together = min(together, s.elapsed())
+	}
+	return together >= factor*alone
 }

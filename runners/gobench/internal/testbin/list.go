@@ -65,6 +65,16 @@ func (b *Binary) List(ctx context.Context, function, procs string, skip []string
 	return l.Listing, ctx.Err()
 }
 
+// Exercise runs a function's benchmarks for a time each, apart from those in skip, and
+// returns the paths that they gave to package os. A failure only ends that sooner.
+func (b *Binary) Exercise(ctx context.Context, function string, skip []string, each time.Duration) []string {
+	flags := []string{"-test.testlogfile=" + b.Path + ".log", "-test.bench=" + narrow(b.Bench, function), "-test.benchtime=" + each.String()}
+	_, _ = process.Run(ctx, b.command(slices.Concat(flags, b.skipFlag(skip))...))
+	l := &lister{Binary: b}
+	l.readLog()
+	return l.Paths
+}
+
 // retries is how often a failure must recur before it is believed.
 const retries = 3
 

@@ -62,7 +62,17 @@ func tail(output string) string {
 
 // Run measures one benchmark, with procs as its GOMAXPROCS unless that is empty.
 func (b *Binary) Run(ctx context.Context, name, procs, benchtime string, flags ...string) (pace.Sample, error) {
-	flags = slices.Concat(flags, b.skipFlag(nil), []string{"-test.bench=" + anchor(name), "-test.benchtime=" + benchtime})
+	return b.run(ctx, anchor(name), name, procs, benchtime, flags)
+}
+
+// RunWithSiblings is like [Binary.Run], but runs the whole of the benchmark's function.
+func (b *Binary) RunWithSiblings(ctx context.Context, name, procs, benchtime string) (pace.Sample, error) {
+	function, _, _ := strings.Cut(name, "/")
+	return b.run(ctx, narrow(b.Bench, function), name, procs, benchtime, nil)
+}
+
+func (b *Binary) run(ctx context.Context, pattern, name, procs, benchtime string, flags []string) (pace.Sample, error) {
+	flags = slices.Concat(flags, b.skipFlag(nil), []string{"-test.bench=" + pattern, "-test.benchtime=" + benchtime})
 	if procs != "" {
 		flags = append(flags, "-test.cpu="+procs)
 	}
