@@ -113,3 +113,35 @@ func TestIgnoringNIsNeverGivenAFigure(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRuntimesOwnBytesAreNotTheBenchmarks(t *testing.T) {
+	// Each case runs 50 iterations. `go test -benchtime 50x` reports 106 B/op for a
+	// loop that allocates nothing, whenever the runtime starts a thread.
+	for _, c := range []struct{ bytes, allocs, want float64 }{{106, 0, 0}, {16, 1, 16}, {1000, 0, 1000}} {
+		row := &pace.Row{Name: "BenchmarkA", Arms: []string{"base"}, Count: 1}
+		row.Run = func(context.Context, int, string) (pace.Sample, error) {
+			return pace.Sample{N: 50, Readings: []measure.Reading{
+				{Metric: measure.Metric{Unit: "ns/op"}, Values: []float64{2 * ms}},
+				{Metric: measure.Metric{Unit: "B/op"}, Values: []float64{c.bytes}},
+				{Metric: measure.Metric{Unit: "allocs/op"}, Values: []float64{c.allocs}},
+			}}, nil
+		}
+		got, err := row.Measure(t.Context(), 0)
+		if err != nil || got.PerOp("B/op") != c.want {
+			t.Errorf("%v B/op at %v allocs/op reads %v (%v), want %v", c.bytes, c.allocs, got.PerOp("B/op"), err, c.want)
+		}
+	}
+}
+
+func TestABenchmarkThatSetsItsOwnCountIsAnError(t *testing.T) {
+	row, probes := &pace.Row{Name: "BenchmarkA", Arms: []string{"base"}, Time: 100 * time.Millisecond}, 0
+	row.Run = func(context.Context, int, string) (pace.Sample, error) {
+		if probes++; probes > 100 {
+			t.Fatal("the probes do not end")
+		}
+		return pace.Sample{N: 50, Readings: []measure.Reading{{Metric: measure.Metric{Unit: "ns/op"}, Values: []float64{1000}}}}, nil
+	}
+	if _, err := row.Measure(t.Context(), 0); err == nil || !strings.Contains(err.Error(), "ignores b.N") {
+		t.Errorf("got %v", err)
+	}
+}

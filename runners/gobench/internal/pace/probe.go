@@ -55,6 +55,9 @@ func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
 			c.once = true
 			return c, nil
 		}
+		if s.N != n { // it sets b.N itself, so no probe would get any longer
+			return nil, ignoresNError{r.Name}
+		}
 		if c.untimed() > max(c.target/2, s.elapsed()) { // unless the host stalled
 			if s, err = r.probe(ctx, arm, n); err != nil {
 				return nil, err

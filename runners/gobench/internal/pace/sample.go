@@ -37,9 +37,10 @@ func (s Sample) busy() float64 {
 const millisecond = float64(time.Millisecond)
 
 // dropRuntimeBytes counts as nothing the few bytes that a whole process allocates
-// without its operations doing so. `go test` spreads them over ten times as many.
+// without its operations doing so: starting a thread takes the runtime 5 KiB.
+// `go test` spreads them over ten times as many operations.
 func (s Sample) dropRuntimeBytes() {
-	const maxBytes = 4 << 10
+	const maxBytes = 16 << 10
 	for _, r := range s.Readings {
 		if r.Metric.Unit == "B/op" && s.PerOp("allocs/op") == 0 && r.Values[0]*float64(s.N) < maxBytes {
 			r.Values[0] = 0
