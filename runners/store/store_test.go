@@ -46,6 +46,25 @@ func TestVersion1OpensWhole(t *testing.T) {
 	}
 }
 
+func TestVersion2OpensWhole(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/v2")); err != nil {
+		t.Fatal(err)
+	}
+	set, err := store.Open(dir).Load("gate")
+	if err != nil {
+		t.Fatal(err)
+	}
+	gate, _ := verdict.Gate("slower")
+	a, err := assess.New(set, assess.Options{Hypotheses: gate})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if broken := set.Rows[2].Omission; a.Scorecard.Verdict != report.Fail || set.Rounds(0) != 6 || !set.Rows[1].Identical || broken == nil || broken.Reason != "broken" {
+		t.Errorf("%d rounds of %+v give %+v", set.Rounds(0), set.Rows, a.Scorecard)
+	}
+}
+
 func TestACrashLosesOnlyTheRoundBeingWritten(t *testing.T) {
 	for name, tail := range map[string]string{"torn": `{"row":0,"processes":[{"arm":"ba`, "zeros": "\x00\x00\x00\x00\n"} {
 		set, err := copyOfVersion1(t, "rounds.jsonl", func(text string) string { return text + tail }).Load("nap")
