@@ -50,11 +50,13 @@ func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) 
 		}
 		return map[string]string{"iterations": fmt.Sprint(rand.Int())}, nil
 	}
+	onHead := map[string]int{} // the order of the arms is random, so head counts its own calls
 	suite.Measure = func(_ context.Context, row, arm int) ([]runners.Reading, error) {
 		name := names[row]
 		z.calls[name]++
+		onHead[name] += arm
 		if name == "broken" || name == "copied" || (name == "mended" && arm == 0) || (name == "crashes" && arm == 1) ||
-			(name == "racy" && arm == 1 && z.calls[name]%3 == 0) || (name == "unlucky" && arm == 1 && z.calls[name] < 3) || (name == "flaky" && z.calls[name]%5 == 0) {
+			(name == "racy" && arm == 1 && onHead[name]%3 == 0) || (name == "unlucky" && arm == 1 && z.calls[name] < 3) || (name == "flaky" && z.calls[name]%5 == 0) {
 			return nil, errors.New("boom")
 		}
 		reading := func(name string, value float64) runners.Reading {
