@@ -121,20 +121,24 @@ func moments(values []float64) (mean, variance float64) {
 		return math.NaN(), 0
 	}
 	mean = measure.Process{Values: values}.Mean()
-	return mean, covariance(values, values)
+	if len(values) == 1 {
+		return mean, 0
+	}
+	return mean, stat.Variance(offsets(values), nil)
 }
 
-// covariance works on offsets from the first values, so that a constant has none.
 func covariance(x, y []float64) float64 {
 	if len(x) < 2 {
 		return 0
 	}
-	offsets := func(values []float64) []float64 {
-		shifted := slices.Clone(values)
-		floats.AddConst(-values[0], shifted)
-		return shifted
-	}
 	return stat.Covariance(offsets(x), offsets(y), nil)
+}
+
+// offsets subtracts the first value from all, so that a constant has no variance.
+func offsets(values []float64) []float64 {
+	shifted := slices.Clone(values)
+	floats.AddConst(-values[0], shifted)
+	return shifted
 }
 
 func logs(values []float64) []float64 {

@@ -72,7 +72,7 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if err != nil {
 		return nil, err
 	}
-	if span.identical && r.MustDiffer {
+	if len(span.changed) == 0 && r.MustDiffer {
 		return nil, fmt.Errorf("%s and %s hold the same files, so there is no change to judge; %s", span.sides[0].name, span.sides[1].name, span.identicalRemedy)
 	}
 	trees := &worktrees{}

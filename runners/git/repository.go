@@ -91,9 +91,8 @@ type span struct {
 	// distance says how many commits lie between the sides.
 	distance string
 	// changed lists the files that differ between the sides. If there are none,
-	// identical is set, and identicalRemedy says what may have been meant.
+	// identicalRemedy says what may have been meant.
 	changed         []string
-	identical       bool
 	identicalRemedy string
 	warnings        []measure.Warning
 }
@@ -206,7 +205,7 @@ func (r repository) checkWork(ctx context.Context, s *span, baseName string) err
 	if head.uncommitted {
 		s.changed, s.identicalRemedy = slices.Compact(slices.Sorted(slices.Values(append(s.changed, changed...)))), "check the range, and that the change is saved"
 	}
-	if s.identical = len(s.changed) == 0; s.identical {
+	if len(s.changed) == 0 {
 		s.warnings = append(s.warnings, measure.Warning{
 			Code:    "identical-revisions",
 			Message: "Base and head hold the same files, so any difference is noise.",

@@ -14,14 +14,22 @@ func (b *builder) excludes(id measure.ID) bool {
 	return slices.ContainsFunc(b.workspace.Exclude, id.Matches)
 }
 
+// excludedWithin returns the sub-benchmarks of a function that are not to start.
+func (p *testPackage) excludedWithin(function string) []string {
+	return slices.DeleteFunc(slices.Clone(p.excluded), func(name string) bool { return !testbin.Within(name, function) })
+}
+
 // markExcluded keeps from starting the functions that the user leaves out, and the
 // sub-benchmarks that a pattern spells in full.
 func (b *builder) markExcluded(context.Context) error {
+	if len(b.workspace.Exclude) == 0 {
+		return nil
+	}
 	var functions []benchmark
 	for _, key := range b.keys() {
 		for _, p := range versions(b.all(), key) {
 			for _, name := range p.functions {
-				if f := (benchmark{key: key, name: name}); len(b.workspace.Exclude) > 0 && !slices.Contains(functions, f) {
+				if f := (benchmark{key: key, name: name}); !slices.Contains(functions, f) {
 					functions = append(functions, f)
 				}
 			}

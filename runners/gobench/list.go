@@ -96,7 +96,7 @@ func mayBeData(name string) bool { return !notData.MatchString(name) }
 func (b *builder) readsSameDataAtLength(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
 	var paths []string
 	for _, p := range all {
-		skip := slices.DeleteFunc(slices.Clone(p.excluded), func(name string) bool { return !testbin.Within(name, function) })
+		skip := p.excludedWithin(function)
 		for _, bench := range p.order {
 			if p.found[bench].State == presence.Fails && (bench.name == function || testbin.Within(bench.name, function)) {
 				skip = append(skip, bench.name)
@@ -152,8 +152,7 @@ func (p *testPackage) listFunction(ctx context.Context, function, procs string) 
 	if n <= 0 {
 		n = runtime.GOMAXPROCS(0)
 	}
-	skip := slices.DeleteFunc(slices.Clone(p.excluded), func(name string) bool { return !testbin.Within(name, function) })
-	return p.binary.List(ctx, function, strconv.Itoa(n), skip)
+	return p.binary.List(ctx, function, strconv.Itoa(n), p.excludedWithin(function))
 }
 
 func (p *testPackage) add(procs string, found ...testbin.Benchmark) {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/perfnb/perfnb/runners/process"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 )
 
 // Tree is a worktree, which may be written to.
@@ -58,7 +58,7 @@ func (t Tree) tracked(ctx context.Context, path string) bool {
 	if name == "" {
 		return false
 	}
-	_, err := process.Run(ctx, process.Command{Args: []string{"git", "ls-files", "--error-unmatch", "--", name}, Dir: t.Checkout})
+	_, err := gitcmd.Run(ctx, t.Checkout, "ls-files", "--error-unmatch", "--", name)
 	return err == nil
 }
 
