@@ -1,4 +1,4 @@
-# perfnb with all that its notebooks need, so that they run with no network. See docs/container.md.
+# perfnb with all that its notebooks need, so that they run with no network. See docs/install.md.
 
 # Debian 13, or an image built on it.
 ARG BASE_IMAGE=debian:trixie-slim

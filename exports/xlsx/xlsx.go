@@ -27,7 +27,7 @@ const (
 )
 
 // Write writes doc to w as an Office Open XML workbook, which
-// docs/spreadsheet.md describes. What exceeds Excel's limits is left out, and
+// docs/reports.md describes. What exceeds Excel's limits is left out, and
 // the workbook says so.
 func Write(w io.Writer, doc *report.Document) error {
 	return write(w, doc, excelize.TotalRows)

@@ -1,6 +1,6 @@
 // Package bundle writes and verifies report bundles: a folder or a zip that
 // holds a report in every format, the notebook and the raw data behind it, and
-// a manifest of hashes. docs/bundles.md describes the layout.
+// a manifest of hashes. docs/formats.md describes the layout.
 package bundle
 
 import (
