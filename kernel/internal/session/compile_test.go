@@ -85,12 +85,11 @@ func published(t *testing.T) map[string]string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		// The manual lets this name stand for any harness.
-		cells := []string{"var harness runners.Harness"}
+		var cells []string
 		for _, block := range goBlock.FindAllStringSubmatch(string(text), -1) {
 			cells = append(cells, block[1])
 		}
-		if len(cells) > 1 {
+		if len(cells) > 0 {
 			programs["docs/"+strings.TrimSuffix(filepath.Base(page), ".md")] = program(t, cells)
 		}
 	}
