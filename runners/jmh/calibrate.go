@@ -14,6 +14,7 @@ const (
 	warmupsSetting    = "warm-up iterations"
 	warmupTimeSetting = "warm-up iteration time"
 	straysSetting     = "stray threads"
+	briefSetting      = "iteration time"
 )
 
 // JMH's own warm-up is five iterations of ten seconds (runner/Defaults.java).
@@ -52,33 +53,25 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 // chooseSettings runs the row on each arm, and returns its settings.
 func (r *runner) chooseSettings(ctx context.Context, index int) map[string]string {
 	row := &r.rows[index]
-	var needed time.Duration
-	longer := false
-	for arm, b := range row.on {
-		if !b.adjustable() {
-			_ = r.host.fork(ctx, r.arms[arm], r.trial(index, arm)) // only to find stray threads
-			continue
-		}
-		// An arm need not show that less would do than another already needs.
-		given := max(b.Warmups, int(needed/b.WarmupTime))
-		limit := maxWarmup
-		if !b.DefaultWarmups {
-			limit = min(limit, time.Duration(b.Warmups)*maxWarmupTime)
-		}
-		pilot := func(n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) }
-		count := neededWarmups(given, limit, pilot)
-		needed, longer = time.Duration(count)*b.WarmupTime, longer || count > given
+	needed, brief := r.tryBrief(ctx, index)
+	if needed == 0 {
+		needed = r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) })
 	}
-	settings := map[string]string{}
+	settings, longer := map[string]string{}, false
 	if row.strays {
 		settings[straysSetting] = "halted"
+	}
+	if brief {
+		row.shorten()
+		settings[briefSetting] = briefPlan.IterationTime.String()
 	}
 	for _, b := range row.on {
 		if !b.adjustable() {
 			continue
 		}
+		longer = longer || needed > time.Duration(b.Warmups)*b.WarmupTime
 		if b.DefaultWarmups {
-			settings[warmupsSetting] = strconv.Itoa(int(needed / b.WarmupTime))
+			settings[warmupsSetting] = strconv.Itoa(max(b.Warmups, int((needed+b.WarmupTime-1)/b.WarmupTime)))
 		} else if settings[warmupTimeSetting] == "" {
 			each := min(needed/time.Duration(b.Warmups), maxWarmupTime)
 			settings[warmupTimeSetting] = each.Round(time.Millisecond).String()
@@ -91,6 +84,25 @@ func (r *runner) chooseSettings(ctx context.Context, index int) map[string]strin
 		r.say(fmt.Sprintf("%s was still speeding up, so its forks warm up for %s", shortName(row.id), needed))
 	}
 	return settings
+}
+
+// neededWarmup returns how long the row's slowest arm takes to settle.
+func (r *runner) neededWarmup(ctx context.Context, index int, pilot func(arm, n int) ([]float64, time.Duration)) (needed time.Duration) {
+	for arm, b := range r.rows[index].on {
+		if !b.adjustable() {
+			_ = r.host.fork(ctx, r.arms[arm], r.trial(index, arm)) // only to find stray threads
+			continue
+		}
+		// An arm need not show that less would do than another already needs.
+		given := max(b.Warmups, int(needed/b.WarmupTime))
+		limit := maxWarmup
+		if !b.DefaultWarmups {
+			limit = min(limit, time.Duration(b.Warmups)*maxWarmupTime)
+		}
+		count := neededWarmups(given, limit, func(n int) ([]float64, time.Duration) { return pilot(arm, n) })
+		needed = time.Duration(count) * b.WarmupTime
+	}
+	return needed
 }
 
 // pilot runs a fork of n warm-up iterations. It returns the cost of an operation
@@ -117,6 +129,9 @@ func (r *runner) pilot(ctx context.Context, row, arm, n int) ([]float64, time.Du
 
 // adopt makes the row's later forks follow the settings.
 func (r *row) adopt(settings map[string]string) error {
+	if settings[briefSetting] != "" {
+		r.shorten()
+	}
 	for i := range r.on {
 		var err error
 		switch b := &r.on[i]; {

@@ -63,6 +63,27 @@ func TestARowThatIsStillSpeedingUpWarmsUpLongerOnEveryArm(t *testing.T) {
 	}
 }
 
+func TestQuickCallsGetBriefForksUnlessAnArmPauses(t *testing.T) {
+	const row = "habits.Habits.quick"
+	suite, _, _ := habits(t, "quick", "-Dpause=0", "-Dpause=300")
+	if settings := calibrate(t, suite, row, nil); settings["iteration time"] != "" || suite.Expected(0) < 7*250*time.Millisecond {
+		t.Errorf("a row with a long pause got %v", settings)
+	}
+	// A busy host can make one pilot seem to pause, which costs only time.
+	for range 5 {
+		suite, _, _ = habits(t, "quick", "-Dpause=0")
+		if settings := calibrate(t, suite, row, nil); settings["iteration time"] == "100ms" {
+			resumed, _, _ := habits(t, "quick", "-Dpause=0")
+			calibrate(t, resumed, row, settings)
+			if got := fork(t, resumed, row, 0)["time"]; len(got.Values) != 3 || resumed.Expected(0) != startTime+time.Duration(len(got.Warmup)+3)*100*time.Millisecond {
+				t.Errorf("a fork read %+v, and was expected to take %v", got, resumed.Expected(0))
+			}
+			return
+		}
+	}
+	t.Error("a row of quick calls never got brief forks")
+}
+
 func TestAGivenWarmUpIsKept(t *testing.T) {
 	t.Parallel()
 	suite, _, _ := habits(t, "given|counted", "-Dcold=4")

@@ -67,6 +67,10 @@ type benchmark struct {
 	// DefaultWarmups and DefaultWarmupTime say which of the plan's settings
 	// neither an option nor an annotation gave.
 	DefaultWarmups, DefaultWarmupTime bool
+	// DefaultPace says that the effort gave the whole plan, and that no profiler runs.
+	DefaultPace bool
+	// Operations is how many operations one call counts as.
+	Operations int
 	// Settings describes a fork, for a report.
 	Settings string
 	// index is its place in the listing.

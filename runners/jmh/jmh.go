@@ -29,7 +29,7 @@ type Harness struct {
 	// Options are JMH's own, as on its command line: patterns that select
 	// benchmarks, -p, -prof, -bm, -wi, -r and so on. They override annotations.
 	// Iteration counts and times that neither gives are set by the effort, and
-	// such a warm-up is lengthened for a row that is still speeding up.
+	// then fitted to each row by pilot forks.
 	Options []string
 	// Timeout, if not 0, limits each process. Otherwise the limit is ten minutes
 	// more than ten times what its iterations should take.
@@ -103,7 +103,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	}
 	suite := describe(arms, rows, h.Options, workspace.Dir)
 	suite.Omitted, suite.Discovered, suite.Warnings, suite.Close = omitted, true, doubts(arms, rows), host.close
-	r := &runner{host: host, arms: arms, rows: rows, suite: suite, say: workspace.Say}
+	r := &runner{host: host, arms: arms, rows: rows, suite: suite, say: workspace.Say, thorough: workspace.Effort == runners.Thorough}
 	if err := r.findIdentical(ctx, workspace); err != nil {
 		return nil, errors.Join(err, host.close())
 	}

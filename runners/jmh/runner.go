@@ -25,6 +25,8 @@ type runner struct {
 	// suite receives the warnings that forks give rise to.
 	suite *runners.Suite
 	say   func(message string)
+	// thorough rules out brief forks.
+	thorough bool
 	// toldStrays identifies what reportStray has reported.
 	toldStrays []string
 }

@@ -47,6 +47,9 @@ final class Row {
     /** Whether the effort chose these, so that they may be raised. */
     private final boolean defaultWarmups;
     private final boolean defaultWarmupTime;
+    /** Whether the effort chose all four, and no profiler needs long iterations. */
+    private final boolean defaultPace;
+    private final int operations;
 
     private Row(Options options, BenchmarkListEntry entry, Mode mode, Map<String, String> params) {
         this.options = options;
@@ -64,6 +67,10 @@ final class Row {
         iterationTime = shot ? TimeValue.NONE : first(options.getMeasurementTime(), entry.getMeasurementTime(), time);
         defaultWarmups = !shot && !options.getWarmupIterations().hasValue() && !entry.getWarmupIterations().hasValue();
         defaultWarmupTime = !shot && !options.getWarmupTime().hasValue() && !entry.getWarmupTime().hasValue();
+        defaultPace = defaultWarmups && defaultWarmupTime && options.getProfilers().isEmpty()
+                && !options.getMeasurementIterations().hasValue() && !entry.getMeasurementIterations().hasValue()
+                && !options.getMeasurementTime().hasValue() && !entry.getMeasurementTime().hasValue();
+        operations = first(options.getOperationsPerInvocation(), entry.getOperationsPerInvocation(), 1);
     }
 
     /** Returns the rows that the options select, always in the same order. */
@@ -155,17 +162,19 @@ final class Row {
                 + ",\"iterationTime\":" + iterationTime.convertTo(TimeUnit.NANOSECONDS)
                 + ",\"defaultWarmups\":" + defaultWarmups
                 + ",\"defaultWarmupTime\":" + defaultWarmupTime
+                + ",\"defaultPace\":" + defaultPace
+                + ",\"operations\":" + operations
                 + ",\"settings\":" + quote(settings()) + "}";
     }
 
     /** Describes, for a report, all that the annotations and options decide about a fork. */
     private String settings() {
         StringBuilder text = new StringBuilder();
-        text.append(defaultWarmupTime && warmups > 0 ? "warm-up at least " : "warm-up ").append(warmups).append(" × ").append(warmupTime);
+        text.append(defaultWarmupTime && warmups > 0 ? "unless a pilot chose otherwise, warm-up " : "warm-up ").append(warmups).append(" × ").append(warmupTime);
         mention(text, "in batches of ", first(options.getWarmupBatchSize(), entry.getWarmupBatchSize(), 1));
         text.append(", measurement ").append(iterations).append(" × ").append(iterationTime);
         mention(text, "in batches of ", first(options.getMeasurementBatchSize(), entry.getMeasurementBatchSize(), 1));
-        mention(text, "operations per invocation ", first(options.getOperationsPerInvocation(), entry.getOperationsPerInvocation(), 1));
+        mention(text, "operations per invocation ", operations);
         int threads = first(options.getThreads(), entry.getThreads(), 1);
         if (threads != 1) {
             text.append(", threads ").append(threads < 0 ? "max" : String.valueOf(threads));

@@ -11,7 +11,8 @@ import org.openjdk.jmh.annotations.*;
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 public class Habits {
     /** How many more iterations are slow. */
-    private int cold = Integer.getInteger("cold");
+    private int cold = Integer.getInteger("cold", 0);
+    private int pause = Integer.getInteger("pause", 0);
 
     @Setup
     public void mark() throws IOException {
@@ -40,6 +41,16 @@ public class Habits {
     @Measurement(iterations = 1)
     public void given() throws InterruptedException {
         unset();
+    }
+
+    /** Takes nanoseconds, apart from one pause in its sixth iteration. */
+    @Benchmark
+    public int quick() throws InterruptedException {
+        if (cold == -5 && pause > 0) {
+            Thread.sleep(pause);
+            pause = 0;
+        }
+        return cold;
     }
 
     @Benchmark
