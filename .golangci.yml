@@ -17,6 +17,8 @@ linters:
             - {pkg: github.com/perfnb/perfnb/exports, desc: analysis imports no other top-level folder}
             - {pkg: github.com/perfnb/perfnb/kernel, desc: analysis imports no other top-level folder}
             - {pkg: github.com/perfnb/perfnb/notebooks, desc: analysis imports no other top-level folder}
+            - {pkg: github.com/perfnb/perfnb/internal/host, desc: analysis does no I/O}
+            - {pkg: github.com/perfnb/perfnb/internal/store, desc: analysis does no I/O}
             - {pkg: os, desc: analysis does no I/O}
             - {pkg: net, desc: analysis does no I/O}
         runners:

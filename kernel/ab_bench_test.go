@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // TestTargetCommandAgainstHyperfine takes turns with hyperfine on one command of

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // abResult is the part of `ab --json` that scripts rely on.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/montanaflynn/stats"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // bareGonb starts the pinned gonb on its own, with its default settings.

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 // launch starts perfnb with a host lock of the folder's own.

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // TestGoCells goes through what gonb does differently, in one kernel that has no

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 // stallScript is a benchmark that finishes some rounds and then hangs, with a

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // patience bounds every wait. A first build on a loaded host is slow.

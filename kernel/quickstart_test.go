@@ -16,9 +16,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/notebooks"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestTheInstalledBinaryRunsQuickstartInAnEmptyFolder(t *testing.T) {

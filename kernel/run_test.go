@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // executedIn returns the path of the notebook in a bundle.

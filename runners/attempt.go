@@ -9,13 +9,14 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/host"
-	"github.com/perfnb/perfnb/runners/internal/journal"
+	"github.com/perfnb/perfnb/internal/host"
+	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/spec"
 )
 
 // fingerprint changes whenever stored rounds must not be mixed with new ones.
 func (r *run) fingerprint(fresh *measure.Set) (string, error) {
-	parts := []any{r.suite.Artifacts, r.suite.Arms, r.suite.Rows, r.Effort, r.Rounds, r.Seed, r.Pin, host.Identity()}
+	parts := []any{r.suite.Artifacts, r.suite.Arms, r.suite.Rows, spec.Identity(fresh.Design.Experiment, spec.Attempt), host.Identity()}
 	if r.suite.Discovered {
 		parts[2] = nil // excluding a row does not change the others; see refreshRows
 	}

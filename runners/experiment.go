@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/assess"
@@ -16,52 +17,68 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 // Experiment says what to measure and what to decide. Only Name and Harness are
-// required.
+// required. It is a value: its JSON is stored with its rounds, and can be run again.
 type Experiment struct {
 	// Name is what the measurements are stored under.
-	Name string
+	Name string `json:"name,omitempty"`
 	// Title heads the experiment's results.
-	Title      string
-	Harness    Harness
-	Hypotheses []verdict.Hypothesis
+	Title      string               `json:"title,omitempty"`
+	Harness    Harness              `json:"-"`
+	Hypotheses []verdict.Hypothesis `json:"-"`
 	// Margin is the fraction within which a speedup counts as the same, and
 	// Alpha is the error rate. Both are 0.05 by default.
-	Margin, Alpha float64
+	Margin float64 `json:"margin,omitempty"`
+	Alpha  float64 `json:"alpha,omitempty"`
 	// Exploratory keeps the experiment's verdict out of the notebook's.
-	Exploratory bool
+	Exploratory bool `json:"exploratory,omitempty"`
 
 	// Exclude holds regular expressions. The rows that they match are left out,
 	// and listed.
-	Exclude []string
+	Exclude []string `json:"exclude,omitempty"`
 
 	// Effort sets the default budget and the fewest rounds.
-	Effort Effort
+	Effort Effort `json:"effort,omitempty"`
 	// Budget, if not 0, is the time after which no block of rounds may end.
 	// Every row's first rounds always run, and so do a thorough run's 20.
-	Budget time.Duration
+	Budget time.Duration `json:"budget,omitempty"`
 	// Rounds, if not 0, fixes the count beforehand in place of a budget.
-	Rounds int
+	Rounds int `json:"rounds,omitempty"`
 	// Seed fixes the run order. If it is 0, one is drawn and recorded.
-	Seed uint64
+	Seed uint64 `json:"seed,omitempty,string"`
 	// Pin confines the measured processes to these CPUs.
-	Pin []int
+	Pin []int `json:"pin,omitempty"`
 }
 
 // Questions returns what the experiment asks of its measurements.
 func (e Experiment) Questions() assess.Options {
-	return assess.Options{Title: e.Title, Hypotheses: e.Hypotheses, Margin: e.Margin, Alpha: e.Alpha, Exploratory: e.Exploratory}
+	hypotheses := e.Hypotheses
+	control := verdict.Control("control").All("control").Same(0)
+	// Without this, a gate would take noise in the control row for a regression.
+	if (spec.Harness{Value: e.Harness}).Kind() == "control" && len(verdict.Gated(hypotheses)) > 0 &&
+		!slices.ContainsFunc(hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == control.ID() }) {
+		hypotheses = append(slices.Clip(hypotheses), control)
+	}
+	return assess.Options{Title: e.Title, Hypotheses: hypotheses, Margin: e.Margin, Alpha: e.Alpha, Exploratory: e.Exploratory}
 }
 
 // Options says where an experiment is stored and how it reports.
 type Options struct {
-	// Store, if not nil, keeps the rounds.
-	Store *store.Store
+	// Store, if not empty, is the folder that keeps the rounds.
+	Store string
 	Reuse Reuse
+	// KeepEnv stores the values of a harness's environment variables. They are
+	// withheld otherwise, since code may have taken them from anywhere.
+	KeepEnv bool
+	// Commits replace the range of a harness of git revisions: those that were
+	// recorded for that range, or else the first.
+	Commits []measure.Revisions
+	// Check, if not nil, may refuse the suite before anything is measured.
+	Check func(*Suite) error
 	// Shard, unless it is zero, confines the run to one part of the rows, which
 	// [assess.Merge] joins with the others. Where shards outnumber the rows, some
 	// get none, unless FillShards has them repeat another's.

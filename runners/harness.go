@@ -28,6 +28,11 @@ type Workspace struct {
 	// Exclude holds the patterns of the rows that [Run] will leave out, by
 	// [measure.ID.Matches]. A harness still names those rows, but need not start them.
 	Exclude []*regexp.Regexp
+	// Gates lists the ways of getting worse that fail the experiment, as
+	// [verdict.Gate] names them. A harness must measure those, or refuse.
+	Gates []string
+	// Commits is [Options.Commits].
+	Commits []measure.Revisions
 	// Trees is set when the arms are revisions of a repository.
 	Trees *Trees
 }
@@ -76,6 +81,10 @@ type Suite struct {
 	// Subject says what is compared, and Environment names the toolchains.
 	Subject, Environment []measure.Fact
 	Warnings             []measure.Warning
+	// Revisions says which commits the arms are, if they are. Resolved, if not nil,
+	// is what [Suite.Resolve] returns.
+	Revisions measure.Revisions
+	Resolved  Harness
 
 	// Measure runs one fresh process, for Rows[row] on Arms[arm], and returns
 	// its readings, of which at least one is primary. It starts the process

@@ -9,8 +9,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/script"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 	"github.com/perfnb/perfnb/runners/process"
 )
 

@@ -185,7 +185,7 @@ func TestAPreviewMeasuresAndStoresNothing(t *testing.T) {
 	var p *runners.Preview
 	preview := func() {
 		t.Helper()
-		if _, err := runners.Run(t.Context(), b.experiment, runners.Options{Store: b.store, Preview: func(got *runners.Preview) { p = got }}); err != nil {
+		if _, err := runners.Run(t.Context(), b.experiment, runners.Options{Store: b.store.Dir(), Preview: func(got *runners.Preview) { p = got }}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -14,8 +14,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/runners/host"
-	"github.com/perfnb/perfnb/runners/internal/journal"
+	"github.com/perfnb/perfnb/internal/host"
+	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -41,6 +42,7 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 			"run the experiment below %%, and get it in later cells with nb.Load(name)")
 	}
 	r := &run{Experiment: experiment, Options: options}
+	r.Hypotheses = r.Questions().Hypotheses
 	if r.plan, err = r.Experiment.plan(); err != nil {
 		return nil, err
 	}
@@ -50,8 +52,8 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 	if err := r.checkShard(); err != nil {
 		return nil, err
 	}
-	if r.Store != nil {
-		if r.folder, err = journal.Folder(r.Store.Dir(), r.Shard.StoredName(r.Name)); err != nil {
+	if r.Store != "" {
+		if r.folder, err = journal.Folder(r.Store, r.Shard.StoredName(r.Name)); err != nil {
 			return nil, err
 		}
 	}
@@ -73,11 +75,18 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 		return nil, err
 	}
 	defer os.RemoveAll(workspace)
-	if r.suite, err = r.Harness.Build(ctx, Workspace{Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude}); err != nil {
+	if r.suite, err = r.Harness.Build(ctx, Workspace{
+		Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
+	}); err != nil {
 		return nil, err
 	}
 	if r.suite.Close != nil {
 		defer func() { err = errors.Join(err, r.suite.Close()) }()
+	}
+	if r.Check != nil {
+		if err := r.Check(r.suite); err != nil {
+			return nil, err
+		}
 	}
 	if set, err = r.measureSuite(ctx); err == nil && r.After != nil && r.Preview == nil {
 		r.After(process.Pin(ctx, r.Pin), r.suite, set)
@@ -110,10 +119,10 @@ func (r *run) report(p Progress) {
 func (r *run) say(message string) { r.report(Progress{Message: message}) }
 
 func (r *run) stored() (*measure.Set, error) {
-	if r.Store == nil {
+	if r.Store == "" {
 		return nil, errors.New("there is no store to reuse measurements from")
 	}
-	set, err := r.Store.Load(r.Shard.StoredName(r.Name))
+	set, err := store.Open(r.Store).Load(r.Shard.StoredName(r.Name))
 	if err != nil {
 		return nil, fmt.Errorf("%w; measure once without --reuse", err)
 	}
@@ -163,6 +172,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		if attempt, err = r.chooseAttempt(set); err != nil {
 			return nil, err
 		}
+		attempt.Set.Design.Experiment = set.Design.Experiment // its questions may be new
 		set = attempt.Set
 	}
 	if judge, err = verdict.NewJudge(set, r.Hypotheses, r.Margin, r.Alpha); err != nil {
@@ -201,11 +211,16 @@ func (r *run) emptySet() (*measure.Set, error) {
 	if len(suite.Arms) == 0 || len(suite.Rows)+len(suite.Omitted) == 0 || (suite.Measure == nil && len(suite.Rows) > 0) {
 		return nil, errors.New("the harness has nothing to measure: it needs an arm, a row and a Measure function")
 	}
+	value, err := r.storedValue()
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be stored: %w", r.Name, err)
+	}
 	set := &measure.Set{
 		Name: r.Name, Source: suite.Source, Arms: suite.Arms, Subject: suite.Subject,
 		Environment: slices.Concat(host.Facts(), suite.Environment),
-		Warnings:    slices.Concat(suite.Warnings, host.JVMWarnings(suite.Source, suite.Environment, r.Pin)),
+		Warnings:    slices.Concat(suite.Warnings, host.QuotaWarnings(), host.JVMWarnings(suite.Source, suite.Environment, r.Pin)),
 		Design: &measure.Design{
+			Experiment: value, Revisions: suite.Revisions,
 			Seed: r.Seed, FixedRounds: r.Rounds, Effort: string(r.Effort), Artifacts: suite.Artifacts, Attempt: 1, Started: time.Now().UTC(),
 		},
 	}

@@ -20,9 +20,10 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/spec"
+	"github.com/perfnb/perfnb/internal/store"
+	_ "github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/store"
-	_ "github.com/perfnb/perfnb/runners/testenv"
 )
 
 // fake is a harness whose head takes half the time of its base.
@@ -72,7 +73,7 @@ func newBench(t *testing.T, hypotheses ...verdict.Hypothesis) *bench {
 }
 
 func (b *bench) try(ctx context.Context, reuse runners.Reuse) (*measure.Set, error) {
-	return runners.Run(ctx, b.experiment, runners.Options{Store: b.store, Reuse: reuse})
+	return runners.Run(ctx, b.experiment, runners.Options{Store: b.store.Dir(), Reuse: reuse})
 }
 
 func (b *bench) run(reuse runners.Reuse) *assess.Assessment {
@@ -111,7 +112,7 @@ func TestWhatIsStoredIsWhatWasMeasured(t *testing.T) {
 	b := newBench(t, verdict.Claim("H").All("*").Faster())
 	a := b.run(runners.Repeat)
 	stored, err := b.store.Load("e")
-	if diff := cmp.Diff(a.Set, stored); err != nil || diff != "" {
+	if diff := cmp.Diff(a.Set, stored, cmp.Transformer("value", spec.Lines)); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	if a.Scorecard.Verdict != report.Pass || a.Scorecard.Hypotheses[0].Late != "" || b.harness.closed != 1 {

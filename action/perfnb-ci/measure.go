@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // measure compares the checkout with its base.
@@ -20,7 +22,10 @@ func measure(ctx context.Context, in inputs) result {
 	} else if same {
 		return unchangedResult()
 	}
-	args := []string{"ab", "--git", base + "..HEAD", "--title", fmt.Sprintf("Performance of %.10s against %.10s", c.head, base)}
+	args := []string{"ab", "--git", base + "..HEAD"}
+	if !slices.ContainsFunc(in.args, func(arg string) bool { return strings.HasPrefix(arg, "--title") }) {
+		args = append(args, "--title", fmt.Sprintf("Performance of %.10s against %.10s", c.head, base))
+	}
 	if in.failOn != "none" {
 		args = append(args, "--fail-on="+in.failOn)
 	}

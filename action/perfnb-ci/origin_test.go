@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // origin stands in for the repository on the server. Its first commit, on main,

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // This file stands in for GitHub's runner. It executes action.yml's own steps,

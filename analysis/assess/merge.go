@@ -25,7 +25,7 @@ func Merge(parts []*Assessment, names []string) (*Assessment, error) {
 		case part.Set.Hosts != nil:
 			return nil, fmt.Errorf("%s is a merge already; give the parts that it was made from", names[i])
 		}
-		if difference := hosts.Difference(parts[0].identity(), part.identity()); difference != "" {
+		if difference := hosts.Difference(parts[0].identity(part), part.identity(parts[0])); difference != "" {
 			return nil, fmt.Errorf("%s and %s are of different experiments: %s; run the same command on every host", names[0], names[i], difference)
 		}
 	}
@@ -36,7 +36,7 @@ func Merge(parts []*Assessment, names []string) (*Assessment, error) {
 	return New(merged, parts[0].options)
 }
 
-func (a *Assessment) identity() []hosts.Aspect {
+func (a *Assessment) identity(other *Assessment) []hosts.Aspect {
 	var hypotheses []string
 	for _, h := range a.options.Hypotheses {
 		hypotheses = append(hypotheses, h.String())
@@ -46,5 +46,5 @@ func (a *Assessment) identity() []hosts.Aspect {
 		{Name: "margin", Values: []string{report.Percent(a.options.Margin)}},
 		{Name: "error rate", Values: []string{fmt.Sprint(a.options.Alpha)}},
 		{Name: "being exploratory", Values: []string{fmt.Sprint(a.options.Exploratory)}},
-	}, hosts.Identity(a.Set))
+	}, hosts.Identity(a.Set, other.Set))
 }

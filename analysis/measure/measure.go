@@ -8,6 +8,7 @@
 package measure
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,9 @@ type Arm struct {
 
 // Design records how a set was measured in rounds.
 type Design struct {
+	// Experiment is the experiment as a value, resolved. The first release stored none.
+	Experiment json.RawMessage `json:"experiment,omitempty"`
+	Revisions  Revisions       `json:"revisions,omitzero"`
 	// Seed reproduces the run order.
 	Seed uint64 `json:"seed,string"`
 	// FixedRounds is the count fixed beforehand, or 0 for sequential stopping.
@@ -69,6 +73,21 @@ type Design struct {
 	Stopped StopReason `json:"stopped,omitempty"`
 	// Declarations logs each hypothesis when it was first stated.
 	Declarations []Declaration `json:"declarations,omitempty"`
+}
+
+// Revisions says which commits an experiment compared.
+type Revisions struct {
+	// Range is as it was typed, and Labels holds what starts each arm's Detail.
+	Range  string   `json:"range,omitempty"`
+	Labels []string `json:"labels,omitempty"`
+	Base   string   `json:"base"`
+	Head   string   `json:"head"`
+	// Uncommitted says that head was the working tree, on top of that commit.
+	Uncommitted bool `json:"uncommitted,omitempty"`
+	// Hash covers the commits, the uncommitted files and the build script.
+	Hash string `json:"hash"`
+	// Remote is the repository's address, without credentials.
+	Remote string `json:"remote,omitempty"`
 }
 
 // StopReason says why an experiment stopped measuring.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // stretch is n points of a level with a relative standard deviation.

@@ -45,10 +45,10 @@ const (
 // Options adjusts the analysis. The zero value gives the defaults.
 type Options struct {
 	// KeepOutliers segments the series as it is, with nothing set aside.
-	KeepOutliers bool
+	KeepOutliers bool `json:"keep_outliers,omitempty"`
 	// Tolerance is the fraction within which two segments' levels are equal.
 	// 0 means 0.05.
-	Tolerance float64
+	Tolerance float64 `json:"tolerance,omitempty"`
 }
 
 func (o Options) tolerance() float64 { return cmp.Or(o.Tolerance, defaultTolerance) }

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // rscript returns an Rscript that has changepoint, installing one if need be.

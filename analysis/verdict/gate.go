@@ -28,3 +28,11 @@ func Gate(ways ...string) (claims []Hypothesis, err error) {
 	}
 	return claims, nil
 }
+
+// Gated returns the ways of getting worse whose [Gate] is among the hypotheses.
+func Gated(hypotheses []Hypothesis) []string {
+	return slices.DeleteFunc(slices.Clone(Gates), func(way string) bool {
+		gate, _ := Gate(way)
+		return !slices.ContainsFunc(hypotheses, func(h Hypothesis) bool { return h.String() == gate[0].String() })
+	})
+}

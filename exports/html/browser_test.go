@@ -16,8 +16,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/html"
 	"github.com/perfnb/perfnb/exports/internal/sample"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/echarts"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // tab is a page in a Chromium that can resolve no host.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/kernel/internal/collected"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/host"
 )
 
 // Collect runs work that is not an experiment in rounds, such as sampling heaps,

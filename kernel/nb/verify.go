@@ -1,7 +1,6 @@
 package nb
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 // Verify measures an experiment, stores it under its name, and shows its results
@@ -32,9 +30,8 @@ func verify(e runners.Experiment, extend, repeat bool) *assess.Assessment {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	s := current()
-	e.Effort = cmp.Or(s.Effort, e.Effort)
-	set, err := runners.Run(ctx, e, runners.Options{
-		Store: store.Open(s.Store), Reuse: s.NotebookReuse(extend, repeat), Progress: progress,
+	set, err := s.Run(ctx, e, runners.Options{
+		Reuse: s.NotebookReuse(extend, repeat), Progress: progress,
 		Shard: s.Shard, FillShards: true, // the code that follows expects data
 	})
 	if errors.Is(err, context.Canceled) {

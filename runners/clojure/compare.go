@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/formats/jfr"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/profile"
@@ -147,7 +147,7 @@ func (a Arm) wasWatched(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if len(a.Timed) > 0 && !slices.ContainsFunc(recording.Timings, func(t jfr.MethodTiming) bool { return t.Calls > 0 }) {
+	if len(a.Timed) > 0 && !slices.ContainsFunc(recording.Timings, func(t hotspots.MethodTiming) bool { return t.Calls > 0 }) {
 		return fmt.Errorf("JFR timed no call of %s; name classes as the JVM does, such as user$my_function", strings.Join(a.Timed, " or "))
 	}
 	files, err := filepath.Glob(filepath.Join(dir, "*.jfr"))

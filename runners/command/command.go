@@ -30,38 +30,39 @@ const defaultTimeout = 10 * time.Minute
 // shell scripts, and are never timed.
 type Harness struct {
 	// Name names the rows. The default is "command".
-	Name     string
-	Commands []Command
+	Name     string    `json:"name,omitempty"`
+	Commands []Command `json:"arms"`
 	// Shell runs each command as a shell script, whose start-up is timed too.
 	// Otherwise it is split into words and started directly.
-	Shell bool
+	Shell bool `json:"shell,omitempty"`
 	// Params makes a row of each combination of values.
-	Params map[string][]string
+	Params map[string][]string `json:"params,omitempty"`
 	// Setup runs before anything is measured, and Cleanup at the end, even after
 	// an interrupt: once for each folder and each value of the parameters that
 	// they mention. The variables that Setup sets are in the environment of all
 	// that follows, and what it starts in the background lasts until the end.
-	Setup, Cleanup string
+	Setup   string `json:"setup,omitempty"`
+	Cleanup string `json:"cleanup,omitempty"`
 	// Warmup is how often each command runs on a row before it counts.
-	Warmup int
+	Warmup int `json:"warmup,omitempty"`
 	// Env holds NAME=VALUE entries for every command and hook.
-	Env []string
+	Env []string `json:"env,omitempty"`
 	// Timeout ends a command or a hook that hangs. The default is ten minutes.
-	Timeout time.Duration
+	Timeout time.Duration `json:"timeout,omitempty"`
 	// NoCounters leaves hardware counters off. They slow some virtual machines.
-	NoCounters bool
+	NoCounters bool `json:"no_counters,omitempty"`
 }
 
 // Command is one arm.
 type Command struct {
 	// Name defaults to "base", and then "head", or "head1", "head2" and so on.
-	Name string
+	Name string `json:"name,omitempty"`
 	// Line is the command as typed in a shell. It may start with NAME=VALUE words.
-	Line string
+	Line string `json:"line,omitempty"`
 	// Prepare is a hook that runs before each run of the command.
-	Prepare string
+	Prepare string `json:"prepare,omitempty"`
 	// Dir is the working folder, by default the current one.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 }
 
 // Parse returns a harness for a cell: a setup script and then shell commands,
@@ -92,6 +93,9 @@ func Parse(text string, firstLine int) (Harness, error) {
 
 // Build implements [runners.Harness]. It runs the setup.
 func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *runners.Suite, err error) {
+	if slices.Contains(workspace.Gates, "allocs") {
+		return nil, errors.New("a command's allocations are not counted; --fail-on memory gates its peak memory")
+	}
 	h.Timeout = cmp.Or(h.Timeout, defaultTimeout)
 	suite := &runners.Suite{Source: "commands", Subject: h.facts()}
 	if suite.Rows, err = snippet.Rows(cmp.Or(h.Name, "command"), h.Params); err != nil {

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func build(ctx context.Context, t *testing.T, h command.Harness) (*runners.Suite, error) {

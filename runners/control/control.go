@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
@@ -14,15 +15,24 @@ import (
 // Add returns the harness with one more row, named "control": its first usable row,
 // measured with the base in the place of every arm. A difference there can only
 // come from the host or the method.
-func Add(harness runners.Harness) runners.Harness { return controlled{harness} }
+func Add(harness runners.Harness) runners.Harness { return controlled{spec.Harness{Value: harness}} }
 
-type controlled struct{ runners.Harness }
+func init() { spec.Register[controlled]("control") }
+
+type controlled struct {
+	Of spec.Harness `json:"harness"`
+}
 
 func (c controlled) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
-	suite, err := c.Harness.Build(ctx, workspace)
+	harness, ok := c.Of.Value.(runners.Harness)
+	if !ok {
+		return nil, errors.New("a control needs a harness to repeat")
+	}
+	suite, err := harness.Build(ctx, workspace)
 	if err != nil || len(suite.Arms) == 0 {
 		return suite, err
 	}
+	suite.Resolved = Add(suite.Resolve(harness))
 	if len(suite.Rows) == 0 {
 		if len(suite.Omitted) > 0 { // a hypothesis may name it all the same
 			omission := &measure.Omission{Reason: measure.Skipped, Detail: "has no row to repeat"}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/echarts"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // isolate gives the test an empty cache and, unless script is empty, an npm

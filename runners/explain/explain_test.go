@@ -13,13 +13,13 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/store"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
 	"github.com/perfnb/perfnb/runners/control"
 	"github.com/perfnb/perfnb/runners/explain"
 	"github.com/perfnb/perfnb/runners/gobench"
-	"github.com/perfnb/perfnb/runners/store"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // checkPlanted expects a method to lead the difference, with a higher cost for
@@ -47,14 +47,14 @@ func profile(t *testing.T, h runners.Harness) *explain.Explanation {
 func TestAGoSnippetsProfileBlamesThePlantedMethod(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
-	checkPlanted(t, profile(t, gobench.Snippets{Dir: t.TempDir(), Control: true, Source: `
+	checkPlanted(t, profile(t, control.Add(gobench.Snippets{Dir: t.TempDir(), Source: `
 func parse(n int) (s int) { for i := range n { s = s*31 + i }; return }
 func check(n int) (s int) { for i := range n { s = s*37 ^ i }; return }
 -- before --
 return parse(1000)
 -- after --
 return parse(1000) + check(50000)
-`}), "main.check")
+`})), "main.check")
 }
 
 func TestAGoBenchmarksProfileBlamesThePlantedMethod(t *testing.T) {
@@ -122,9 +122,9 @@ var wantCode = explain.Options{Code: true}
 func measureAndExplain(ctx context.Context, t *testing.T, in *store.Store, reuse runners.Reuse, code runners.Probe) (set *measure.Set, x *explain.Explanation) {
 	t.Helper()
 	set, err := runners.Run(ctx, runners.Experiment{Name: "fake", Harness: control.Add(fake{code}), Rounds: 4}, runners.Options{
-		Store: in, Reuse: reuse,
+		Store: in.Dir(), Reuse: reuse,
 		After: func(ctx context.Context, suite *runners.Suite, set *measure.Set) {
-			x = explain.Measured(ctx, nil, suite, set, in, wantCode)
+			x = explain.Measured(ctx, nil, suite, set, in.Dir(), wantCode)
 		},
 	})
 	if err != nil {
@@ -150,10 +150,10 @@ func TestTheMostChangedRowsAreExplainedOnceForAnAttempt(t *testing.T) {
 	if _, again := measureAndExplain(t.Context(), t, in, runners.IfUnchanged, code); probed != 6 || !reflect.DeepEqual(again, first) {
 		t.Errorf("unchanged measurements took %d probes, and gave %+v", probed, again)
 	}
-	if stored := explain.Measured(t.Context(), nil, nil, set, in, wantCode); !reflect.DeepEqual(stored, first) {
+	if stored := explain.Measured(t.Context(), nil, nil, set, in.Dir(), wantCode); !reflect.DeepEqual(stored, first) {
 		t.Errorf("without a suite: %+v", stored)
 	}
-	if other := explain.Measured(t.Context(), nil, nil, set, in, explain.Options{Profile: true}); !slices.Equal(codes(other), []string{"not-explained"}) {
+	if other := explain.Measured(t.Context(), nil, nil, set, in.Dir(), explain.Options{Profile: true}); !slices.Equal(codes(other), []string{"not-explained"}) {
 		t.Errorf("what was never asked for: %+v", other)
 	}
 	if measureAndExplain(t.Context(), t, in, runners.Repeat, code); probed != 12 {

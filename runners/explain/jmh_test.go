@@ -12,12 +12,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/explain"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 var scratch string

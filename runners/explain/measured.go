@@ -13,9 +13,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/atomicfile"
+	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/internal/journal"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 const (
@@ -38,12 +37,12 @@ type stored struct {
 // regression first. Call it from [runners.Options.After], with a suite that has
 // passed [Options.Check], so that nothing is built twice.
 //
-// The explanation is kept with the set in the store, if that is not nil, and is
+// The explanation is kept with the set in the store, if that is not empty, and is
 // reused for as long as the set is unless it has warnings. With a nil suite, it
 // is only looked for there.
-func Measured(ctx context.Context, say func(message string), suite *runners.Suite, set *measure.Set, in *store.Store, options Options) *Explanation {
+func Measured(ctx context.Context, say func(message string), suite *runners.Suite, set *measure.Set, store string, options Options) *Explanation {
 	e := newExplainer(options, suite, say)
-	path, now := storedPath(in, set), stored{Version: storedVersion, Options: options, Rounds: set.LastRound()}
+	path, now := storedPath(store, set), stored{Version: storedVersion, Options: options, Rounds: set.LastRound()}
 	var before stored
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &before) == nil && before.Explanation != nil {
 		// With no suite there is no effort to compare.
@@ -80,11 +79,11 @@ func Measured(ctx context.Context, say func(message string), suite *runners.Suit
 func mayPass(w measure.Warning) bool { return w.Code != someRows }
 
 // storedPath returns "" if the set is not stored.
-func storedPath(in *store.Store, set *measure.Set) string {
-	if in == nil || set.Design == nil {
+func storedPath(store string, set *measure.Set) string {
+	if store == "" || set.Design == nil {
 		return ""
 	}
-	folder, err := journal.Folder(in.Dir(), set.Shard.StoredName(set.Name))
+	folder, err := journal.Folder(store, set.Shard.StoredName(set.Name))
 	if err != nil {
 		return ""
 	}

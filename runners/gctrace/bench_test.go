@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // heapLibrary returns VisualVM's heap library. Where Debian's package is not

@@ -19,8 +19,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/internal/charset"
-	"github.com/perfnb/perfnb/runners/formats/hprof"
-	"github.com/perfnb/perfnb/runners/formats/v8heap"
+	"github.com/perfnb/perfnb/runners/internal/formats/hprof"
+	"github.com/perfnb/perfnb/runners/internal/formats/v8heap"
 	"github.com/perfnb/perfnb/runners/internal/mapped"
 )
 

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func must[T any](v T, err error) T {

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // privateTemp gives the test a temporary folder with an awkward name, and checks

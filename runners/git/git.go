@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/script"
@@ -29,34 +30,31 @@ import (
 //	}}
 type Revisions struct {
 	// Dir is a folder in the repository, by default the current one.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 	// Range is read as by `git diff`: BASE..HEAD compares two commits, BASE...HEAD
 	// starts from their merge base, and BASE alone is compared with the working
 	// tree, untracked files included. As a HEAD, "WORKTREE" names that too.
-	Range string
+	Range string `json:"range,omitempty"`
 	// BuildScript, if not empty, is run by a shell once on each side.
-	BuildScript string
+	BuildScript string `json:"build_script,omitempty"`
 	// Benchmarks picks out the files that define the benchmarks. The report says
 	// whether they are identical on both sides.
-	Benchmarks Files
+	Benchmarks Files `json:"benchmarks,omitzero"`
 	// CopyBenchmarks replaces base's benchmark files with head's.
-	CopyBenchmarks bool
-	// MustDiffer refuses two revisions that hold the same files, on which a gate
-	// would pass without having seen the change.
-	MustDiffer bool
+	CopyBenchmarks bool `json:"copy_benchmarks,omitempty"`
 	// Harness returns the harness for the folders that correspond to Dir. It must
 	// have two arms, in this order.
-	Harness func(base, head string) runners.Harness
+	Harness func(base, head string) runners.Harness `json:"-"`
 }
 
 // Files picks out files that git does not ignore.
 type Files struct {
 	// Patterns are relative to the harness's folder. In them, * stays within a
 	// folder and ** does not, and a folder stands for all that it holds.
-	Patterns []string
+	Patterns []string `json:"patterns,omitempty"`
 	// Containing, if not empty, is an extended regular expression that some line
 	// of the file must match.
-	Containing string
+	Containing string `json:"containing,omitempty"`
 }
 
 // Build implements [runners.Harness].
@@ -68,12 +66,9 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if err != nil {
 		return nil, err
 	}
-	span, err := repo.resolve(ctx, r.Range)
+	span, err := repo.resolve(ctx, repo.pinned(ctx, r.Range, workspace.Commits))
 	if err != nil {
 		return nil, err
-	}
-	if len(span.changed) == 0 && r.MustDiffer {
-		return nil, fmt.Errorf("%s and %s hold the same files, so there is no change to judge; %s", span.sides[0].name, span.sides[1].name, span.identicalRemedy)
 	}
 	trees := &worktrees{}
 	defer func() {
@@ -98,6 +93,10 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		if _, err := os.Stat(dirs[i]); err != nil {
 			return nil, fmt.Errorf("%s has no folder %s; start from a folder that both revisions have", side.name, prefix)
 		}
+	}
+	// A gate would pass without having seen the change.
+	if len(span.changed) == 0 && len(workspace.Gates) > 0 && !spec.ArmsDiffer(spec.Harness{Value: r.Harness(dirs[0], dirs[1])}) {
+		return nil, fmt.Errorf("%s and %s hold the same files, so there is no change to judge; %s", span.sides[0].name, span.sides[1].name, span.identicalRemedy)
 	}
 	files, err := compareFiles(ctx, r.Benchmarks, dirs, r.CopyBenchmarks)
 	if err != nil {
@@ -129,6 +128,7 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		return nil, errors.Join(fmt.Errorf("two revisions need two arms, and the harness has %d", len(suite.Arms)), suite.Close())
 	}
 	r.describe(suite, span, files, trees)
+	suite.Revisions.Remote = repo.remote(ctx)
 	suite.Dir = dirs[1] // the user's checkout may hold another revision
 	return suite, nil
 }
@@ -158,18 +158,25 @@ func (r Revisions) buildSides(ctx context.Context, workspace runners.Workspace, 
 	if err := os.Mkdir(workspace.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	return r.Harness(dirs[0], dirs[1]).Build(ctx, workspace)
+	harness := r.Harness(dirs[0], dirs[1])
+	suite, err := harness.Build(ctx, workspace)
+	if err == nil {
+		suite.Resolved = r.resolved(span, suite.Resolve(harness), dirs)
+	}
+	return suite, err
 }
 
 func (r Revisions) describe(suite *runners.Suite, span *span, files fileReport, trees *worktrees) {
-	artifacts := map[string]string{
-		"revisions": digest.Strings(span.sides[0].commit, span.sides[1].commit, digest.Strings(trees.changes...), r.BuildScript, digest.Strings(files.copied...)),
+	base, head := span.sides[0], span.sides[1]
+	suite.Revisions = measure.Revisions{
+		Range: r.Range, Labels: []string{base.label(), head.label()}, Base: base.commit, Head: head.commit, Uncommitted: head.uncommitted,
+		Hash: digest.Strings(base.commit, head.commit, digest.Strings(trees.changes...), r.BuildScript, digest.Strings(files.copied...)),
 	}
+	artifacts := map[string]string{"revisions": suite.Revisions.Hash}
 	maps.Copy(artifacts, suite.Artifacts)
 	suite.Artifacts, suite.BaseReplaced = artifacts, files.replaced
-	for i, side := range span.sides {
-		arm := &suite.Arms[i]
-		arm.Detail = strings.TrimSuffix(side.label()+", "+arm.Detail, ", ")
+	for i, label := range suite.Revisions.Labels {
+		suite.Arms[i].Detail = strings.TrimSuffix(label+", "+suite.Arms[i].Detail, ", ")
 	}
 	facts := span.facts()
 	if r.BuildScript != "" {

@@ -10,12 +10,12 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
 	"github.com/perfnb/perfnb/runners/git"
 	"github.com/perfnb/perfnb/runners/gobench"
 	"github.com/perfnb/perfnb/runners/jmh"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func sh(t *testing.T, dir, script string) string {

@@ -25,31 +25,31 @@ import (
 // Rows and metrics are named as in a file of `go test` output.
 type Packages struct {
 	// Arms lists what is compared, the base first.
-	Arms []Arm
+	Arms []Arm `json:"arms,omitempty"`
 	// Patterns names the packages, as for `go test`. The default is "./...".
-	Patterns []string
+	Patterns []string `json:"patterns,omitempty"`
 	// Bench selects benchmarks, as `go test -bench` does. The default is all.
-	Bench string
+	Bench string `json:"bench,omitempty"`
 	// Args are passed to the test binaries.
-	Args []string
+	Args []string `json:"args,omitempty"`
 	// Time is how long each process measures. The default depends on the effort,
 	// and is lengthened for a benchmark whose figures it would distort.
-	Time time.Duration
+	Time time.Duration `json:"time,omitempty"`
 	// Timeout ends a process that hangs. The default is ten minutes.
-	Timeout time.Duration
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // Arm is one way to build and run the packages.
 type Arm struct {
 	// Name defaults to "base", and then "head", or "head1", "head2" and so on.
-	Name string
+	Name string `json:"name,omitempty"`
 	// Dir is the folder in which the go command runs, by default the current one.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 	// Flags are build flags, such as -tags or -pgo. Unless they say otherwise,
 	// -trimpath is added for packages that do not look for their own source.
-	Flags []string
+	Flags []string `json:"flags,omitempty"`
 	// Env holds NAME=VALUE entries for the go command and the benchmarks.
-	Env []string
+	Env []string `json:"env,omitempty"`
 }
 
 // builder is one call of [Packages.Build].

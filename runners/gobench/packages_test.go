@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/gobench"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestEachRowRunsExactlyItsBenchmark(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 func TestOneBenchmarkHidesNoOther(t *testing.T) {

@@ -43,30 +43,29 @@ const SameResult = "same-result"
 //	`}
 type Snippets struct {
 	// Name names the rows. The default is "snippet".
-	Name string
+	Name string `json:"name,omitempty"`
 	// Source holds the setup (imports, declarations and statements, run once in
 	// each process) and then the variants, each under a line "-- NAME --". A
 	// variant is one operation, and what it returns is consumed. Standard
 	// packages need no import.
-	Source string
+	Source string `json:"source,omitempty"`
 	// FirstLine is the number that errors give to Source's first line, if not 1.
-	FirstLine int
+	FirstLine int `json:"first_line,omitempty"`
 	// Params makes a row of each combination of values. The code sees each
 	// parameter as a variable: an int, float64 or bool if all its values are,
 	// and otherwise a string.
-	Params map[string][]string
-	// Control adds a row named "control", with the base on every arm.
-	Control bool
+	Params map[string][]string `json:"params,omitempty"`
 	// Dir is where the code is built and run, by default the current folder. The
 	// code may import the module there and that module's dependencies.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 	// Flags are added to `go build`, and Env to every process's environment.
-	Flags, Env []string
+	Flags []string `json:"flags,omitempty"`
+	Env   []string `json:"env,omitempty"`
 	// Time is how long each process measures. The default depends on the effort,
 	// and is lengthened for a row whose figures it would distort.
-	Time time.Duration
+	Time time.Duration `json:"time,omitempty"`
 	// Timeout ends a process that hangs. The default is ten minutes.
-	Timeout time.Duration
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // Build implements [runners.Harness].
@@ -125,10 +124,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	suite.Probes = runners.Probes{Rows: slices.Clone(rows), Profile: profiler.profile}
 	suite.Checks = map[string]func(context.Context) error{SameResult: built.sameResult}
 	built.returns = program.returns
-	if s.Control {
-		err = snippet.AddControl(suite, 0)
-	}
-	return suite, err
+	return suite, nil
 }
 
 type builtSnippets struct {

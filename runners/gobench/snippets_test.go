@@ -7,11 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/runners/control"
 	"github.com/perfnb/perfnb/runners/gobench"
 )
 
 func TestSnippetsSeeTheirSetupAndParameters(t *testing.T) {
-	harness := gobench.Snippets{Dir: t.TempDir(), Name: "fill", Control: true, Params: map[string][]string{"size": {"16", "1024"}, "letter": {"x"}}, Source: `
+	harness := gobench.Snippets{Dir: t.TempDir(), Name: "fill", Params: map[string][]string{"size": {"16", "1024"}, "letter": {"x"}}, Source: `
 import "bytes"
 type text []byte
 //go:noinline
@@ -27,7 +28,7 @@ return func() (text, error) { return shared, nil }()
 -- text --
 return strings.Repeat(letter, n), error(nil)
 `}
-	suite := mustBuild(t, harness)
+	suite := mustBuild(t, control.Add(harness))
 	if got := fmt.Sprint(suite.Rows, len(suite.Arms)); got != "[fill letter=x size=16 fill letter=x size=1024 control] 3" {
 		t.Error(got)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/shared"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -22,37 +23,37 @@ import (
 // modes and with each combination of its parameters, is a row.
 type Harness struct {
 	// Arms lists what is compared, the base first.
-	Arms []Arm
+	Arms []Arm `json:"arms,omitempty"`
 	// Sources, if not nil, holds benchmarks as .java files. They are compiled for
 	// each arm's classpath, by the oldest of the arms' JDKs.
-	Sources fs.FS
+	Sources fs.FS `json:"-"`
 	// Options are JMH's own, as on its command line: patterns that select
 	// benchmarks, -p, -prof, -bm, -wi, -r and so on. They override annotations.
 	// Iteration counts and times that neither gives are set by the effort, and
 	// then fitted to each row by pilot forks.
-	Options []string
+	Options []string `json:"options,omitempty"`
 	// Timeout, if not 0, limits each process. Otherwise the limit is ten minutes
 	// more than ten times what its iterations should take.
-	Timeout time.Duration
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // Arm is one way to run the benchmarks.
 type Arm struct {
 	// Name defaults to "base" for the first arm, and "head" for the second of two.
-	Name string
+	Name string `json:"name,omitempty"`
 	// Classpath lists jars and folders, which hold the benchmarks and JMH unless
 	// the harness has Sources. An entry may have wildcards, such as lib/*.
-	Classpath []string
+	Classpath []string `json:"classpath,omitempty"`
 	// Libraries lists Maven artifacts to add, as [jvm.Resolve] takes them.
-	Libraries []string
+	Libraries []string `json:"libraries,omitempty"`
 	// JDK is a version or a home folder, as [jvm.Find] takes it.
-	JDK string
+	JDK string `json:"jdk,omitempty"`
 	// Flags are JVM flags. They follow those of the benchmark's @Fork.
-	Flags []string
+	Flags []string `json:"flags,omitempty"`
 	// Dir is the working folder, to which Classpath is relative.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 	// Env holds NAME=VALUE entries to add to the environment.
-	Env []string
+	Env []string `json:"env,omitempty"`
 }
 
 // Build finds the JDKs, compiles what needs it, and lists each arm's rows.
@@ -60,10 +61,13 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	if len(h.Arms) == 0 {
 		return nil, errors.New("a JMH harness needs at least one arm")
 	}
+	if (slices.Contains(workspace.Gates, "allocs") || slices.Contains(workspace.Gates, "memory")) && !profilesGC(h.Options) {
+		h.Options = append(slices.Clip(h.Options), "-prof", "gc")
+	}
 	arms := make([]*arm, len(h.Arms))
 	for i, given := range h.Arms {
 		if given.Name == "" {
-			given.Name = defaultName(i, len(arms))
+			given.Name = snippet.ArmName(i, len(arms))
 		}
 		err := shared.RefuseCheckout(workspace.Trees, filepath.SplitList(strings.Join(given.Classpath, string(filepath.ListSeparator)))...)
 		if err != nil {
@@ -115,14 +119,8 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	return suite, nil
 }
 
-func defaultName(i, arms int) string {
-	switch {
-	case i == 0:
-		return "base"
-	case arms == 2:
-		return "head"
-	}
-	return "head" + strconv.Itoa(i)
+func profilesGC(options []string) bool {
+	return slices.ContainsFunc(options, func(option string) bool { return option == "gc" || strings.HasPrefix(option, "gc:") })
 }
 
 // compileSources puts the harness's own benchmarks on each arm's classpath.

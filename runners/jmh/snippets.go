@@ -51,31 +51,30 @@ var (
 //	`}
 type Snippets struct {
 	// Name names the rows. The default is "snippet".
-	Name string
+	Name string `json:"name,omitempty"`
 	// Source holds the setup (imports, types, methods and statements, run once in
 	// each fork) and then the variants, each under a line "-- NAME --". A variant
 	// is one operation. What it returns is consumed, as is what it gives to
 	// blackhole.consume. The usual packages of java.base need no import.
-	Source string
+	Source string `json:"source,omitempty"`
 	// FirstLine is the number that errors give to Source's first line, if not 1.
-	FirstLine int
+	FirstLine int `json:"first_line,omitempty"`
 	// Params makes a row of each combination of values. The code sees each
 	// parameter as a variable: an int, long, double or boolean if all its values
 	// are, and otherwise a String.
-	Params map[string][]string
-	// Control adds a row named "control", with the base on every arm.
-	Control bool
+	Params map[string][]string `json:"params,omitempty"`
 	// Classpath, Libraries, JDK, Flags, Dir and Env are as in [Arm], and apply to
 	// every variant.
-	Classpath, Libraries []string
-	JDK                  string
-	Flags                []string
-	Dir                  string
-	Env                  []string
+	Classpath []string `json:"classpath,omitempty"`
+	Libraries []string `json:"libraries,omitempty"`
+	JDK       string   `json:"jdk,omitempty"`
+	Flags     []string `json:"flags,omitempty"`
+	Dir       string   `json:"dir,omitempty"`
+	Env       []string `json:"env,omitempty"`
 	// Options and Timeout are as in [Harness]. Without options, the metrics are
 	// the average time and the bytes allocated.
-	Options []string
-	Timeout time.Duration
+	Options []string      `json:"options,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // builtSnippets is a compiled cell.
@@ -112,7 +111,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 
 	// The pattern keeps out any benchmarks that the user's classpath has.
 	harness := Harness{Timeout: s.Timeout, Options: slices.Concat(s.Options, []string{`^perfnb\.snippet\.`})}
-	ownProfiler := slices.ContainsFunc(s.Options, func(option string) bool { return option == "gc" || strings.HasPrefix(option, "gc:") })
+	ownProfiler := profilesGC(s.Options)
 	if !ownProfiler {
 		harness.Options = append(harness.Options, "-prof", "gc")
 	}
@@ -132,10 +131,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		}), b.blame(arm, err)
 	}
 	suite.Checks = map[string]func(context.Context) error{SameResult: b.sameResult}
-	if s.Control {
-		err = snippet.AddControl(suite, 0)
-	}
-	return suite, err
+	return suite, nil
 }
 
 func (b *builtSnippets) flags(variant int) []string {

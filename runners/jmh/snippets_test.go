@@ -4,14 +4,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/perfnb/perfnb/runners/control"
 )
 
 var brief = strings.Fields("-wi 1 -w 100ms -i 2 -r 50ms")
 
 func TestSnippetsRunWithTheirSetupAndParameters(t *testing.T) {
 	needJava(t)
-	suite := mustBuild(t, Snippets{
-		Name: "sum", Control: true, Options: brief, FirstLine: 2,
+	suite := mustBuild(t, control.Add(Snippets{
+		Name: "sum", Options: brief, FirstLine: 2,
 		Params:    map[string][]string{"n": {"1000"}, "tag": {"\"é\\\n"}},
 		Libraries: []string{"org.apache.commons:commons-math3:3.6.1"},
 		Source: `import org.apache.commons.math3.util.FastMath;
@@ -33,7 +35,7 @@ func TestSnippetsRunWithTheirSetupAndParameters(t *testing.T) {
 			-- idle --
 			data[n] = 1;
 		`,
-	})
+	}))
 	row := rowNames(suite)[0]
 	if !strings.HasPrefix(row, "sum n=1000 tag=") || rowNames(suite)[1] != "control" || suite.Arms[1].Name != "copy" {
 		t.Fatalf("rows %v, arms %v", suite.Rows, suite.Arms)

@@ -11,8 +11,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func write(t *testing.T, path, text string) {

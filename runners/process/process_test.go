@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func sh(script string) process.Command {

@@ -23,10 +23,10 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/formats/jfr"
+	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/runners/internal/formats/jfr"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func must[T any](value T, err error) T {
@@ -228,7 +228,7 @@ func TestJDK25CountsCallsAndSamplesCPUTime(t *testing.T) {
 	r := must(Command(t.Context(), Options{CPUTime: true, Timed: []string{"Work::tidy", "Work::descend"}, Keep: dir}, java(t, jdk, "Work", "300", "1", "2")))
 	var got []string
 	for _, timing := range r.Timings {
-		got = append(got, fmt.Sprint(timing.Method, timing.Parameters, " ", timing.Calls, " ", timing.Mean > time.Microsecond && timing.Mean < time.Second))
+		got = append(got, fmt.Sprint(timing.Method, timing.Parameters, " ", timing.Calls, " ", timing.Mean > 1e3 && timing.Mean < 1e9))
 	}
 	if diff := cmp.Diff([]string{"Work.descend(int, long, LongUnaryOperator) 900 true", "Work.tidy(long, int) 300 true"}, got); diff != "" {
 		t.Error(diff)

@@ -24,11 +24,11 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/internal/charset"
-	"github.com/perfnb/perfnb/runners/formats/collapsed"
-	"github.com/perfnb/perfnb/runners/formats/cpuprofile"
-	"github.com/perfnb/perfnb/runners/formats/jfr"
-	"github.com/perfnb/perfnb/runners/formats/pprof"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
+	"github.com/perfnb/perfnb/runners/internal/formats/collapsed"
+	"github.com/perfnb/perfnb/runners/internal/formats/cpuprofile"
+	"github.com/perfnb/perfnb/runners/internal/formats/jfr"
+	"github.com/perfnb/perfnb/runners/internal/formats/pprof"
 )
 
 // Recording is a profile, with what else its files held.
@@ -36,7 +36,7 @@ type Recording struct {
 	Profile *hotspots.Profile
 	// Timings lists, for each JVM in turn, the methods that it instrumented. See
 	// [Options.Timed].
-	Timings []jfr.MethodTiming
+	Timings []hotspots.MethodTiming
 }
 
 // ErrNoSamples is wrapped by the error for a recording that has no samples.

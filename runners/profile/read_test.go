@@ -16,8 +16,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/formats/pprof"
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/runners/internal/formats/pprof"
 )
 
 // listing writes out each sample of a profile.

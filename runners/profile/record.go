@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/host"
+	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/runners/internal/stacks"
 	"github.com/perfnb/perfnb/runners/process"
 )

@@ -18,9 +18,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
-	"github.com/perfnb/perfnb/runners/host"
+	"github.com/perfnb/perfnb/internal/host"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/process"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestAPlantedRegressionComesFirst(t *testing.T) {

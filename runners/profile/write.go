@@ -11,9 +11,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/internal/atomicfile"
-	"github.com/perfnb/perfnb/runners/formats/collapsed"
-	"github.com/perfnb/perfnb/runners/formats/pprof"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
+	"github.com/perfnb/perfnb/runners/internal/formats/collapsed"
+	"github.com/perfnb/perfnb/runners/internal/formats/pprof"
 )
 
 // CheckTarget returns an error if [Write] would refuse a path, so that a caller

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/formats/benchmarkdotnet"
 	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/formats/gbench"
@@ -20,7 +21,6 @@ import (
 	"github.com/perfnb/perfnb/runners/formats/longform"
 	"github.com/perfnb/perfnb/runners/formats/pyperf"
 	"github.com/perfnb/perfnb/runners/internal/grid"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 type parser func(data []byte) (*measure.Set, error)

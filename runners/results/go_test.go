@@ -8,8 +8,8 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/results"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestGoText(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/results"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // checkJMHScores compares the mean of the raw data with JMH's own scores.

@@ -17,9 +17,9 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/internal/collect"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // Read reads one side of a comparison. Several paths are trials of the same

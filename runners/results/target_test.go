@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // generate writes what `go test -benchmem -count 20` would print for so many

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/results"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func checkHyperfine(t *testing.T, path string) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/explain"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // The published listing's loop loads twice, compares, tests and jumps back. Without

@@ -36,12 +36,12 @@ var jdkMethod = regexp.MustCompile(`^(java|jdk|sun)\.`)
 // iterations with no warm-up before them, and each iteration is a batch.
 type JMH struct {
 	// Arms lists what is compared. Each one's classpath must hold JMH itself.
-	Arms []jmh.Arm
+	Arms []jmh.Arm `json:"arms,omitempty"`
 	// Options are JMH's own: patterns that select benchmarks, -p and so on.
 	// Unless they give -i and -r, the effort sets the iterations and their length.
-	Options []string
+	Options []string `json:"options,omitempty"`
 	// Steady adjusts how the metrics judge a steady state.
-	Steady steady.Options
+	Steady steady.Options `json:"steady,omitzero"`
 }
 
 // options returns JMH's command line.

@@ -9,9 +9,9 @@ import (
 	"testing/fstest"
 
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func TestJMHIterationsAreBatches(t *testing.T) {

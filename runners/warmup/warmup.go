@@ -33,10 +33,11 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/series"
+	"github.com/perfnb/perfnb/internal/spec"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/formats/series"
 	"github.com/perfnb/perfnb/runners/internal/digest"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // The bundled workload, a chain of integer operations, in each language.
@@ -62,16 +63,17 @@ const (
 // Harness measures one workload on each of its arms.
 type Harness struct {
 	// Name is the name of the one row. The default is "workload".
-	Name string
+	Name string `json:"name,omitempty"`
 	// Arms lists what is compared, the base first.
-	Arms []Arm
+	Arms []Arm `json:"arms,omitempty"`
 	// Batches is how many batches a process times, and Calls how many calls each
 	// makes. The defaults are 3000 and 1000. A command decides both for itself.
-	Batches, Calls int
+	Batches int `json:"batches,omitempty"`
+	Calls   int `json:"calls,omitempty"`
 	// Steady adjusts how the metrics judge a steady state.
-	Steady steady.Options
+	Steady steady.Options `json:"steady,omitzero"`
 	// Timeout limits each process. The default is ten minutes.
-	Timeout time.Duration
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // Arm is a workload and how to run it. Exactly one of Java, JavaScript, Go and
@@ -83,24 +85,29 @@ type Harness struct {
 // are static, and uint64 in Go; calls is an int.
 type Arm struct {
 	// Name defaults to "base" for the first arm, and "head" for the second of two.
-	Name string
+	Name string `json:"name,omitempty"`
 	// Java is imports followed by the members of a class, or else a whole class.
-	Java string
+	Java string `json:"java,omitempty"`
 	// JavaScript is a CommonJS script for Node.
-	JavaScript string
+	JavaScript string `json:"javascript,omitempty"`
 	// Go is imports from the standard library, followed by declarations.
-	Go string
+	Go string `json:"go,omitempty"`
 	// Command is a program and its arguments. It prints one time a line, in Unit
 	// unless the line has its own. The default unit is seconds.
-	Command []string
-	Unit    string
+	Command []string `json:"command,omitempty"`
+	Unit    string   `json:"unit,omitempty"`
 
 	// Flags go to java, node or go build.
-	Flags []string
+	Flags []string `json:"flags,omitempty"`
 	// JDK is a version or a home folder, as jvm.Find takes it.
-	JDK string
+	JDK string `json:"jdk,omitempty"`
 	// Classpath lists the jars and folders that Java uses.
-	Classpath []string
+	Classpath []string `json:"classpath,omitempty"`
+}
+
+func init() {
+	spec.Register[Harness]("warmup")
+	spec.Register[JMH]("warmup-jmh")
 }
 
 // ReadSource reads a workload's source from a file in any common encoding.

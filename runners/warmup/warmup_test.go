@@ -10,9 +10,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/jvm"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 func build(t *testing.T, h runners.Harness) (*runners.Suite, error) {

@@ -2,11 +2,16 @@ package hosts
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/spec"
 )
+
+// shortHash is how much of an artifact's hash a subject shows.
+const shortHash = 12
 
 // Aspect is one thing on which the parts of an experiment must agree.
 type Aspect struct {
@@ -14,17 +19,22 @@ type Aspect struct {
 	Values []string
 }
 
-// Identity returns the aspects of a set. Hashes of builds are not among them,
-// since two hosts may build one source into different bytes.
-func Identity(set *measure.Set) []Aspect {
-	var arms, subject, rows, placed []string
-	for _, arm := range set.Arms {
-		arms = append(arms, strings.TrimSuffix(arm.Name+": "+arm.Detail, ": "))
+// Identity returns the aspects on which a set must agree with another. Hashes of
+// builds are not among them, since two hosts may build one source into different bytes.
+func Identity(set, other *measure.Set) []Aspect {
+	var arms, subject, rows, placed, method []string
+	for _, arm := range spec.Arms(set) {
+		arms = append(arms, strings.TrimSuffix(arm.Name+": "+arm.Value, ": "))
 	}
+	hashes := slices.Collect(maps.Values(set.Design.Artifacts))
 	for _, fact := range set.Subject {
-		if !strings.Contains(fact.Name, " hash") {
+		if len(fact.Value) < shortHash || !slices.ContainsFunc(hashes, func(hash string) bool { return strings.HasPrefix(hash, fact.Value) }) {
 			subject = append(subject, fact.Name+": "+fact.Value)
 		}
+	}
+	settings, _ := spec.Methods(set.Design, other.Design)
+	for _, fact := range settings {
+		method = append(method, fact.Name+": "+fact.Value)
 	}
 	for _, p := range division(set) {
 		rows, placed = append(rows, p.String()), append(placed, fmt.Sprintf("%s on shards %v", p.ID, p.Shards))
@@ -34,9 +44,7 @@ func Identity(set *measure.Set) []Aspect {
 	one := func(name string, value any) Aspect { return Aspect{name, []string{fmt.Sprint(value)}} }
 	return []Aspect{
 		one("harness", set.Source), {"arms", arms}, {"rows", rows}, {"subject", subject},
-		// This hash is of commits and uncommitted changes, so no build affects it.
-		one("hash of the git revisions", set.Design.Artifacts["revisions"]),
-		one("name", set.Name), one("effort", set.Design.Effort), one("fixed rounds", set.Design.FixedRounds),
+		one("hash of the git revisions", spec.Revisions(set).Hash), {"settings", method}, one("name", set.Name),
 		one("number of shards", max(set.Shard.Count, 1)), {"division into shards", placed},
 	}
 }

@@ -108,6 +108,7 @@ func addChecks(merged *measure.Set, checks []measure.Check, host int) {
 func joinDesigns(sets []*measure.Set) *measure.Design {
 	first := sets[0].Design
 	joined := &measure.Design{
+		Experiment: first.Experiment, Revisions: first.Revisions,
 		FixedRounds: first.FixedRounds, Effort: first.Effort, Artifacts: maps.Clone(first.Artifacts), Started: first.Started, Stopped: first.Stopped,
 	}
 	for _, set := range sets {

@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/exports/html"
 	"github.com/perfnb/perfnb/exports/markdown"
 	"github.com/perfnb/perfnb/exports/xlsx"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 	"github.com/perfnb/perfnb/runners/echarts"
@@ -23,6 +24,13 @@ import (
 // assemble makes every file of a bundle. All come from what has been scrubbed,
 // so no renderer can give a private detail away.
 func assemble(ctx context.Context, c Contents) (files, error) {
+	if c.Notebook == nil && len(c.Command) > 0 {
+		typed, err := c.Parse(c.Command)
+		if err != nil {
+			return nil, err
+		}
+		c.Command = typed.Without(call.Output).Words()
+	}
 	private := newPrivacy(c)
 	doc, err := private.document(c.Document)
 	if err != nil {
@@ -30,7 +38,7 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 	}
 	m := &Manifest{
 		Perfnb: version.Number(), Created: time.Now().UTC().Truncate(time.Second),
-		OneOff: c.Notebook == nil, Effort: c.Effort, Scrubbed: !c.KeepPrivate, Params: map[string]string{},
+		OneOff: c.Notebook == nil, Effort: c.Effort, Scrubbed: !c.KeepPrivate, Params: map[string]string{}, Source: private.text(c.Source),
 		Notebook: fileName(ipynb.Stem(private.text(c.NotebookName)), "notebook") + ".ipynb",
 	}
 	for _, word := range c.Command {
@@ -55,7 +63,7 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 		summaryFile:  func(w io.Writer) error { return writeJSON(w, summarise(doc)) },
 		m.Notebook: func(w io.Writer) error {
 			if c.Notebook == nil {
-				return writeOneOffNotebook(w, m.Command, doc)
+				return writeOneOffNotebook(w, m, doc)
 			}
 			return private.writeNotebook(w, c.Notebook)
 		},

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 )
 
 // The files that every bundle has.
@@ -32,8 +33,11 @@ type Contents struct {
 	Notebook []byte
 	// NotebookName is the notebook's name or path. It may be empty.
 	NotebookName string
-	// Command is the command line as typed, without the program's name.
+	// Command is the command line as typed, without the program's name, and Source
+	// the body of its cell. Parse reads that and the notebook's magics.
 	Command []string
+	Source  string
+	Parse   call.Parser
 	// Params and Effort are those that the run used.
 	Params map[string]string
 	Effort string

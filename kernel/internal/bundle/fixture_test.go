@@ -10,10 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 )
 
 // effect is a made-up row: its true speedup, and how many rounds it gets.
@@ -95,6 +98,25 @@ func contents(assessments ...*assess.Assessment) Contents {
 	return Contents{Document: report.Generate("A change", blocks), Command: []string{"ab", "./old 1", "./new 1", "-o", "out", "--json"}}
 }
 
+// parse knows a few of the flags of ab.
+func parse(words []string) (call.Call, error) {
+	root, ab := &cobra.Command{Use: "perfnb"}, &cobra.Command{Use: "ab", Annotations: call.Reads(call.Scripts)}
+	bench := &cobra.Command{Use: "bench"}
+	bench.AddCommand(&cobra.Command{Use: "sh"})
+	root.AddCommand(ab, bench, &cobra.Command{Use: "compare", Aliases: []string{"show"}, Annotations: call.Reads(call.Results)})
+	root.AddCommand(&cobra.Command{Use: "heap", Aliases: []string{"profile"}})
+	for _, cmd := range root.Commands() {
+		cmd.Flags().StringP("output", "o", "", "")
+		call.Mark(cmd.Flags(), call.Output, "output")
+	}
+	ab.Flags().Bool("json", false, "")
+	ab.Flags().String("title", "", "")
+	ab.Flags().String("env", "", "")
+	call.Mark(ab.Flags(), call.Output, "json")
+	call.Mark(ab.Flags(), call.Text, "title")
+	return call.Parse(root, words)
+}
+
 // passing is a one-off report whose verdict is PASS.
 func passing(t testing.TB) Contents {
 	t.Helper()
@@ -111,6 +133,7 @@ func offline(t *testing.T) {
 
 func write(t *testing.T, target string, c Contents) string {
 	t.Helper()
+	c.Parse = parse
 	if err := Write(t.Context(), target, c); err != nil {
 		t.Fatal(err)
 	}

@@ -32,8 +32,10 @@ type Manifest struct {
 	// Perfnb is the version of the program that wrote the bundle.
 	Perfnb  string    `json:"perfnb"`
 	Created time.Time `json:"created"`
-	// Command is the command line, without the program's name.
+	// Command is the command line, without the program's name or, in a one-off
+	// bundle, its output flags. Source is the body of a cell magic.
 	Command []string `json:"command,omitempty"`
+	Source  string   `json:"source,omitempty"`
 	// Notebook names the executed notebook among Files. OneOff is set when it was
 	// built from Command rather than written by someone.
 	Notebook string            `json:"notebook"`
@@ -61,7 +63,8 @@ type Experiment struct {
 	Raw    string        `json:"raw"`
 	Source string        `json:"source,omitempty"`
 	Arms   []measure.Arm `json:"arms"`
-	// Design holds the seed and the hashes of the artifacts. It is nil for imported files.
+	// Design holds the experiment's value, the seed and the hashes of the artifacts.
+	// It is nil for imported files.
 	Design *measure.Design `json:"design,omitempty"`
 	// Subject holds the commits, and Environment the host and its toolchains.
 	Subject     []measure.Fact `json:"subject,omitempty"`

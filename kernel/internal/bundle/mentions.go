@@ -9,13 +9,12 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/session"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
 var (
-	magicLine = regexp.MustCompile(`(?m)^%%?(\w+)[ \t]+(.*)$`)
-	shellLine = regexp.MustCompile(`(?m)^!(.*)$`)
 	// readCall matches a Go cell's results.Read("a.json", "b.json") and its kin.
 	readCall     = regexp.MustCompile(`\b\w+\.Read(?:File|Hypotheses)?\(([^()]*)\)`)
 	stringInCall = regexp.MustCompile("\"([^\"]+)\"|`([^`]+)`")
@@ -43,34 +42,38 @@ func findMentions(c Contents) mentions {
 	if len(c.Nested) > 0 {
 		return m // The bundles that it was made from have their own.
 	}
-	if c.Notebook == nil && len(c.Command) > 0 {
-		m.addCommand(c.Command[0], c.Command[1:])
+	command := func(words []string) (typed call.Call) {
+		// What cannot be parsed was not run, or is not ours.
+		if typed, err := c.Parse(words); err == nil && !slices.Contains(typed.Command, "export") {
+			m.addCommand(typed)
+			return typed
+		}
+		return typed
+	}
+	if c.Notebook == nil && len(c.Command) > 0 && slices.Contains(command(c.Command).Command, "sh") {
+		m.addScript(c.Source)
 	}
 	param := func(name string) string {
 		if value, ok := c.Params[name]; ok {
-			return CommandLine([]string{value})
+			return call.Quote(value)
 		}
 		return "${" + name + "}"
 	}
 	for _, part := range c.Document.Parts {
-		for _, magic := range magicLine.FindAllStringSubmatch(part.Code, -1) {
-			// A line that cannot be split was not run either.
-			if args, err := process.Split(os.Expand(magic[2], param)); err == nil && !slices.Contains([]string{"env", "export", "writefile"}, magic[1]) {
-				m.addCommand(magic[1], args)
+		_, body := session.CellMagic(part.Code)
+		for name, rest := range session.CommandLines(part.Code) {
+			rest = os.Expand(rest, param)
+			if name == "!" {
+				m.addScript(rest)
+			} else if args, err := process.Split(strings.TrimLeft(name, "%") + " " + rest); name == "%%bash" || name == "%%sh" ||
+				(err == nil && slices.Contains(command(args).Command, "sh")) {
+				m.addScript(os.Expand(body, param))
 			}
 		}
-		switch magic, body := session.CellMagic(part.Code); {
-		case magic == "%%bash" || magic == "%%sh" || (magic == "%%bench" && slices.Index(strings.Fields(part.Code), "sh") == 1):
-			m.addScript(os.Expand(body, param))
-		case magic == "":
-			for _, line := range shellLine.FindAllStringSubmatch(part.Code, -1) {
-				m.addScript(os.Expand(line[1], param))
-			}
-		}
-		for _, call := range readCall.FindAllStringSubmatch(part.Code, -1) {
-			for _, literal := range stringInCall.FindAllStringSubmatch(call[1], -1) {
+		for _, read := range readCall.FindAllStringSubmatch(part.Code, -1) {
+			for _, literal := range stringInCall.FindAllStringSubmatch(read[1], -1) {
 				name := literal[1] + literal[2]
-				if value, ok := c.Params[name]; ok && strings.Contains(call[1], "Param") {
+				if value, ok := c.Params[name]; ok && strings.Contains(read[1], "Param") {
 					name = value
 				}
 				m.add(name, asArgument)
@@ -82,31 +85,31 @@ func findMentions(c Contents) mentions {
 
 func (m mentions) add(word string, how mention) { m[word] = max(m[word], how) }
 
-func (m mentions) addCommand(name string, args []string) {
-	args = WithoutOutputFlags(args)
-	inCheckouts := slices.ContainsFunc(args, func(word string) bool { return word == "--git" || strings.HasPrefix(word, "--git=") })
-	passedOn := slices.Index(args, "--")
-	for i, word := range args {
-		flag := args[max(i-1, 0)]
-		if joined, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(word, "--") {
-			flag, word = joined, value
+func (m mentions) addCommand(c call.Call) {
+	// With revisions, a relative path names a file of each commit, not the one here.
+	inCheckouts := c.Value("git") != ""
+	words := c.Without(call.Output, call.Text).Flags
+	for _, arg := range c.Args {
+		words = append(words, call.Flag{Value: arg, Role: c.Role})
+	}
+	for _, arg := range c.Passed {
+		if c.Role == call.Results {
+			words = append(words, call.Flag{Value: arg, Role: c.Role})
+		} else if !inCheckouts {
+			m.addScript(call.Quote(arg)) // It is the measured program's argument, not perfnb's.
 		}
+	}
+	for _, word := range words {
 		switch {
-		case flag == "--title" || flag == "--name":
-		case inCheckouts && flag != "--hypotheses" && !filepath.IsAbs(word):
-			// It names a file of each commit, not the one here.
-		case passedOn >= 0 && i > passedOn && name != "compare":
-			// It is the measured program's argument, not perfnb's.
-			m.addScript(CommandLine([]string{word}))
-		case name == "compare" || name == "show":
-			m.add(word, asResults)
-			for trial := range strings.SplitSeq(word, ",") {
+		case inCheckouts && word.Name != "hypotheses" && !filepath.IsAbs(word.Value):
+		case word.Role == call.Results:
+			m.add(word.Value, asResults)
+			for trial := range strings.SplitSeq(word.Value, ",") {
 				m.add(trial, asResults)
 			}
 		default:
-			m.add(word, asArgument)
-			if name == "ab" || name == "warmup" || name == "bench" {
-				m.addScript(word)
+			if m.add(word.Value, asArgument); word.Role == call.Scripts {
+				m.addScript(word.Value)
 			}
 		}
 	}

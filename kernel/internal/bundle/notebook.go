@@ -5,57 +5,29 @@ import (
 	"regexp"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
 )
 
-var (
-	plainWord  = regexp.MustCompile(`^[\pL\pN_%+,./:=@-]+$`)
-	outputFlag = regexp.MustCompile(`^(-o\S+|--output=.*|--(json|markdown|keep-private)(=.*)?)$`)
-	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>&#$|~]")
-)
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&#$|~]")
 
-// CommandLine quotes words so that a shell, or a magic, reads them back unchanged.
-func CommandLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if !plainWord.MatchString(word) {
-			// Only a null byte cannot be quoted, and no argument holds one.
-			quoted[i], _ = syntax.Quote(strings.ReplaceAll(word, "\x00", ""), syntax.LangBash)
-		}
+// oneOffCell writes a command as a magic.
+func oneOffCell(command []string, source string) string {
+	if source != "" {
+		return "%%" + call.Quote(command...) + "\n" + strings.TrimSpace(source)
 	}
-	return strings.Join(quoted, " ")
+	return "%" + call.Quote(command...)
 }
-
-// WithoutOutputFlags drops the flags that only say where results go.
-func WithoutOutputFlags(words []string) []string {
-	var kept []string
-	for i := 0; i < len(words); i++ {
-		switch word := words[i]; {
-		case word == "--":
-			return append(kept, words[i:]...)
-		case word == "-o" || word == "--output":
-			i++
-		case !outputFlag.MatchString(word):
-			kept = append(kept, word)
-		}
-	}
-	return kept
-}
-
-func magicFor(command []string) string { return "%" + CommandLine(WithoutOutputFlags(command)) }
 
 // writeOneOffNotebook writes the notebook that a command would have been: its
 // magic, with the report's blocks as that cell's output.
-func writeOneOffNotebook(w io.Writer, command []string, doc *report.Document) error {
+func writeOneOffNotebook(w io.Writer, m *Manifest, doc *report.Document) error {
 	cell := ipynb.Code("// No command was recorded for these results.")
-	if len(command) > 0 {
-		cell = ipynb.Code(magicFor(command))
+	if len(m.Command) > 0 {
+		cell = ipynb.Code(oneOffCell(m.Command, m.Source))
 	}
 	cell.Count = 1
 	for _, block := range doc.Blocks() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle/scrub"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
@@ -41,7 +42,13 @@ func newPrivacy(c Contents) privacy {
 			delete(id.Environment, name)
 		}
 	}
-	typed := strings.Join(c.Command, " ")
+	typed := strings.Join(c.Command, " ") + "\n" + c.Source
+	// Stored measurements bring their settings, whatever shows them.
+	for _, value := range storedValues(c.Document) {
+		for _, fact := range spec.Identity(value, spec.Subject) {
+			typed += "\n" + fact.Value
+		}
+	}
 	for _, part := range c.Document.Parts {
 		typed += "\n" + part.Code
 		if !strings.HasPrefix(strings.TrimSpace(part.Code), "%%params") {
@@ -117,7 +124,7 @@ func benchmarkNames(doc *report.Document) []string {
 		if block.Raw == nil || (compared[block.Experiment] && !bytes.Contains(block.Raw.Data, []byte(`"division"`))) {
 			continue
 		}
-		if set := readOutline(block.Raw.Data); set != nil {
+		if set := readOutline(block.Raw.Data).Set; set != nil {
 			for _, row := range set.Rows {
 				add(row)
 			}

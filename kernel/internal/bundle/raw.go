@@ -45,21 +45,46 @@ func rawBlocks(doc *report.Document) []rawCopy {
 	return copies
 }
 
-// outline is a set of measurements without its numbers, which are slow to decode.
-type outline struct {
-	measure.Set
-	Rows []measure.ID `json:"rows"`
+// Outline is an experiment's raw data without its numbers, which are slow to decode.
+type Outline struct {
+	Title         string
+	Hypotheses    []string
+	Margin, Alpha float64
+	Exploratory   bool
+	Set           *struct {
+		measure.Set
+		Rows []measure.ID `json:"rows"`
+	}
 }
 
-// readOutline returns nil for raw data that holds no set of measurements.
-func readOutline(data []byte) *outline {
-	var raw struct {
-		Set *outline `json:"set"`
+// readOutline leaves Set nil for raw data that holds no set of measurements.
+func readOutline(data []byte) (o Outline) {
+	if json.Unmarshal(data, &o) != nil {
+		return Outline{}
 	}
-	if json.Unmarshal(data, &raw) != nil {
-		return nil
+	return o
+}
+
+// Outlines returns those of the measurements among some blocks.
+func Outlines(blocks []report.Block) (found []Outline) {
+	for _, block := range blocks {
+		if block.Raw != nil && block.Raw.Format == measurementsFormat {
+			if o := readOutline(block.Raw.Data); o.Set != nil {
+				found = append(found, o)
+			}
+		}
 	}
-	return raw.Set
+	return found
+}
+
+// storedValues returns the values of a report's experiments.
+func storedValues(doc *report.Document) (values []json.RawMessage) {
+	for _, o := range Outlines(doc.Blocks()) {
+		if o.Set.Design != nil {
+			values = append(values, o.Set.Design.Experiment)
+		}
+	}
+	return values
 }
 
 // addRaw adds a report's raw data to a bundle, and describes its experiments.
@@ -67,7 +92,7 @@ func addRaw(content files, doc *report.Document) []Experiment {
 	var experiments []Experiment
 	for _, c := range rawBlocks(doc) {
 		content[c.file] = c.data
-		if set := readOutline(c.data); set != nil {
+		if set := readOutline(c.data).Set; set != nil {
 			experiments = append(experiments, Experiment{
 				Name: set.Name, Raw: c.file, Source: set.Source, Arms: set.Arms, Design: set.Design,
 				Subject: set.Subject, Environment: set.Environment,

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/gitcmd"
-	"github.com/perfnb/perfnb/kernel/internal/replication"
+	"github.com/perfnb/perfnb/internal/spec"
 )
 
 var placeholder = regexp.MustCompile(`\$\w+|~`)
@@ -17,9 +18,18 @@ var placeholder = regexp.MustCompile(`\$\w+|~`)
 // placeholders lists those that scrubbing puts into what a rerun would execute.
 // Nothing else could tell them from an author's own $NAME.
 func placeholders(c Contents, private privacy) []string {
-	texts := slices.Collect(maps.Values(c.Params))
+	texts, found := slices.Collect(maps.Values(c.Params)), map[string]bool{}
 	if c.Notebook == nil {
-		texts = append(texts, WithoutOutputFlags(c.Command)...)
+		texts = append(texts, c.Command...)
+		for _, value := range storedValues(c.Document) {
+			spec.Rewrite(value, func(path, text string) string {
+				if name, ok := spec.Withheld(path, text); ok {
+					found["$"+name] = true
+				}
+				texts = append(texts, text)
+				return text
+			})
+		}
 	}
 	for _, part := range c.Document.Parts {
 		texts = append(texts, part.Code)
@@ -31,7 +41,6 @@ func placeholders(c Contents, private privacy) []string {
 			}
 		}
 	}
-	found := map[string]bool{}
 	for _, text := range texts {
 		scrubbed := private.text(text)
 		for _, name := range placeholder.FindAllString(scrubbed, -1) {
@@ -46,7 +55,9 @@ func placeholders(c Contents, private privacy) []string {
 // checkoutFolder returns the way from the top of the repository to dir, if an
 // experiment compared commits and dir is in a repository.
 func checkoutFolder(ctx context.Context, dir string, experiments []Experiment) string {
-	if !slices.ContainsFunc(experiments, func(e Experiment) bool { return replication.RevisionsOf(e.Subject).Base != "" }) {
+	if !slices.ContainsFunc(experiments, func(e Experiment) bool {
+		return spec.Revisions(&measure.Set{Design: e.Design, Subject: e.Subject}).Base != ""
+	}) {
 		return ""
 	}
 	if gitcmd.Query(ctx, dir, "rev-parse", "--show-toplevel") == "" {
@@ -64,7 +75,7 @@ func (b *Bundle) checkRecipe() {
 	})
 	if m.OneOff && len(m.Command) > 0 {
 		for _, part := range b.Document.Parts {
-			if part.Code != "" && part.Code != magicFor(m.Command) {
+			if part.Code != "" && part.Code != oneOffCell(m.Command, m.Source) && part.Code != firstReleaseCell(m.Command) {
 				a.mismatch("%s: the command is not the one that %s shows", manifestFile, m.Notebook)
 			}
 		}

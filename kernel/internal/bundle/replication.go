@@ -16,7 +16,8 @@ const (
 	RerunFolder    = "rerun"
 )
 
-// Replicate holds a rerun, which began at a time, to its original.
+// Replicate compares a rerun with its original. Measurements from before the rerun
+// started do not count.
 func Replicate(original, rerun *Bundle, started time.Time) (*replication.Report, error) {
 	return replication.Compare(original.run(), rerun.run(), started)
 }

@@ -2,27 +2,23 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/kind"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/command"
 	"github.com/perfnb/perfnb/runners/control"
-	"github.com/perfnb/perfnb/runners/gobench"
-	"github.com/perfnb/perfnb/runners/jmh"
-	"github.com/perfnb/perfnb/runners/process"
+	"github.com/perfnb/perfnb/runners/explain"
 )
 
 func init() { register(cellMagic, newBench) }
-
-// bodyLine is the cell's line on which a cell magic's body starts.
-const bodyLine = 2
 
 const benchForm = "Shared setup comes first. Each variant follows a line such as `-- name --`, and the first is the base.\n" +
 	"Rows are called by --name. The check `same-result` verifies that all variants give the same result."
@@ -40,104 +36,99 @@ func newBench(e *env) *cobra.Command {
 		Args:               cobra.ArbitraryArgs,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
-	cmd.AddCommand(benchGo(e), benchJava(e), benchShell(e))
-	return cmd
-}
-
-// benching holds the flags of a %%bench cell in any language.
-type benching struct {
-	measuring
-	scanning
-	explaining
-}
-
-// command returns the subcommand for a language, whose harness is made from the
-// arguments after --.
-func (b *benching) command(e *env, use, language string, harness func(passed []string) (runners.Harness, error)) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   use,
-		Short: "Compare variants of " + language + " code",
-		Long:  benchForm,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 && (cmd.ArgsLenAtDash() != 0 || cmd.Name() != "java") {
-				return fmt.Errorf("%q belongs to no flag; the code starts on the next line", args[0])
-			}
-			if err := b.parseScans(); err != nil {
-				return err
-			}
-			h, err := harness(args)
-			if err != nil {
-				return err
-			}
-			if b.control {
-				h = control.Add(h)
-			}
-			return b.runExplained(cmd.Context(), e, &b.measuring, cmp.Or(b.name, language+" variants"), h)
-		},
+	for _, k := range kind.All() {
+		if k.Cell.Flags != nil {
+			cmd.AddCommand(benchLanguage(e, k))
+		}
 	}
-	b.explaining.addFlags(cmd, cmd.Name() == "java")
-	b.scanning.addFlags(cmd)
-	b.measuring.addFlags(cmd)
 	return cmd
 }
 
-func benchGo(e *env) *cobra.Command {
-	var b benching
-	var dir, buildFlags string
-	var benchtime time.Duration
-	cmd := b.command(e, "go", "Go", func([]string) (runners.Harness, error) {
-		flags, err := process.Split(buildFlags)
-		return gobench.Snippets{
-			Name: b.name, Source: e.Body, FirstLine: bodyLine, Params: b.params,
-			Dir: dir, Flags: flags, Env: b.env, Time: benchtime, Timeout: b.timeout,
-		}, err
-	})
-	cmd.Flags().StringVar(&dir, "dir", "", "build and run in this `folder`, whose module the code may import (default: this one)")
-	cmd.Flags().StringVar(&buildFlags, "go-flags", "", "build with these `flags`")
-	cmd.Flags().DurationVar(&benchtime, "benchtime", 0, "measure this long in each process (default 100ms, by --effort)")
+func benchLanguage(e *env, k kind.Kind) *cobra.Command {
+	var b benchFlags
+	cmd := &cobra.Command{Use: k.Cell.Use, Short: "Compare variants of " + k.Cell.Language + " code", Long: benchForm, Annotations: call.Reads(call.Scripts)}
+	harness := k.Cell.Flags(cmd.Flags())
+	b.addFlags(cmd, slices.Contains(k.Shares, "asm"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && (cmd.ArgsLenAtDash() != 0 || !k.Cell.TakesOptions) {
+			return fmt.Errorf("%q belongs to no flag; the code starts on the next line", args[0])
+		}
+		if err := b.complete(); err != nil {
+			return err
+		}
+		b.request.Passed, b.request.Body, b.request.Variables = args, e.Body, e.Settings.Params
+		h, err := harness(b.request)
+		if err != nil {
+			return err
+		}
+		return b.run(cmd.Context(), e, cmp.Or(b.experiment.Name, k.Cell.Language+" variants"), h)
+	}
 	return cmd
 }
 
-func benchJava(e *env) *cobra.Command {
-	var b benching
-	var classpath, libraries []string
-	var jdk, jvmFlags string
-	cmd := b.command(e, "java [-- JMH_OPTION...]", "Java", func(options []string) (runners.Harness, error) {
-		flags, err := process.Split(jvmFlags)
-		return jmh.Snippets{
-			Name: b.name, Source: e.Body, FirstLine: bodyLine, Params: b.params,
-			Classpath: classpath, Libraries: libraries, JDK: jdk, Flags: flags, Env: b.env, Options: b.withAllocation(options), Timeout: b.timeout,
-		}, err
-	})
-	cmd.Flags().StringArrayVar(&classpath, "classpath", nil, "let the code use these jars and `folders`")
-	cmd.Flags().StringArrayVar(&libraries, "library", nil, "let the code use this Maven `artifact`, written group:name:version")
-	cmd.Flags().StringVar(&jdk, "jdk", "", "use this `JDK`: a version or a folder")
-	cmd.Flags().StringVar(&jvmFlags, "jvm-flags", "", "run with these JVM `flags`")
-	return cmd
+// benchFlags holds the flags that `ab` and %%bench share, whatever they measure.
+type benchFlags struct {
+	measureFlags
+	request kind.Request
+	params  []string
+	control bool
+	explain explain.Options
 }
 
-func benchShell(e *env) *cobra.Command {
-	var b benching
-	var hooks commandFlags
-	var direct bool
-	cmd := b.command(e, "sh", "shell", func([]string) (runners.Harness, error) {
-		if b.gates("allocs") {
-			return nil, errCommandAllocs
+func (b *benchFlags) addFlags(cmd *cobra.Command, compiled bool) {
+	flags := cmd.Flags()
+	flags.BoolVar(&b.explain.Profile, "profile", false, "afterwards, profile each arm and rank the methods by their change in cost (Go, Java and Node)")
+	if compiled {
+		flags.BoolVar(&b.explain.Code, "asm", false, "afterwards, list the hot compiled code of each arm (JMH)")
+		flags.BoolVar(&b.explain.Counters, "counters", false, "afterwards, count instructions, cycles, loads and branches for each operation (JMH)")
+	}
+	flags.StringArrayVar(&b.params, "param", nil, "make a row for each value in `NAME=A,B` or NAME=FROM..TO[..STEP]; a command writes {NAME}")
+	flags.BoolVar(&b.control, "control", false, "add a row named control, which measures the base against itself")
+	flags.StringArrayVar(&b.request.Env, "env", nil, "set `NAME=VALUE` in the measured processes")
+	flags.DurationVar(&b.request.Timeout, "timeout", 0, "count a process as failed if it takes longer than this (default 10m)")
+	b.measureFlags.addFlags(cmd)
+	addShardFlag(cmd, &b.options.Shard)
+}
+
+// complete checks the request's flags, and fills in the rest of it.
+func (b *benchFlags) complete() (err error) {
+	if b.request.Timeout < 0 {
+		return errors.New("--timeout must be above 0, such as 30s")
+	}
+	for _, entry := range b.request.Env {
+		if strings.Index(entry, "=") < 1 {
+			return fmt.Errorf("--env takes NAME=VALUE, not %q", entry)
 		}
-		h, err := command.Parse(e.Body, bodyLine)
-		if n := len(hooks.prepare); err == nil && n > 1 && n != len(h.Commands) {
-			err = fmt.Errorf("--prepare is given %d times for %d variants; give it once, or once for each", n, len(h.Commands))
+	}
+	b.request.Name = b.experiment.Name
+	b.request.Params, err = kind.ParseParams(b.params)
+	return err
+}
+
+// run measures a harness, explains the result if the flags ask, and delivers both.
+func (b *benchFlags) run(ctx context.Context, e *env, title string, harness runners.Harness) error {
+	if b.control {
+		harness = control.Add(harness)
+	}
+	b.options.Shard = cmp.Or(e.Settings.Shard, b.options.Shard)
+	var found *explain.Explanation
+	if b.explain != (explain.Options{}) {
+		b.explain.Effort = cmp.Or(e.Settings.Effort, b.experiment.Effort, runners.Standard)
+		b.options.Check = b.explain.Check
+		b.options.After = func(ctx context.Context, suite *runners.Suite, set *measure.Set) {
+			found = explain.Measured(ctx, e.say(set.Name), suite, set, e.Settings.Store, b.explain)
 		}
-		h.Name, h.Shell = b.name, !direct
-		// The notebook's parameters are variables here, as in any shell cell.
-		for _, name := range slices.Sorted(maps.Keys(e.Settings.Params)) {
-			if strings.Contains(e.Body, "$"+name) || strings.Contains(e.Body, "${"+name) {
-				b.env = slices.Insert(b.env, 0, name+"="+e.Settings.Params[name])
-			}
+	}
+	set, err := b.measure(ctx, e, title, harness)
+	if err != nil || b.plan {
+		return err
+	}
+	if b.options.After != nil {
+		if found == nil { // stored measurements were used, and nothing was built
+			b.options.After(ctx, nil, set)
 		}
-		return hooks.complete(h, b.scanning), err
-	})
-	hooks.addFlags(cmd)
-	cmd.Flags().BoolVar(&direct, "no-shell", false, "split each variant into words and start it directly")
-	return cmd
+		b.more, b.moreJSON = found.Blocks, explain.Explanation{Rows: found.Rows, Warnings: found.Warnings}
+		ctx = context.WithoutCancel(ctx) // the rounds had ended, so their result stands
+	}
+	return b.conclude(ctx, e, set, b.experiment.Questions())
 }

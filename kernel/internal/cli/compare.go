@@ -11,13 +11,14 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
 )
 
 func init() { register(shell|lineMagic, newCompare) }
 
 func newCompare(e *env) *cobra.Command {
-	var j judging
+	var j judgeFlags
 	cmd := &cobra.Command{
 		Use:   "compare BASE HEAD [MORE...]",
 		Short: "Compare result files or stored measurements",
@@ -28,6 +29,7 @@ func newCompare(e *env) *cobra.Command {
 			"  perfnb compare 'base/*.json' 'head/*.json' --fail-on slower -o report",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: storedNames(e, cobra.ShellCompDirectiveDefault),
+		Annotations:       call.Reads(call.Results),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			questions, err := j.questions(e, args[0], "")
 			if err != nil {

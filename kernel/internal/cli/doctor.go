@@ -10,9 +10,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/kernel/internal/doctor"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/host"
 )
 
 func init() { register(shell|lineMagic, newDoctor) }
@@ -64,7 +64,7 @@ func newDoctor(e *env) *cobra.Command {
 }
 
 func fetch(ctx context.Context, e *env, parts []string) error {
-	fetched, err := doctor.Fetch(ctx, parts, func(message string) { e.Progress(runners.Progress{Experiment: "fetch", Message: message}) })
+	fetched, err := doctor.Fetch(ctx, parts, e.say("fetch"))
 	e.Progress(runners.Progress{Experiment: "fetch", Done: true})
 	if len(fetched) > 0 {
 		fmt.Fprintf(e.Stdout, "Ready with no network: %s.\n", strings.Join(fetched, ", "))

@@ -30,6 +30,8 @@ type env struct {
 
 	// notebook is set along with InNotebook.
 	notebook *magics
+	// rerunTo, if not nil, is where a reproduction wants the results of its rerun.
+	rerunTo *output
 	// verdict, once a command sets it, decides the exit status.
 	verdict report.Verdict
 }
@@ -39,4 +41,13 @@ func terminalEnv(args []string) *env {
 	e.Show = func(blocks ...report.Block) error { return printBlocks(os.Stdout, blocks) }
 	e.Progress = terminalProgress(os.Stderr)
 	return e
+}
+
+// say returns a function that shows a step of some work as progress.
+func (e *env) say(work string) func(message string) {
+	return func(message string) {
+		if e.Progress != nil {
+			e.Progress(runners.Progress{Experiment: work, Message: message})
+		}
+	}
 }

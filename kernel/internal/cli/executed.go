@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,13 +103,10 @@ func judgedHypotheses(doc *report.Document) map[string]bool {
 	judged := map[string]bool{}
 	for _, part := range doc.Parts {
 		var texts, ids []string
+		for _, outline := range bundle.Outlines(part.Blocks) {
+			texts = append(texts, outline.Hypotheses...)
+		}
 		for _, block := range part.Blocks {
-			var raw struct {
-				Hypotheses []string `json:"hypotheses"`
-			}
-			if block.Raw != nil && json.Unmarshal(block.Raw.Data, &raw) == nil {
-				texts = append(texts, raw.Hypotheses...)
-			}
 			if block.Scorecard != nil {
 				for _, score := range block.Scorecard.Hypotheses {
 					ids = append(ids, score.ID)

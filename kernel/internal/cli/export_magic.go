@@ -60,7 +60,7 @@ func exportMagic(e *env) *cobra.Command {
 
 // exportLater has a headless run write one more bundle when it ends.
 func (m *magics) exportLater(out output) (err error) {
-	if out.dir == "" {
+	if out.dir == "" || m.settings.Rerun != nil {
 		return nil // The run writes a bundle anyway.
 	}
 	if out.dir, err = filepath.Abs(out.dir); err != nil {

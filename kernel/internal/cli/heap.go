@@ -11,9 +11,10 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/host"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gctrace"
-	"github.com/perfnb/perfnb/runners/host"
 )
 
 func init() { register(shell|lineMagic, heapCommand) }
@@ -41,6 +42,7 @@ func heapCommand(e *env) *cobra.Command {
 	flags.SortFlags = false
 	flags.IntSliceVar(&f.sampling.Options.Tracers, "tracers", nil, "`numbers` of tracers to simulate (default 1,2,4 and so on to 1024)")
 	flags.IntVar(&f.pid, "pid", 0, "take snapshots of the running JVM with this process `id`")
+	call.Mark(flags, call.Unrepeatable, "pid")
 	flags.DurationVar(&f.sampling.Every, "every", 0, "`time` between snapshots of a JVM or a command (default 250ms)")
 	flags.IntVar(&f.sampling.Snapshots, "snapshots", 0, "take at most this `number` (default 1 of a JVM, 100 of a command)")
 	flags.BoolVar(&f.sampling.Stop, "stop", false, "end the command after its last snapshot")

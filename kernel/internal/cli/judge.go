@@ -3,12 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,11 +13,12 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
 )
 
-// judging holds the flags of every command that can give a verdict.
-type judging struct {
+// judgeFlags holds the flags of every command that can give a verdict.
+type judgeFlags struct {
 	output
 	margin      percentage
 	title       string
@@ -34,7 +32,7 @@ type judging struct {
 	moreJSON any
 }
 
-func (j *judging) addFlags(cmd *cobra.Command) {
+func (j *judgeFlags) addFlags(cmd *cobra.Command) {
 	j.output.addFlags(cmd)
 	j.margin = verdict.DefaultMargin
 	flags := cmd.Flags()
@@ -45,10 +43,11 @@ func (j *judging) addFlags(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(verdict.Gates, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	flags.StringArrayVar(&j.exclude, "exclude", nil, "leave out the rows that match this `regexp`, and list them")
 	flags.BoolVar(&j.exploratory, "exploratory", false, "keep the verdict out of the notebook's and out of the exit status")
+	call.Mark(flags, call.Text, "title")
 }
 
 // questions returns what the flags ask about the measurements of a name.
-func (j *judging) questions(e *env, name, title string) (assess.Options, error) {
+func (j *judgeFlags) questions(e *env, name, title string) (assess.Options, error) {
 	options := assess.Options{Title: cmp.Or(j.title, title), Margin: float64(j.margin), Exploratory: j.exploratory}
 	gates, err := verdict.Gate(j.failOn...)
 	if err != nil {
@@ -57,21 +56,21 @@ func (j *judging) questions(e *env, name, title string) (assess.Options, error) 
 	if _, err := runners.Exclusions(j.exclude); err != nil {
 		return options, err
 	}
-	if err = j.check(); err == nil {
-		options.Hypotheses, err = j.declared(e, name)
+	if err := j.check(); err != nil {
+		return options, err
 	}
+	if rerun := e.Settings.Rerun; rerun != nil && rerun.Hypotheses != nil {
+		options.Hypotheses, err = rerun.ParseHypotheses()
+		return options, err
+	}
+	options.Hypotheses, err = j.declared(e, name)
 	options.Hypotheses = append(options.Hypotheses, gates...)
 	return options, err
 }
 
-// gates reports whether --fail-on lists any of the ways to be worse.
-func (j *judging) gates(ways ...string) bool {
-	return slices.ContainsFunc(ways, func(way string) bool { return slices.Contains(j.failOn, way) })
-}
-
 // declared finds the hypotheses: those that the flag names, or else those of
 // the cell named like the experiment, or else those of the cell with no name.
-func (j *judging) declared(e *env, name string) ([]verdict.Hypothesis, error) {
+func (j *judgeFlags) declared(e *env, name string) ([]verdict.Hypothesis, error) {
 	cells := []string{name, ""}
 	if j.hypotheses != "" {
 		cells = []string{j.hypotheses}
@@ -124,7 +123,7 @@ func newComparisonJSON(a *assess.Assessment) comparisonJSON {
 }
 
 // decide analyses a set and sets the exit status.
-func (j *judging) decide(e *env, set *measure.Set, options assess.Options) (*assess.Assessment, error) {
+func (j *judgeFlags) decide(e *env, set *measure.Set, options assess.Options) (*assess.Assessment, error) {
 	a, err := assess.New(set, options)
 	if err == nil && !j.exploratory {
 		e.verdict = a.Scorecard.Verdict
@@ -133,7 +132,7 @@ func (j *judging) decide(e *env, set *measure.Set, options assess.Options) (*ass
 }
 
 // conclude decides, and delivers the results.
-func (j *judging) conclude(ctx context.Context, e *env, set *measure.Set, options assess.Options) error {
+func (j *judgeFlags) conclude(ctx context.Context, e *env, set *measure.Set, options assess.Options) error {
 	a, err := j.decide(e, set, options)
 	if err != nil {
 		return j.deliverFailure(ctx, e, cmp.Or(options.Title, set.Name), err)
@@ -150,24 +149,4 @@ func (j *judging) conclude(ctx context.Context, e *env, set *measure.Set, option
 		r.json = out
 	}
 	return j.deliver(ctx, e, r)
-}
-
-// percentage is a flag written as 5% or as 0.05.
-type percentage float64
-
-func (p *percentage) String() string { return report.Percent(float64(*p)) }
-
-func (p *percentage) Type() string { return "percent" }
-
-func (p *percentage) Set(text string) error {
-	digits, percent := strings.CutSuffix(text, "%")
-	v, err := strconv.ParseFloat(digits, 64)
-	if percent {
-		v /= 100
-	}
-	if err != nil || !(v > 0 && v <= 1) || (v == 1 && !percent) {
-		return errors.New("write a percentage above 0 and up to 100%, such as 5%")
-	}
-	*p = percentage(v)
-	return nil
 }

@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/session"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
-	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 // magics offers the commands to a notebook's session.
@@ -97,9 +96,6 @@ func (m *magics) Stored() []string {
 // Complete asks cobra, as a shell's completion does, and where a shell would
 // offer files it offers stored names as well.
 func (m *magics) Complete(magic string, args []string, partial string) []string {
-	if len(args) > 0 && args[len(args)-1] == "--effort" {
-		return []string{string(runners.Quick), string(runners.Standard), string(runners.Thorough)}
-	}
 	var answer strings.Builder
 	where, name := scopeOf(magic)
 	root := newRoot(m.env(&answer, io.Discard), where)

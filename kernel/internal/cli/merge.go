@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/merge"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
@@ -79,7 +80,7 @@ func howToMergeAgain(merged *merge.Merged, args []string) report.Block {
 	block := howToReproduce(args)
 	script := ""
 	for i, source := range merged.Sources {
-		script += fmt.Sprintf("# host %d\nperfnb %s\n", i+1, bundle.CommandLine(source.Manifest.Command))
+		script += fmt.Sprintf("# host %d\nperfnb %s\n", i+1, call.Quote(source.Manifest.Command...))
 	}
 	pane := &block.Listing.Panes[0]
 	pane.Text = script + "# anywhere\n" + pane.Text

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
 
@@ -26,6 +28,7 @@ func (o *output) addFlags(cmd *cobra.Command) {
 	o.addBundleFlags(cmd)
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the results as JSON")
 	cmd.Flags().BoolVar(&o.markdown, "markdown", false, "print the results as Markdown that fits a pull-request comment")
+	call.Mark(cmd.Flags(), call.Output, "json", "markdown")
 }
 
 // addBundleFlags is for a command that writes a bundle from a notebook.
@@ -33,6 +36,7 @@ func (o *output) addBundleFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.dir, "output", "o", "", "write a report bundle to this `folder`, or to a .zip")
 	cmd.Flags().BoolVar(&o.keepPrivate, "keep-private", false,
 		"leave the host name, user name, home paths and environment values in the report")
+	call.Mark(cmd.Flags(), call.Output, "output", "keep-private")
 }
 
 // check refuses flags that could not be honoured. Call it before any slow work.
@@ -58,6 +62,7 @@ type result struct {
 
 // deliver prints a result and writes its bundle, as the flags ask.
 func (o *output) deliver(ctx context.Context, e *env, r result) error {
+	o = cmp.Or(e.rerunTo, o)
 	if err := o.check(); err != nil {
 		return err
 	}
@@ -83,7 +88,7 @@ func (o *output) deliver(ctx context.Context, e *env, r result) error {
 // an error, so that a CI job has something to show, and an earlier run's report
 // cannot pass for this one's. It returns the error.
 func (o *output) deliverFailure(ctx context.Context, e *env, title string, failure error) error {
-	if o.check() != nil {
+	if o = cmp.Or(e.rerunTo, o); o.check() != nil {
 		return failure
 	}
 	doc := generate(title, nil)
@@ -115,7 +120,7 @@ func (o *output) print(e *env, r result, doc *report.Document) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r.json)
 	case o.markdown:
-		return bundle.WriteShort(e.Stdout, bundle.Contents{Document: doc, Command: e.Args, Params: bundle.ShownParams(doc), KeepPrivate: o.keepPrivate})
+		return bundle.WriteShort(e.Stdout, bundle.Contents{Document: doc, Command: e.Args, Source: e.Body, Params: bundle.ShownParams(doc), KeepPrivate: o.keepPrivate})
 	}
 	return e.Show(r.blocks(e.InNotebook)...)
 }
@@ -123,13 +128,12 @@ func (o *output) print(e *env, r result, doc *report.Document) error {
 // writeBundle adds the command line and the flags to c, writes it where -o
 // says, and tells the user what to open.
 func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) error {
-	sole, rerunning := ctx.Value(soleBundle{}).(string)
-	if rerunning && o.dir != sole {
+	if e.Settings.Rerun != nil && e.rerunTo == nil {
 		return nil
 	}
-	c.Command, c.KeepPrivate = e.Args, o.keepPrivate
+	c.Command, c.Source, c.KeepPrivate, c.Parse = e.Args, e.Body, o.keepPrivate, parseCall
 	c.Say = func(message string) { fmt.Fprintln(e.Stderr, message) }
-	if err := bundle.Write(ctx, o.dir, c); err != nil || rerunning {
+	if err := bundle.Write(ctx, o.dir, c); err != nil || e.rerunTo != nil {
 		return err
 	}
 	c.Say("Report written. Open " + bundle.Page(o.dir))
@@ -142,6 +146,6 @@ func howToReproduce(args []string) report.Block {
 		Caption: "Run this where the report was made, or with the same files. " +
 			"To check the report against its raw data without running anything, give its bundle to perfnb verify. " +
 			"To measure it again and compare the results, give it to perfnb reproduce.",
-		Listing: &report.Listing{Panes: []report.Pane{{Language: "sh", Text: "perfnb " + bundle.CommandLine(args)}}},
+		Listing: &report.Listing{Panes: []report.Pane{{Language: "sh", Text: "perfnb " + call.Quote(args...)}}},
 	}
 }

@@ -7,13 +7,12 @@ import (
 	"math"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/runners/formats/jfr"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners/profile"
 )
 
@@ -57,6 +56,8 @@ func profileCommand(e *env) *cobra.Command {
 	flags.BoolVar(&f.list, "list", false, "list your running JVMs")
 	f.recorder.addFlags(flags)
 	f.output.addFlags(cmd)
+	call.Mark(flags, call.Output, "save", "keep")
+	call.Mark(flags, call.Unrepeatable, "pid")
 	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(profileKinds, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -147,49 +148,14 @@ func (f *profileFlags) summarise(ctx context.Context, e *env, r *profile.Recordi
 	if err != nil {
 		return err
 	}
-	type timing struct {
-		Method     string `json:"method"`
-		Parameters string `json:"parameters"`
-		Calls      int64  `json:"calls"`
-		// Mean is null when the clock is too coarse.
-		Mean report.Number `json:"mean_ns"`
-	}
-	var timings []timing
-	for _, t := range r.Timings {
-		timings = append(timings, timing{t.Method, t.Parameters, t.Calls, meanTime(t)})
-	}
 	return f.deliver(ctx, e, result{
 		title: "Profile of " + r.Profile.Name,
 		json: struct {
 			*hotspots.Analysis
-			Timings []timing `json:"timings,omitempty"`
-		}{analysis, timings},
-		blocks: func(bool) []report.Block { return append(analysis.Blocks(), timingBlocks(r.Timings)...) },
+			Timings []hotspots.MethodTiming `json:"timings,omitempty"`
+		}{analysis, r.Timings},
+		blocks: func(bool) []report.Block { return append(analysis.Blocks(), hotspots.TimingBlocks(r.Timings)...) },
 	})
-}
-
-func meanTime(t jfr.MethodTiming) report.Number {
-	if t.Mean == 0 {
-		return report.Unknown()
-	}
-	return report.Number(t.Mean / time.Nanosecond)
-}
-
-func timingBlocks(timings []jfr.MethodTiming) []report.Block {
-	if len(timings) == 0 {
-		return nil
-	}
-	table := &report.Table{Lead: 20, Columns: []report.Column{{Title: "method"}, {Title: "calls", Numeric: true}, {Title: "mean time", Numeric: true}}}
-	for _, t := range timings {
-		mean := float64(meanTime(t))
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(t.Method + t.Parameters), report.Count(int(t.Calls)), report.Value(mean, report.Quantity(mean, "ns")),
-		})
-	}
-	return []report.Block{{
-		Title: "Timed methods", Section: report.SectionProfile, Table: table,
-		Caption: "The JVM instrumented these methods. The counts are exact, but timing a short method slows it, and the samples show that too.",
-	}}
 }
 
 func (f *profileFlags) difference(ctx context.Context, e *env, paths []string) error {

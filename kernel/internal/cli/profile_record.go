@@ -94,7 +94,7 @@ func (r *recorder) obtain(ctx context.Context, e *env, source profileSource, arg
 	if source == fromFiles {
 		return r.read(ctx, args[0])
 	}
-	r.recording.Say = func(message string) { e.Progress(runners.Progress{Experiment: "profile", Message: message}) }
+	r.recording.Say = e.say("profile")
 	defer e.Progress(runners.Progress{Experiment: "profile", Done: true})
 	switch source {
 	case fromJVM:

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,6 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/rerun"
 	"github.com/perfnb/perfnb/kernel/internal/version"
-	"github.com/perfnb/perfnb/runners"
 )
 
 func init() { register(shell, reproduceCommand) }
@@ -39,7 +37,8 @@ func reproduceCommand(e *env) *cobra.Command {
 		Short: "Measure a published report again, and say whether it replicates",
 		Long: "Verify a bundle, show its code, ask before executing it, and measure again with the original's\n" +
 			"parameters, effort and commits. The replication report goes to NAME-replication, or where -o says.\n" +
-			"The code runs with your permissions, in the current folder: a bundle holds no repository or program.\n\n" +
+			"The code runs with your permissions, in the current folder: a bundle holds no repository or program.\n" +
+			"If the original's commits are not there, it offers to clone their repository.\n\n" +
 			"Exit status: 0 replicated, whatever the original's own verdict; 1 contradicted; 2 error; 3 inconclusive.",
 		Example: "  perfnb reproduce quickstart-report\n  perfnb reproduce report.zip --dir ~/src/project --yes -o replication",
 		Args: func(_ *cobra.Command, args []string) error {
@@ -57,7 +56,7 @@ func reproduceCommand(e *env) *cobra.Command {
 	}
 	r.out.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVarP(&r.yes, "yes", "y", false, "execute the bundle's code without asking")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "clone, and execute the bundle's code, without asking")
 	flags.StringVar(&r.options.Dir, "dir", "", "run in this `folder`, such as a clone of the project (default: the current one)")
 	flags.StringArrayVarP(&params, "param", "p", nil, "override a parameter of the notebook, as `NAME=VALUE`")
 	addEffortFlag(cmd, &r.options.Effort, "override the original's effort: quick, standard or thorough")
@@ -81,7 +80,8 @@ func (r *reproduction) run(ctx context.Context, e *env, name string) (err error)
 		return err
 	}
 	defer os.RemoveAll(r.options.Scratch)
-	r.options.Bundle = name
+	r.options.Bundle, r.options.Parse = name, parseCall
+	r.options.Confirm = func(question string) error { return r.confirm(ctx, e, question) }
 	plan, err := rerun.New(ctx, original, r.options)
 	if err != nil {
 		return err
@@ -91,10 +91,8 @@ func (r *reproduction) run(ctx context.Context, e *env, name string) (err error)
 		return err
 	}
 	fmt.Fprintf(e.Stderr, "%s verifies. Reproducing it executes the code below, with your permissions.\n\n%s\n", name, plan.Describe())
-	if !r.yes {
-		if err := confirm(ctx, e); err != nil {
-			return err
-		}
+	if err := r.confirm(ctx, e, "Execute this code?"); err != nil {
+		return err
 	}
 	started := time.Now().UTC()
 	again, failure := execution.run(ctx, e)
@@ -107,9 +105,6 @@ func (r *reproduction) run(ctx context.Context, e *env, name string) (err error)
 
 // check settles where the report goes, and refuses flags that could not be honoured.
 func (r *reproduction) check(name string) error {
-	if !slices.Contains([]runners.Effort{"", runners.Quick, runners.Standard, runners.Thorough}, runners.Effort(r.options.Effort)) {
-		return fmt.Errorf("--effort is %q; it must be quick, standard or thorough", r.options.Effort)
-	}
 	if r.out.dir == "" {
 		path, err := filepath.Abs(name)
 		if err != nil {
@@ -128,11 +123,16 @@ func (r *reproduction) check(name string) error {
 }
 
 // confirm asks the person at the terminal. Text piped in is nobody's answer.
-func confirm(ctx context.Context, e *env) error {
-	if in, ok := e.Stdin.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
-		return errors.New("nothing was executed, as there is no terminal to ask; if you trust this code, add --yes")
+func (r *reproduction) confirm(ctx context.Context, e *env, question string) error {
+	if r.yes {
+		fmt.Fprintln(e.Stderr, question, "Yes (--yes).")
+		return nil
 	}
-	fmt.Fprint(e.Stderr, "Execute this code? [y/N] ")
+	if in, ok := e.Stdin.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		fmt.Fprintln(e.Stderr, question)
+		return errors.New("nothing was executed, as there is no terminal to ask; if you trust this bundle, add --yes")
+	}
+	fmt.Fprint(e.Stderr, question, " [y/N] ")
 	answered := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(e.Stdin).ReadString('\n') // The end of input is a no.

@@ -4,46 +4,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/rerun"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
+	"github.com/perfnb/perfnb/runners"
 )
 
 // execution carries out a plan, with a store of its own that starts empty.
 type execution struct {
-	plan  *rerun.Plan
-	store string
-	out   output
-	// notebook is nil for a one-off command.
+	plan     *rerun.Plan
+	settings *settings.Settings
+	out      output
+	// notebook is nil for a one-off bundle.
 	notebook *notebookRun
 }
 
-// soleBundle keys a context to the one bundle that may be written under it. Any
-// other that a rerun's cells ask for might replace the original.
-type soleBundle struct{}
-
 // prepare finds what mistakes it can before the user is asked.
 func (r *reproduction) prepare(plan *rerun.Plan) (*execution, error) {
-	x := &execution{
-		plan: plan, store: filepath.Join(r.options.Scratch, "store"),
-		out: output{dir: filepath.Join(r.options.Scratch, bundle.RerunFolder), keepPrivate: r.out.keepPrivate},
-	}
+	x := &execution{plan: plan, settings: settings.Default(), out: output{dir: filepath.Join(r.options.Scratch, bundle.RerunFolder), keepPrivate: r.out.keepPrivate}}
+	x.settings.Store, x.settings.Rerun = filepath.Join(r.options.Scratch, "store"), &plan.Rerun
+	x.settings.Effort, x.settings.Shard = plan.Effort, plan.Shard
 	if plan.Notebook == nil {
 		return x, nil
 	}
 	x.notebook = &notebookRun{
-		out: x.out, notebook: plan.Notebook, name: plan.Name, dir: plan.Dir, params: plan.Params, effort: plan.Effort, store: x.store,
-	}
-	if plan.Shard != "" {
-		if _, err := fmt.Sscanf(plan.Shard, "%d/%d", &x.notebook.shard.Index, &x.notebook.shard.Count); err != nil {
-			return nil, fmt.Errorf("the bundle's --shard, %q, is not I/N", plan.Shard)
-		}
+		out: x.out, notebook: plan.Notebook, name: plan.Name, dir: plan.Dir, params: plan.Params, effort: plan.Effort, shard: plan.Shard, rerun: x.settings,
 	}
 	return x, x.notebook.check()
 }
@@ -59,14 +47,13 @@ func (x *execution) run(ctx context.Context, e *env) (*bundle.Bundle, error) {
 	// The rerun's own tables would bury the comparison, and are in its report.
 	inner := &env{
 		Stdin: e.Stdin, Stdout: e.Stderr, Stderr: e.Stderr, Progress: e.Progress,
-		Settings: settings.Default(), Show: func(...report.Block) error { return nil },
+		Args: x.plan.Command(), Body: x.plan.Source, Settings: x.settings, rerunTo: &x.out, Show: func(...report.Block) error { return nil },
 	}
-	ctx = context.WithValue(ctx, soleBundle{}, x.out.dir)
 	var failure error
 	if x.notebook != nil {
-		failure = x.runNotebook(ctx, inner)
+		failure = x.notebook.run(ctx, inner)
 	} else {
-		failure = x.runCommand(ctx, inner)
+		failure = inFolder(x.plan.Dir, func() error { return x.runOneOff(ctx, inner) })
 	}
 	if failure != nil && ctx.Err() != nil {
 		failure = errors.New("interrupted")
@@ -86,31 +73,18 @@ func (x *execution) run(ctx context.Context, e *env) (*bundle.Bundle, error) {
 	return nil, failure
 }
 
-func (x *execution) runNotebook(ctx context.Context, e *env) error {
-	e.Args = []string{"run", x.plan.Name}
-	for _, name := range slices.Sorted(maps.Keys(x.plan.Params)) {
-		e.Args = append(e.Args, "-p", name+"="+x.plan.Params[name])
-	}
-	if x.plan.Effort != "" {
-		e.Args = append(e.Args, "--effort", x.plan.Effort)
-	}
-	if x.plan.Shard != "" {
-		e.Args = append(e.Args, "--shard", x.plan.Shard)
-	}
-	return x.notebook.run(ctx, e)
-}
-
-func (x *execution) runCommand(ctx context.Context, e *env) (err error) {
-	origin, err := os.Getwd()
+func (x *execution) runOneOff(ctx context.Context, e *env) error {
+	experiment, err := x.plan.Experiment()
 	if err != nil {
 		return err
+	} else if experiment == nil {
+		root := newRoot(e, shell)
+		root.SetArgs(e.Args)
+		return root.ExecuteContext(ctx)
 	}
-	if err := os.Chdir(x.plan.Dir); err != nil {
-		return err
+	set, err := e.Settings.Run(ctx, *experiment, runners.Options{Progress: e.Progress, Shard: x.plan.Shard, KeepEnv: true})
+	if err != nil {
+		return x.out.deliverFailure(ctx, e, experiment.Title, err)
 	}
-	defer func() { err = errors.Join(err, os.Chdir(origin)) }()
-	e.Args, e.Settings.Store, e.Settings.Hypotheses = x.plan.Command, x.store, x.plan.Hypotheses
-	root := newRoot(e, shell)
-	root.SetArgs(slices.Insert(slices.Clone(e.Args), 1, "--output="+x.out.dir, fmt.Sprint("--keep-private=", x.out.keepPrivate)))
-	return root.ExecuteContext(ctx)
+	return (&judgeFlags{more: warmupBlocks(experiment.Harness, set)}).conclude(ctx, e, set, experiment.Questions())
 }

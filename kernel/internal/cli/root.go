@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/settings"
 )
 
 // Exit statuses, as the command-line contract fixes them.
@@ -65,7 +67,13 @@ func newRoot(e *env, where scope) *cobra.Command {
 			root.AddCommand(c.build(e))
 		}
 	}
+	refuseRepeats(root)
 	return root
+}
+
+// parseCall reads a command line or a magic's.
+func parseCall(words []string) (call.Call, error) {
+	return call.Parse(newRoot(&env{Settings: settings.Default()}, shell|lineMagic|cellMagic), words)
 }
 
 // Main runs one command in a terminal and returns its exit status.

@@ -33,13 +33,13 @@ type notebookRun struct {
 	// name is the notebook's path or its bundled name, and dir where its cells run.
 	name, dir string
 	params    map[string]string
-	effort    string
+	effort    runners.Effort
 	reuse     bool
 	resume    bool
-	// store, if not empty, replaces the .perfnb beside the notebook.
-	store string
 	// shard, unless it is zero, is the part of each experiment to measure.
 	shard measure.Shard
+	// rerun, if not nil, holds a reproduction's store and what it takes from its original.
+	rerun *settings.Settings
 }
 
 func runCommand(e *env) *cobra.Command {
@@ -113,9 +113,6 @@ func (r *notebookRun) open(name string) (err error) {
 
 // check refuses a run that could not succeed, before anything is measured.
 func (r *notebookRun) check() error {
-	if !slices.Contains([]runners.Effort{"", runners.Quick, runners.Standard, runners.Thorough}, runners.Effort(r.effort)) {
-		return fmt.Errorf("--effort is %q; it must be quick, standard or thorough", r.effort)
-	}
 	if r.reuse && r.resume {
 		return errors.New("--reuse measures nothing and --resume measures what is left; choose one")
 	}
@@ -151,7 +148,12 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	if r.dir, err = filepath.Abs(r.dir); err != nil {
 		return err
 	}
-	commands, failure := r.execute(ctx, e)
+	commands := &magics{settings: cmp.Or(r.rerun, settings.Default()), home: r.dir, overrides: r.params}
+	commands.settings.Effort, commands.settings.Reuse, commands.settings.Resume, commands.settings.Shard = r.effort, r.reuse, r.resume, r.shard
+	if r.rerun == nil {
+		commands.settings.Store = filepath.Join(r.dir, settings.StoreName)
+	}
+	failure := inFolder(r.dir, func() error { return r.execute(ctx, e, commands) })
 	if stopped := (*headless.Error)(nil); failure != nil && !errors.As(failure, &stopped) {
 		return failure
 	}
@@ -160,7 +162,7 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	if err != nil {
 		return err
 	}
-	contents.Params, contents.Effort, contents.Dir = commands.settings.Params, r.effort, r.dir
+	contents.Params, contents.Effort, contents.Dir = commands.settings.Params, string(r.effort), r.dir
 	e.verdict, _ = contents.Document.Verdict()
 
 	// After Ctrl-C the cells that did finish are still saved.
@@ -178,29 +180,29 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	return errors.Join(errs...)
 }
 
-// execute runs the cells in the notebook's folder, and then returns from it.
-func (r *notebookRun) execute(ctx context.Context, e *env) (_ *magics, err error) {
+// inFolder does some work in a folder, and then returns from it.
+func inFolder(dir string, work func() error) error {
 	origin, err := os.Getwd()
+	if err == nil {
+		err = os.Chdir(dir)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := os.Chdir(r.dir); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.Chdir(origin)) }()
-	commands := &magics{settings: settings.Default(), home: r.dir, overrides: r.params}
-	commands.settings.Effort, commands.settings.Reuse, commands.settings.Resume = runners.Effort(r.effort), r.reuse, r.resume
-	commands.settings.Store, commands.settings.Shard = cmp.Or(r.store, commands.settings.Store), r.shard
+	return errors.Join(work(), os.Chdir(origin))
+}
+
+func (r *notebookRun) execute(ctx context.Context, e *env, commands *magics) error {
 	s, err := session.New(session.Options{Settings: commands.settings, Commands: commands})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer s.Close()
 	terminal := headless.Terminal{Stdout: e.Stdout, Stderr: e.Stderr, Show: e.Show, Progress: e.Progress}
 	if r.out.json || r.out.markdown {
 		terminal.Stdout, terminal.Show = e.Stderr, func(...report.Block) error { return nil }
 	}
-	return commands, headless.Execute(ctx, r.notebook, s, terminal)
+	return headless.Execute(ctx, r.notebook, s, terminal)
 }
 
 // conclude prints what the whole notebook found.

@@ -17,11 +17,12 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/summary"
+	"github.com/perfnb/perfnb/internal/store"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/formats/gotext"
 	"github.com/perfnb/perfnb/runners/formats/longform"
 	"github.com/perfnb/perfnb/runners/results"
-	"github.com/perfnb/perfnb/runners/store"
 )
 
 func init() { register(shell|lineMagic, newShow) }
@@ -42,6 +43,7 @@ func newShow(e *env) *cobra.Command {
 		Example: "  perfnb show jmh-result.json\n" +
 			"  go test -run '^$' -bench . -count 5 | perfnb show -\n" +
 			"  perfnb show trial-*.json --format csv > samples.csv",
+		Annotations: call.Reads(call.Results),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			write := sampleWriters[format]
 			switch {

@@ -17,7 +17,10 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/steady"
-	"github.com/perfnb/perfnb/runners/formats/series"
+	"github.com/perfnb/perfnb/internal/series"
+	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/warmup"
 )
 
 func init() { register(shell|lineMagic|cellMagic, warmupCommand) }
@@ -27,7 +30,7 @@ const warmupProcesses = 10
 
 // warmupFlags holds the flags of perfnb warmup.
 type warmupFlags struct {
-	measuring
+	measureFlags
 	keepOutliers bool
 	tolerance    percentage
 	timeline     int
@@ -57,6 +60,7 @@ func warmupCommand(e *env) *cobra.Command {
 			"  perfnb warmup --code Parse.java --arm default= --arm C1=-XX:TieredStopAtLevel=1\n" +
 			"  perfnb warmup --cmd 'python3 bench.py' --unit ms\n" +
 			"  perfnb warmup --jmh target/benchmarks.jar -- parse -p size=64",
+		Annotations: call.Reads(call.Scripts),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -166,4 +170,15 @@ func (f *warmupFlags) present(ctx context.Context, e *env, set *measure.Set, ass
 		return blocks
 	}
 	return f.deliver(ctx, e, r)
+}
+
+// warmupBlocks shows the series of a set that a warm-up harness measured.
+func warmupBlocks(harness runners.Harness, set *measure.Set) []report.Block {
+	switch h := harness.(type) {
+	case warmup.Harness:
+		return steady.Analyze(set, h.Steady).Blocks()
+	case warmup.JMH:
+		return steady.Analyze(set, h.Steady).Blocks()
+	}
+	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/runners"
@@ -21,15 +20,14 @@ func (f *warmupFlags) measureWorkloads(ctx context.Context, e *env, args []strin
 		return err
 	}
 	title := "Warm-up of " + strings.Join(names, " and ")
-	f.name = cmp.Or(f.name, defaultName(title, slices.Concat(args, f.code, f.commands, f.jars, f.arms, []string{e.Body})))
 	if len(names) == 1 && len(f.arms) < 2 {
-		f.unasked = warmupProcesses
+		f.defaultRounds = warmupProcesses
 	}
-	set, questions, err := f.measure(ctx, e, title, harness)
+	set, err := f.measure(ctx, e, title, harness)
 	if err != nil || f.plan {
 		return err
 	}
-	assessed, err := f.decide(e, set, questions)
+	assessed, err := f.decide(e, set, f.experiment.Questions())
 	if err != nil {
 		return err
 	}
@@ -96,7 +94,7 @@ func (f *warmupFlags) workloads(e *env, args []string) ([]warmup.Arm, error) {
 		return nil, errors.New("say what language the cell is in: %%warmup java, js or go")
 	case inCell:
 		// The blank line stands for the magic's own, so that errors count the cell's lines.
-		errs = append(errs, add(cmp.Or(f.name, "cell"), args[0], "\n"+e.Body))
+		errs = append(errs, add(cmp.Or(f.experiment.Name, "cell"), args[0], "\n"+e.Body))
 	case f.jars == nil && len(args) > 0:
 		return nil, fmt.Errorf("give a file to analyse or a workload to measure, not both: %s is left over", args[0])
 	}

@@ -73,12 +73,16 @@ func (m *Meter) Draw(p runners.Progress) ipynb.Output {
 	if err := progressTemplate.Execute(&fragment, view); err != nil {
 		return Note(plain)
 	}
-	return Aside(fragment.String(), plain)
+	output := Aside(fragment.String(), plain)
+	output.Metadata[unfinishedKey] = true
+	return output
 }
+
+const unfinishedKey = "perfnb_unfinished"
 
 // Unfinished reports whether an output is the progress of work that has not ended.
 func Unfinished(output ipynb.Output) bool {
-	return output.Aside() && strings.Contains(output.Data.Text("text/html"), `class="perfnb-progress"`)
+	return output.Metadata[unfinishedKey] == true
 }
 
 func (m *Meter) plot(view *progressView) {

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/runners/clojure"
 	"github.com/perfnb/perfnb/runners/echarts"
 	"github.com/perfnb/perfnb/runners/gctrace"
 	"github.com/perfnb/perfnb/runners/guard"
-	"github.com/perfnb/perfnb/runners/host"
 	"github.com/perfnb/perfnb/runners/jmh"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/host"
 	"github.com/perfnb/perfnb/runners/process"
 )
 

@@ -9,40 +9,41 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/internal/ansi"
+	"github.com/perfnb/perfnb/internal/kind"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
-// Tool is a program that some part of perfnb uses.
+// Tool is a program as this host has it.
 type Tool struct {
-	Name string `json:"name"`
+	kind.Tool
 	// Version is empty if the tool is missing or does not run.
 	Version string `json:"version"`
-	Use     string `json:"use"`
-	Remedy  string `json:"remedy"`
+}
 
-	ask []string
+// commonTools serve no one kind of benchmark.
+var commonTools = []kind.Tool{
+	{Name: "git", Use: "ab --git", Remedy: "install git", VersionCommand: []string{"git", "--version"}},
+	{Name: "Node.js", Use: "JavaScript workloads", Remedy: "install Node.js", VersionCommand: []string{"node", "--version"}},
+	{Name: "npm", Use: "charts that are interactive offline", Remedy: "install npm", VersionCommand: []string{"npm", "--version"}},
+	{Name: "JupyterLab", Use: "interactive notebooks", Remedy: "perfnb lab sets it up", VersionCommand: []string{"jupyter-lab", "--version"}},
 }
 
 var versionPattern = regexp.MustCompile(`\d+(\.\d+)*`)
 
 // Tools asks each tool for its version.
 func Tools(ctx context.Context) []Tool {
-	tools := []Tool{
-		{Name: "Go", Use: "Go cells and Go benchmarks", Remedy: "install Go", ask: []string{"go", "version"}},
-		{Name: "git", Use: "ab --git", Remedy: "install git", ask: []string{"git", "--version"}},
-		{Name: "JDK", Use: "JMH and the JVM studies", Remedy: "install a JDK, 17 to 25", ask: []string{"javac", "-version"}},
-		{Name: "Maven", Use: "fetching JMH and Java libraries", Remedy: "install Maven", ask: []string{"mvn", "--batch-mode", "--version"}},
-		{Name: "Node.js", Use: "JavaScript workloads", Remedy: "install Node.js", ask: []string{"node", "--version"}},
-		{Name: "npm", Use: "charts that are interactive offline", Remedy: "install npm", ask: []string{"npm", "--version"}},
-		{Name: "objdump", Use: "disassembling compiled code", Remedy: "install binutils", ask: []string{"objdump", "--version"}},
-		{Name: "perf", Use: "finding hot machine code, on Linux", Remedy: "install linux-perf", ask: []string{"perf", "--version"}},
-		{Name: "JupyterLab", Use: "interactive notebooks", Remedy: "perfnb lab sets it up", ask: []string{"jupyter-lab", "--version"}},
+	var needed []kind.Tool
+	for _, k := range kind.All() {
+		needed = append(needed, k.Tools...)
 	}
+	needed = append(needed, commonTools...)
+	tools := make([]Tool, len(needed))
 	var asking sync.WaitGroup
 	for i := range tools {
+		tools[i].Tool = needed[i]
 		asking.Go(func() {
 			var said bytes.Buffer
-			if _, err := process.Run(ctx, process.Command{Args: tools[i].ask, Stdout: &said, Timeout: time.Minute}); err == nil {
+			if _, err := process.Run(ctx, process.Command{Args: needed[i].VersionCommand, Stdout: &said, Timeout: time.Minute}); err == nil {
 				tools[i].Version = versionPattern.FindString(ansi.Strip(said.String())) // Maven colours even in batch mode
 			}
 		})

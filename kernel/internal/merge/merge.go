@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 )
@@ -72,13 +72,13 @@ func Bundles(names []string, options Options) (*Merged, error) {
 	return m, m.checkBuilds()
 }
 
-// checkBuilds refuses shards that may be of different code, since a claim could
-// then hold on every shard and of no one version. Whole runs each speak for their
-// own build, and git's revisions show that the source was the same.
+// checkBuilds refuses shards that may have measured different code: a claim could
+// pass on each shard although no single version passes on all rows. The check is
+// not needed for whole runs, or where git's revisions identify the source.
 func (m *Merged) checkBuilds() error {
 	for _, a := range m.Experiments {
 		set := a.Set
-		if set.Shard.Count < 2 || set.Design.Artifacts["revisions"] != "" {
+		if set.Shard.Count < 2 || spec.Revisions(set).Hash != "" {
 			continue
 		}
 		first := set.Hosts[0]
@@ -130,8 +130,8 @@ func firstMeasured(b *bundle.Bundle) *bundle.Experiment {
 // shardOf returns the index of the first shard that a bundle holds, or 0.
 func shardOf(b *bundle.Bundle) int {
 	for _, block := range b.Document.Blocks() {
-		if head := readHead(block); head.Shard.Index > 0 {
-			return head.Shard.Index
+		if set := measuredSet(block); set != nil && set.Shard.Index > 0 {
+			return set.Shard.Index
 		}
 	}
 	return 0
@@ -145,7 +145,7 @@ func difference(a, b *bundle.Bundle) string {
 	case a.Manifest.OneOff:
 		return ""
 	}
-	x, y := codeCells(a.Notebook), codeCells(b.Notebook)
+	x, y := codeParts(a), codeParts(b)
 	if len(x) != len(y) {
 		return fmt.Sprintf("their notebooks have %d and %d code cells", len(x), len(y))
 	}
@@ -162,19 +162,21 @@ func difference(a, b *bundle.Bundle) string {
 	return ""
 }
 
-// hostFlags matches what a magic may say differently on each host.
-var hostFlags = regexp.MustCompile(`[ \t]--(shard[ =]\d+/\d+|resume|extend|repeat)\b`)
-
-// words returns a cell's source without its spacing and its host's own flags.
-func words(cell *ipynb.Cell) []string {
-	var all []string
-	for line := range strings.Lines(string(cell.Source)) {
-		if strings.HasPrefix(line, "%") {
-			line = hostFlags.ReplaceAllString(line, "")
+// words returns a cell's source without its spacing. The magics of a cell that
+// measured are left out: they may differ in each host's own flags, such as --shard,
+// and their experiments are compared as values.
+func words(part report.Part) (all []string) {
+	measured := slices.ContainsFunc(part.Blocks, func(b report.Block) bool { return measuredSet(b) != nil })
+	for line := range strings.Lines(part.Code) {
+		if !measured || !strings.HasPrefix(line, "%") {
+			all = append(all, strings.Fields(line)...)
 		}
-		all = append(all, strings.Fields(line)...)
 	}
 	return all
+}
+
+func codeParts(b *bundle.Bundle) []report.Part {
+	return slices.DeleteFunc(slices.Clone(b.Document.Parts), func(p report.Part) bool { return p.Code == "" })
 }
 
 func codeCells(notebook *ipynb.Notebook) (cells []*ipynb.Cell) {

@@ -2,7 +2,6 @@ package merge
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,23 +9,16 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 )
 
-// head is what tells raw data that was measured in rounds from any other.
-type head struct {
-	Design *measure.Design `json:"design"`
-	Shard  measure.Shard   `json:"shard"`
-}
-
-func readHead(block report.Block) head {
-	var raw struct {
-		Set head `json:"set"`
+// measuredSet returns a block's set without its numbers, or nil unless it was measured in rounds.
+func measuredSet(block report.Block) *measure.Set {
+	if found := bundle.Outlines([]report.Block{block}); found != nil && found[0].Set.Design != nil {
+		return &found[0].Set.Set
 	}
-	if block.Raw == nil || block.Raw.Format != "measurements" || json.Unmarshal(block.Raw.Data, &raw) != nil {
-		return head{}
-	}
-	return raw.Set
+	return nil
 }
 
 func (m *Merged) joinCommand() (err error) {
@@ -42,8 +34,7 @@ func (m *Merged) joinCommand() (err error) {
 func (m *Merged) joinNotebook() error {
 	cells := make([][][]report.Block, len(codeCells(m.Sources[0].Notebook)))
 	for _, source := range m.Sources {
-		code := slices.DeleteFunc(slices.Clone(source.Document.Parts), func(p report.Part) bool { return p.Code == "" })
-		for i, part := range code {
+		for i, part := range codeParts(source) {
 			cells[i] = append(cells[i], part.Blocks)
 		}
 	}
@@ -123,7 +114,7 @@ func (m *Merged) attribute(block report.Block, host int) report.Block {
 func separate(blocks []report.Block) (experiments []*assess.Assessment, rest []report.Block, err error) {
 	rest = slices.Clone(blocks)
 	for _, block := range blocks {
-		if readHead(block).Design == nil {
+		if measuredSet(block) == nil {
 			continue
 		}
 		a, err := assess.FromRaw(block.Raw)

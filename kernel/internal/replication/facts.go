@@ -3,11 +3,10 @@ package replication
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/spec"
 )
 
 // The prefixes of facts' names.
@@ -30,7 +29,10 @@ func (r *Report) addFacts(original, rerun Run, pairs []pair) {
 			continue
 		}
 		a, b, name := p.original.Set, p.rerun.Set, p.name()
-		r.Settings = append(r.Settings, sideBySide(name, settings(a), settings(b))...)
+		first, second := spec.Methods(a.Design, b.Design)
+		settings := sideBySide(name, slices.Concat(spec.Arms(a), a.Subject, first), slices.Concat(spec.Arms(b), b.Subject, second))
+		// The arms and the subject already describe the harness.
+		r.Settings = append(r.Settings, slices.DeleteFunc(settings, func(f Fact) bool { return f.Same && spec.OfHarness(measure.Fact{Name: f.Name}) })...)
 		if a.Shard.Index > 0 {
 			r.shard = a.Shard
 		}
@@ -56,23 +58,6 @@ func (r *Report) addFacts(original, rerun Run, pairs []pair) {
 			r.warnings = append(r.warnings, report.Block{Experiment: name, Warnings: &report.Warnings{Items: fresh}})
 		}
 	}
-}
-
-func settings(set *measure.Set) (facts []measure.Fact) {
-	for _, arm := range set.Arms {
-		if RevisionsOf(set.Subject).Base != "" {
-			// It starts with what the commit was called, and the subject has the commit.
-			_, arm.Detail, _ = strings.Cut(arm.Detail, ", ")
-		}
-		if arm.Detail != "" {
-			facts = append(facts, measure.Fact{Name: arm.Name, Value: arm.Detail})
-		}
-	}
-	facts = append(append(facts, set.Subject...), measure.Fact{Name: "Effort", Value: set.Design.Effort})
-	if n := set.Design.FixedRounds; n > 0 {
-		facts = append(facts, measure.Fact{Name: "Fixed rounds", Value: strconv.Itoa(n)})
-	}
-	return facts
 }
 
 func listed(prefix string, values map[string]string) (facts []measure.Fact) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/spec"
 )
 
 // examine looks for a reason why agreement between the two runs of an
@@ -39,36 +39,13 @@ func (p pair) examine(started time.Time) Experiment {
 	return e
 }
 
-// Revisions is what an experiment between two commits compared.
-type Revisions struct {
-	Base, Head string
-	// Uncommitted says that head was the working tree, on top of that commit.
-	Uncommitted bool
-}
-
-// RevisionsOf reads an experiment's commits from its subject. Both are empty if
-// it has none.
-func RevisionsOf(subject []measure.Fact) (r Revisions) {
-	for _, fact := range subject {
-		switch commit, _, _ := strings.Cut(fact.Value, " "); fact.Name {
-		case "Base commit":
-			r.Base = commit
-		case "Head commit":
-			r.Head, r.Uncommitted = commit, strings.HasSuffix(fact.Value, " (with uncommitted work)")
-		}
-	}
-	return r
-}
-
 func (p pair) otherCode() (reason, remedy string) {
-	a, b := RevisionsOf(p.original.Set.Subject), RevisionsOf(p.rerun.Set.Subject)
-	// This artifact covers the commits and every uncommitted file.
-	const work = "revisions"
+	a, b := spec.Revisions(p.original.Set), spec.Revisions(p.rerun.Set)
 	switch {
 	case a.Base != b.Base || a.Head != b.Head:
 		return fmt.Sprintf("the original measured the commits %.10s..%.10s, and the rerun %.10s..%.10s", a.Base, a.Head, b.Base, b.Head),
 			"Name the original's commits in the notebook, or in its parameters with -p."
-	case (a.Uncommitted || b.Uncommitted) && p.original.Set.Design.Artifacts[work] != p.rerun.Set.Design.Artifacts[work]:
+	case (a.Uncommitted || b.Uncommitted) && a.Hash != b.Hash:
 		return "the uncommitted work that was measured is not the same in the two runs",
 			fmt.Sprintf("Check out %.10s and apply that work without committing it, or ask its author for a report of two commits.", a.Head)
 	}

@@ -2,105 +2,100 @@ package rerun
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/gitcmd"
-	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/kernel/internal/replication"
+	"github.com/perfnb/perfnb/internal/spec"
+	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/settings"
 )
 
-var (
-	commitHash = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
-	// rangeInCell matches the range of a magic or, in its second group, of git.Revisions.
-	rangeInCell = regexp.MustCompile(`(--git)(?:=|[ \t]+)(?:'[^'\n]*'|"[^"\n]*"|\S+)|(\bRange:)\s*(?:"[^"\n]*"|nb\.Param\("\w+"\))\s*([,}])`)
-)
+var commitHash = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
-// pinCommits replaces each range by the commits that it stood for, since
-// branches move.
-func (p *Plan) pinCommits(ctx context.Context) error {
-	if typed := flagValue(p.Command, "--git"); typed != "" {
-		found := revisionsIn(p.source.Document.Blocks())
-		if len(found) != 1 {
-			return fmt.Errorf("%s does not record which commits %s stood for; ask its author to measure again", p.source.Name, typed)
-		}
-		pinned, err := p.pin(ctx, found[0])
-		p.Command = withFlag(p.Command, "--git", pinned)
-		return err
-	}
-	parts := p.originalParts()
-	for i, cell := range p.cells() {
-		source, found := string(cell.Source), revisionsIn(parts[i].Blocks)
-		if len(found) == 0 {
-			continue
-		}
-		// The notebook may fetch the repository itself, so nothing here is an error.
-		const otherwise = "If the cell finds other commits, the report will say so."
-		matches := rangeInCell.FindAllStringSubmatch(source, -1)
-		if len(found) > 1 || len(matches) != 1 {
-			p.note("Cell [%d] shows a comparison of the commits %.10s..%.10s, but names no one range to pin. %s", i+1, found[0].Base, found[0].Head, otherwise)
-			continue
-		}
-		pinned, err := p.pin(ctx, found[0])
-		if err != nil {
-			p.note("Cell [%d] is not pinned: %v. %s", i+1, err, otherwise)
-			continue
-		}
-		match, text := matches[0], "--git "+pinned
-		if match[2] != "" {
-			text = "Range: " + strconv.Quote(pinned) + match[3]
-		}
-		cell.Source = ipynb.Text(strings.Replace(source, match[0], text, 1))
-	}
-	return nil
-}
-
-// revisionsIn lists the commits of each experiment among the blocks that has any.
-func revisionsIn(blocks []report.Block) (found []replication.Revisions) {
-	for _, block := range blocks {
-		var raw struct {
-			Set struct {
-				Subject []measure.Fact `json:"subject"`
-			} `json:"set"`
-		}
-		if block.Raw == nil || json.Unmarshal(block.Raw.Data, &raw) != nil {
-			continue
-		}
-		r := replication.RevisionsOf(raw.Set.Subject)
-		if commitHash.MatchString(r.Base) && commitHash.MatchString(r.Head) && (len(found) == 0 || found[len(found)-1] != r) {
-			found = append(found, r)
+// recordedCommits lists those of each experiment that compared any.
+func recordedCommits(b *bundle.Bundle) (found []settings.Commits) {
+	for _, o := range bundle.Outlines(b.Document.Blocks()) {
+		if r := spec.Revisions(&o.Set.Set); commitHash.MatchString(r.Base) && commitHash.MatchString(r.Head) {
+			found = append(found, settings.Commits{Name: o.Set.Name, Title: o.Title, Revisions: r})
 		}
 	}
 	return found
 }
 
-// pin returns the range that names the recorded commits in this checkout.
-func (p *Plan) pin(ctx context.Context, r replication.Revisions) (string, error) {
-	if gitcmd.Query(ctx, p.Dir, "rev-parse", "--show-toplevel") == "" {
-		return "", fmt.Errorf("the original compared the commits %.10s..%.10s, a bundle holds no repository, and %s is not in one; "+
-			"clone the project and run this in the clone, or name it with --dir", r.Base, r.Head, p.Dir)
-	}
+// lacks returns a commit that the folder's repository does not have, or "".
+func lacks(ctx context.Context, dir string, r measure.Revisions) string {
 	for _, commit := range []string{r.Base, r.Head} {
-		if gitcmd.Query(ctx, p.Dir, "rev-parse", "--verify", "--quiet", commit+"^{commit}") == "" {
-			return "", fmt.Errorf("the repository at %s lacks the commit %s that the original measured; "+
-				"fetch it (`git fetch origin %[2]s`), or name the right clone with --dir", p.Dir, commit)
+		if gitcmd.Query(ctx, dir, "rev-parse", "--verify", "--quiet", commit+"^{commit}") == "" {
+			return commit
 		}
+	}
+	return ""
+}
+
+// offerClone makes a clone to run in, if the original ran in one, the commits are
+// not here, and the user agrees. It goes into a new or empty --dir, or else the scratch folder.
+func (p *Plan) offerClone(ctx context.Context) error {
+	commits, dir := p.Rerun.Commits, p.options.Dir
+	if len(commits) == 0 || commits[0].Remote == "" || p.source.Manifest.CheckoutFolder == "" || lacks(ctx, dir, commits[0].Revisions) == "" {
+		return nil
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return nil // it is the user's to fetch into
+	} else if dir == "" {
+		dir = p.options.Scratch + "/clone"
+	}
+	address, _ := p.fill(commits[0].Remote)
+	question := fmt.Sprintf("The original compared commits of %s, which are not here. Clone it into %s?", address, dir)
+	if err := p.options.Confirm(visible(question)); err != nil {
+		return fmt.Errorf("%w, or run this in a clone of %s", err, visible(address))
+	}
+	_, err := gitcmd.Run(ctx, "", "clone", "--quiet", "--no-checkout", "--", address, dir)
+	for _, c := range commits {
+		if err == nil && c.Remote == commits[0].Remote && lacks(ctx, dir, c.Revisions) != "" {
+			_, _ = gitcmd.Run(ctx, dir, "fetch", "--quiet", "origin", c.Base, c.Head) // A pull request's are on no branch. Their lack is reported below.
+		}
+	}
+	if missing := lacks(ctx, dir, commits[0].Revisions); err == nil && missing != "" {
+		err = fmt.Errorf("it lacks the commit %s, which may never have been pushed", missing)
+	}
+	if err == nil {
+		_, err = gitcmd.Run(ctx, dir, "checkout", "--quiet", "--detach", commits[0].Head)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot clone %s: %w; get a clone with the original's commits, and name it with --dir", visible(address), err)
+	}
+	p.options.Dir = dir
+	return nil
+}
+
+// checkCommits says what will be measured in place of each range, since branches move.
+func (p *Plan) checkCommits(ctx context.Context) error {
+	if p.Call.Value("git") != "" && len(p.Rerun.Commits) == 0 {
+		return errors.New(p.source.Name + " does not record which commits its range stood for; ask its author to measure again")
 	}
 	const uncommitted = "The original's head was the working tree on top of %.10s, and a bundle holds no uncommitted work. %s " +
 		"Unless that is the same work, file for file, the outcome will be inconclusive."
-	switch {
-	case r.Uncommitted && gitcmd.Query(ctx, p.Dir, "rev-parse", "HEAD") == r.Head:
-		p.note(uncommitted, r.Head, "Your working tree is on that commit, and will be measured as it is.")
-		return r.Base + "..WORKTREE", nil
-	case r.Uncommitted:
-		p.note(uncommitted, r.Head, "That commit will be measured alone; to add the work, check the commit out and apply it.")
-	default:
-		p.note("The range is pinned to the original's commits, %.10s..%.10s, wherever its branches are now.", r.Base, r.Head)
+	for _, c := range p.Rerun.Commits {
+		switch missing := lacks(ctx, p.Dir, c.Revisions); {
+		case missing != "" && p.Notebook != nil:
+			p.note("%s compared the commits %.10s..%.10s, which are not here. Unless the notebook fetches them, the outcome will be inconclusive.", c.Name, c.Base, c.Head)
+		case missing != "" && gitcmd.Query(ctx, p.Dir, "rev-parse", "--show-toplevel") == "":
+			return fmt.Errorf("the original compared the commits %.10s..%.10s, a bundle holds no repository, and %s is not in one; "+
+				"clone the project and run this in the clone, or name it with --dir", c.Base, c.Head, p.Dir)
+		case missing != "":
+			return fmt.Errorf("the repository at %s lacks the commit %s that the original measured; "+
+				"fetch it (`git fetch origin %[2]s`), or name the right clone with --dir", p.Dir, missing)
+		case c.Uncommitted && gitcmd.Query(ctx, p.Dir, "rev-parse", "HEAD") == c.Head:
+			p.note(uncommitted, c.Head, "Your working tree is on that commit, and will be measured as it is.")
+		case c.Uncommitted:
+			p.note(uncommitted, c.Head, "That commit will be measured alone; to add the work, check the commit out and apply it.")
+		default:
+			p.note("The range is pinned to the original's commits, %.10s..%.10s, wherever its branches are now.", c.Base, c.Head)
+		}
 	}
-	return r.Base + ".." + r.Head, nil
+	return nil
 }

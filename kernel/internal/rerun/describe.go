@@ -8,7 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/internal/spec"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 )
 
 // code lays out all that the plan executes.
@@ -18,20 +19,23 @@ func (p *Plan) code() string {
 		fmt.Fprintf(&b, "%s\n    %s\n", heading, strings.ReplaceAll(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n", "\n    "))
 	}
 	if p.Notebook == nil {
-		section("The command:", "perfnb "+bundle.CommandLine(p.Command))
+		section("The command:", "perfnb "+call.Quote(p.Command()...))
 	}
-	for _, text := range p.Hypotheses {
-		section("Its hypotheses, whose checks are commands too:", text)
+	if p.value != nil {
+		section("The experiment that it stored, which is what runs:", strings.Join(spec.Lines(p.value), "\n"))
+	}
+	if len(p.Rerun.Hypotheses) > 0 {
+		section("Its hypotheses, whose checks are commands too:", strings.Join(p.Rerun.Hypotheses, "\n"))
 	}
 	for i, cell := range p.cells() {
 		section(fmt.Sprintf("Cell [%d]:", i+1), string(cell.Source))
 	}
 	var settings []string
 	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
-		settings = append(settings, "-p "+bundle.CommandLine([]string{name + "=" + p.Params[name]}))
+		settings = append(settings, "-p "+call.Quote(name+"="+p.Params[name]))
 	}
 	if p.Effort != "" {
-		settings = append(settings, "--effort "+p.Effort)
+		settings = append(settings, "--effort "+string(p.Effort))
 	}
 	if len(settings) > 0 {
 		section("With:", strings.Join(settings, "\n"))
@@ -53,13 +57,18 @@ func (p *Plan) Describe() string {
 	for _, note := range p.notes {
 		text += "Note: " + note + "\n"
 	}
-	var visible strings.Builder
+	return visible(text)
+}
+
+// visible spells out the characters with which a text could hide part of itself.
+func visible(text string) string {
+	var shown strings.Builder
 	for _, r := range text {
 		if (unicode.IsControl(r) && r != '\n' && r != '\t') || unicode.Is(unicode.Bidi_Control, r) {
-			visible.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
-			visible.WriteRune(r)
+			shown.WriteRune(r)
 		}
 	}
-	return visible.String()
+	return shown.String()
 }

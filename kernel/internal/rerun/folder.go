@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -55,9 +53,8 @@ func (p *Plan) chooseFolder(ctx context.Context) (err error) {
 		p.note("The current folder is in the bundle, or is read-only, so the rerun gets an empty one. --dir names another.")
 	case !m.OneOff:
 		// A notebook's cells run in its own folder.
-		at := slices.IndexFunc(m.Command, func(word string) bool { return strings.HasSuffix(word, ".ipynb") })
-		if at >= 0 && filepath.IsLocal(m.Command[at]) && exists(m.Command[at]) && !Within(m.Command[at], original) {
-			p.Dir = filepath.Join(p.Dir, filepath.Dir(m.Command[at]))
+		if args := p.typed.Args; len(args) > 0 && filepath.IsLocal(args[0]) && exists(args[0]) && !Within(args[0], original) {
+			p.Dir = filepath.Join(p.Dir, filepath.Dir(args[0]))
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package rerun
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,10 +23,10 @@ type restore struct {
 }
 
 // findInputs decides where each file that the original read will come from.
-func (p *Plan) findInputs() error {
+func (p *Plan) findInputs(context.Context) error {
 	var errs []error
 	for _, input := range p.source.Manifest.Inputs {
-		if _, taken := p.Hypotheses[input.Name]; !taken && !p.writes(input.Name) {
+		if taken := p.Rerun.Hypotheses != nil && input.Name == p.typed.Value("hypotheses"); !taken && !p.writes(input.Name) {
 			errs = append(errs, p.findInput(input))
 		}
 	}
@@ -35,10 +36,10 @@ func (p *Plan) findInputs() error {
 // writes reports whether one of the notebook's %%writefile cells makes a file.
 func (p *Plan) writes(name string) bool {
 	for _, cell := range p.cells() {
-		line, _, _ := strings.Cut(strings.TrimSpace(string(cell.Source)), "\n")
-		target := strings.Trim(strings.TrimPrefix(line, "%%writefile"), " \t\r\"")
-		if magic, _ := session.CellMagic(string(cell.Source)); magic == "%%writefile" && filepath.Clean(target) == filepath.Clean(name) {
-			return true
+		for magic, target := range session.CommandLines(string(cell.Source)) {
+			if magic == "%%writefile" && filepath.Clean(strings.Trim(target, `"`)) == filepath.Clean(name) {
+				return true
+			}
 		}
 	}
 	return false
@@ -79,7 +80,7 @@ func (p *Plan) findInput(input bundle.Input) error {
 			"if it is a rebuild of the same source, add --allow-changed", path)
 	case copied:
 		return fmt.Errorf("the original read %s, which is outside the folder it ran in; copy %s there from the bundle", input.Name, input.File)
-	case p.Notebook != nil || flagValue(p.Command, "--setup") != "" || flagValue(p.Command, "--build") != "":
+	case p.Notebook != nil || p.typed.Value("setup") != "" || p.typed.Value("build") != "" || p.source.Manifest.Source != "":
 		p.note("%s is not here, and the bundle has no copy (%s). Unless the code makes it, put it at %s first.", input.Name, input.Omitted, path)
 	default:
 		return fmt.Errorf("the original read %s, and the bundle has no copy (%s); put it at %s, or name the folder that has it with --dir",

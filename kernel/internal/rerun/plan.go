@@ -8,15 +8,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
+	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -25,7 +26,7 @@ type Options struct {
 	// Dir, if not empty, is the folder to run in.
 	Dir string
 	// Effort and Params override the original's.
-	Effort string
+	Effort runners.Effort
 	Params map[string]string
 	// AllowChanged accepts files here that differ from those the original read.
 	AllowChanged bool
@@ -33,23 +34,34 @@ type Options struct {
 	Bundle string
 	// Scratch is an empty folder that lasts as long as the rerun.
 	Scratch string
+	// Parse reads a command line, and Confirm asks the user a question.
+	Parse   call.Parser
+	Confirm func(question string) error
 }
 
 // Plan is a rerun, ready to be shown and then executed.
 type Plan struct {
 	// Dir is the absolute path of the folder to run in.
 	Dir string
-	// Command is the command line of a one-off bundle, and Hypotheses stands in for
-	// the file or the cell that it took its hypotheses from, by that name.
-	Command    []string
-	Hypotheses map[string]string
-	// Notebook is set instead of Command, along with its file's name and settings.
-	Notebook            *ipynb.Notebook
-	Name, Effort, Shard string
-	Params              map[string]string
+	// Rerun, Effort and Shard override whatever the code says.
+	Rerun  settings.Rerun
+	Effort runners.Effort
+	Shard  measure.Shard
+	// Notebook, with its file's name and its parameters, is what runs. If it is nil
+	// and there is no [Plan.Experiment], Call does.
+	Notebook *ipynb.Notebook
+	Name     string
+	Params   map[string]string
+	Call     call.Call
+	// Source is the body of Call's cell, if it had one.
+	Source string
 
+	// value is the experiment of a one-off bundle.
+	value   json.RawMessage
 	source  *bundle.Bundle
 	options Options
+	// typed is the original's command, if it can be read.
+	typed call.Call
 	// notes tell the user how the rerun departs from the original.
 	notes    []string
 	restores []restore
@@ -57,43 +69,40 @@ type Plan struct {
 	shown string
 }
 
-// shardInMagic matches the part that one host chose in its own copy of a notebook.
-var shardInMagic = regexp.MustCompile(`(?m)^(%.*)[ \t]--shard[ =]\d+/\d+`)
-
-// New plans the rerun of a bundle that has verified. It executes nothing from it
-// and writes nothing. An error says what is lacking, and how to supply it.
-func New(ctx context.Context, b *bundle.Bundle, options Options) (*Plan, error) {
-	p := &Plan{source: b, options: options, Params: map[string]string{}, Hypotheses: map[string]string{}}
-	merged := len(b.Manifest.Bundles) > 0
-	if merged {
-		// Every part of a merged bundle ran the same code.
-		p.source = b.Nested[b.Manifest.Bundles[0]]
-		for len(p.source.Manifest.Bundles) > 0 {
-			p.source = p.source.Nested[p.source.Manifest.Bundles[0]]
-		}
+// New plans the rerun of a bundle that has verified. It executes nothing from it,
+// and writes nothing but a clone that the user agrees to. An error says what is
+// lacking, and how to supply it.
+func New(ctx context.Context, b *bundle.Bundle, options Options) (p *Plan, err error) {
+	p = &Plan{source: b, options: options, Params: map[string]string{}}
+	// Every part of a merged bundle ran the same code.
+	for len(p.source.Manifest.Bundles) > 0 {
+		p.source, p.Rerun.Whole = p.source.Nested[p.source.Manifest.Bundles[0]], true
+	}
+	m := p.source.Manifest
+	p.typed, _ = options.Parse(m.Command) // A notebook or an experiment can do without it.
+	p.Rerun.Commits = recordedCommits(p.source)
+	if m.OneOff {
+		err = p.takeCommand()
+	} else {
+		p.Notebook, err = ipynb.Parse(m.Notebook, p.source.File(m.Notebook))
+		p.Name, p.Effort = m.Notebook, cmp.Or(options.Effort, runners.Effort(m.Effort))
+		// A run that stopped early recorded only some, and the rest keep the notebook's values.
+		maps.Copy(p.Params, m.Params)
+		maps.Copy(p.Params, options.Params)
+		_, _ = fmt.Sscanf(p.typed.Value("shard"), "%d/%d", &p.Shard.Index, &p.Shard.Count) // Most have none.
+	}
+	if p.Rerun.Whole {
+		p.Shard = measure.Shard{}
 		p.note("The bundle joins the work of several hosts. All of its rows will be measured on this one.")
-	} else if p.Shard = flagValue(b.Manifest.Command, "--shard"); p.Shard != "" {
-		p.note("The bundle is shard %s of its experiments, and only that shard will be measured.", p.Shard)
+	} else if p.Shard.Index > 0 {
+		p.note("The bundle is shard %d/%d of its experiments, and only that shard will be measured.", p.Shard.Index, p.Shard.Count)
 	}
-	take := p.takeNotebook
-	if p.source.Manifest.OneOff {
-		take = p.takeCommand
-	}
-	if err := take(); err != nil {
-		return nil, err
-	}
-	if merged {
-		for _, cell := range p.cells() {
-			cell.Source = ipynb.Text(shardInMagic.ReplaceAllString(string(cell.Source), "$1"))
+	for _, step := range []func(context.Context) error{p.offerClone, p.chooseFolder, p.checkCommits, p.findInputs} {
+		if err == nil {
+			err = step(ctx)
 		}
 	}
-	if err := p.chooseFolder(ctx); err != nil {
-		return nil, err
-	}
-	if err := p.pinCommits(ctx); err != nil {
-		return nil, err
-	}
-	if err := p.findInputs(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	p.shown = p.code()
@@ -101,94 +110,24 @@ func New(ctx context.Context, b *bundle.Bundle, options Options) (*Plan, error) 
 }
 
 func (p *Plan) note(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(p.notes, note) {
+		p.notes = append(p.notes, note)
+	}
 }
 
-// measuring and analysing list the commands whose bundles can be made again.
-var (
-	measuring = []string{"ab", "warmup"}
-	analysing = []string{"compare", "show", "heap"}
-)
-
-func (p *Plan) takeCommand() error {
-	m := p.source.Manifest
-	words := bundle.WithoutOutputFlags(m.Command)
-	measured := slices.ContainsFunc(m.Experiments, func(e bundle.Experiment) bool { return e.Design != nil })
-	switch {
-	case len(p.options.Params) > 0:
-		return fmt.Errorf("-p sets a notebook's parameters, and %s was made by a command", p.source.Name)
-	case len(words) > 0 && words[0] == "profile":
-		// Its process id, for one, would name some other process here.
-		return fmt.Errorf("%s is a profile, which has no speedup or hypothesis to replicate; record your own, and compare the two with `perfnb profile BASE HEAD`", p.source.Name)
-	case len(words) == 0 || !slices.Contains(slices.Concat(measuring, analysing), words[0]):
-		return fmt.Errorf("%s was made by %q, and does not hold all that it takes to run that again; "+
-			"ask its author for the report of the whole notebook", p.source.Name, bundle.CommandLine(words))
-	case measured && slices.Contains(analysing, words[0]):
-		return fmt.Errorf("%s analyses stored measurements, and does not say how they were made; "+
-			"ask its author for the report of the command or the notebook that measured them", p.source.Name)
-	case !measured && slices.Contains(words, "-"):
-		return fmt.Errorf("%s analyses what was piped to it, and measured nothing; `perfnb verify` checks its analysis", p.source.Name)
-	}
-	for _, name := range []string{"--extend", "--repeat", "--resume"} {
-		words = withoutSwitch(words, name)
-	}
-	if measured && p.options.Effort != "" {
-		words = withFlag(words, "--effort", p.options.Effort)
-	} else if measured && m.Experiments[0].Design != nil && m.Experiments[0].Design.Effort != string(runners.Standard) {
-		// A magic takes its effort from the run that it is part of.
-		words = withFlag(words, "--effort", m.Experiments[0].Design.Effort)
-	}
-	p.Command = withFlag(words, "--shard", p.Shard)
-	if !measured {
-		p.note("The bundle analyses files and measured nothing. The analysis will be repeated, but that replicates nothing.")
-	}
-	return p.takeHypotheses()
-}
-
-// takeHypotheses takes the hypotheses from the raw data, where they are certain
-// to be those that were judged.
-func (p *Plan) takeHypotheses() error {
-	for _, e := range p.source.Manifest.Experiments {
-		var raw struct {
-			Hypotheses []string `json:"hypotheses"`
-		}
-		if err := json.Unmarshal(p.source.File(e.Raw), &raw); err != nil {
-			return fmt.Errorf("%s: %s: %w", p.source.Name, e.Raw, err)
-		}
-		if flagValue(p.Command, "--fail-on") != "" {
-			// The flag adds its claims again, and the control after them.
-			gates, _ := verdict.Gate(verdict.Gates...)
-			if at := slices.IndexFunc(raw.Hypotheses, func(text string) bool {
-				return slices.ContainsFunc(gates, func(h verdict.Hypothesis) bool { return h.String() == text })
-			}); at >= 0 {
-				raw.Hypotheses = raw.Hypotheses[:at]
-			}
-		}
-		if len(raw.Hypotheses) > 0 {
-			p.Hypotheses[flagValue(p.Command, "--hypotheses")] = strings.Join(raw.Hypotheses, "\n")
+// Command returns the command line that the rerun's bundle records.
+func (p *Plan) Command() []string {
+	c := p.Call
+	if p.Notebook != nil {
+		c = call.Call{Command: []string{"run"}, Args: []string{p.Name}}.With("effort", string(p.Effort))
+		for _, name := range slices.Sorted(maps.Keys(p.Params)) {
+			c.Flags = append(c.Flags, call.Flag{Name: "param", Value: name + "=" + p.Params[name]})
 		}
 	}
-	return nil
-}
-
-var exportLine = regexp.MustCompile(`(?m)^[ \t]*%export\b.*$`)
-
-func (p *Plan) takeNotebook() (err error) {
-	m := p.source.Manifest
-	if p.Notebook, err = ipynb.Parse(m.Notebook, p.source.File(m.Notebook)); err != nil {
-		return err
+	if p.Shard.Index > 0 {
+		c = c.With("shard", fmt.Sprintf("%d/%d", p.Shard.Index, p.Shard.Count))
 	}
-	p.Name, p.Effort = m.Notebook, cmp.Or(p.options.Effort, m.Effort)
-	// A run that stopped early recorded only some, and the rest keep the notebook's values.
-	maps.Copy(p.Params, m.Params)
-	maps.Copy(p.Params, p.options.Params)
-	for _, cell := range p.cells() {
-		if source := string(cell.Source); session.Uses(source, "%export") {
-			// Its folder may well be the original's.
-			cell.Source = ipynb.Text(exportLine.ReplaceAllString(source, "%export"))
-		}
-	}
-	return nil
+	return c.Words()
 }
 
 // cells returns the cells that will run.
@@ -206,14 +145,17 @@ func (p *Plan) cells() (cells []*ipynb.Cell) {
 
 // rewrite passes all that will be executed through a function.
 func (p *Plan) rewrite(change func(string) string) {
-	for i, word := range p.Command {
-		p.Command[i] = change(word)
+	for _, texts := range [][]string{p.Call.Args, p.Call.Passed, p.Rerun.Hypotheses} {
+		for i, text := range texts {
+			texts[i] = change(text)
+		}
 	}
-	hypotheses := map[string]string{}
-	for name, text := range p.Hypotheses {
-		hypotheses[change(name)] = change(text)
+	for i, flag := range p.Call.Flags {
+		p.Call.Flags[i].Value = change(flag.Value)
 	}
-	p.Hypotheses = hypotheses
+	if p.value != nil {
+		p.value = spec.Rewrite(p.value, func(_, text string) string { return change(text) })
+	}
 	for name, value := range p.Params {
 		if _, own := p.options.Params[name]; !own {
 			p.Params[name] = change(value)
@@ -225,9 +167,4 @@ func (p *Plan) rewrite(change func(string) string) {
 			cell.Source = ipynb.Text(change(string(cell.Source)))
 		}
 	}
-}
-
-// originalParts returns what each of [Plan.cells] showed in the original.
-func (p *Plan) originalParts() []report.Part {
-	return slices.DeleteFunc(slices.Clone(p.source.Document.Parts), func(part report.Part) bool { return part.Code == "" })
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"go/scanner"
 	"go/token"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -155,4 +156,16 @@ func Completeness(code string) string {
 		return "incomplete"
 	}
 	return "complete"
+}
+
+// CommandLines yields each magic of a cell, with its % or %%, and each shell command,
+// as "!", with the rest of its line.
+func CommandLines(code string) iter.Seq2[string, string] {
+	return func(yield func(name, rest string) bool) {
+		for _, c := range parse(code).commands {
+			if !yield(c.name, c.rest) {
+				return
+			}
+		}
+	}
 }

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/notebooks"
-	"github.com/perfnb/perfnb/runners/testenv"
 )
 
 // program joins cells into one Go file, as gonb does over time: a declaration

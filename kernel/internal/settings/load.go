@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/store"
+	"github.com/perfnb/perfnb/internal/store"
 )
 
 // Measurements loads from the store. In a sharded run a name means this shard's

@@ -17,8 +17,9 @@ import (
 const SessionVariable = "PERFNB_SESSION"
 
 const (
-	fileName  = "settings.json"
-	storeName = ".perfnb"
+	fileName = "settings.json"
+	// StoreName is the store's folder, beside a notebook or in the working folder.
+	StoreName = ".perfnb"
 )
 
 // Settings are the choices in force for a command or a cell.
@@ -36,6 +37,8 @@ type Settings struct {
 	Resume bool `json:"resume,omitempty"`
 	// Shard, unless it is zero, is the part of each experiment to measure.
 	Shard measure.Shard `json:"shard,omitzero"`
+	// Rerun is set while a bundle is reproduced.
+	Rerun *Rerun `json:"rerun,omitempty"`
 	// Params holds the notebook's parameters. It is never nil.
 	Params map[string]string `json:"params"`
 	// Hypotheses holds the text of each named set of hypotheses. It is never nil.
@@ -48,7 +51,7 @@ func Default() *Settings {
 	// Without a working folder the relative path fails when it is first used.
 	dir, _ := os.Getwd()
 	return &Settings{
-		Store:      filepath.Join(dir, storeName),
+		Store:      filepath.Join(dir, StoreName),
 		Params:     map[string]string{},
 		Hypotheses: map[string]string{},
 	}

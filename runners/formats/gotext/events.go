@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/perfnb/perfnb/internal/charset"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // event is a line of `go test -json`.

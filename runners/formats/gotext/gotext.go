@@ -15,8 +15,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 const (

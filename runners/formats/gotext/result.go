@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // mostUnits bounds the metrics of one benchmark.

@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 type export struct {

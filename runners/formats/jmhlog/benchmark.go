@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // benchmark is the part of a log from a benchmark's first fork to its results.

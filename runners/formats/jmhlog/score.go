@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // The parts of a printed score. "±" and "≈" survive few encodings, so any short

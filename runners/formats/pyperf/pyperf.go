@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // metadata is stored at the highest level at which it is the same.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // Arm names the only arm of a file that does not name its arms.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 type seriesKey struct {

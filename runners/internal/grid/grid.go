@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/perfnb/perfnb/internal/charset"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // ErrNoHeader is the error for a file without the wanted header.

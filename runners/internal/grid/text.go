@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/runners/internal/textfile"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
-	"github.com/perfnb/perfnb/runners/internal/textfile"
 )
 
 // Confidence is the level of all of JMH's intervals.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // The logs are written by hand in HotSpot's layout.

@@ -10,7 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // sharded simulates twelve rows on four hosts, for up to 30 rounds. A host's rows

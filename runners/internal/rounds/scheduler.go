@@ -12,7 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/runners/internal/journal"
+	"github.com/perfnb/perfnb/internal/journal"
 )
 
 // Plan sets the limits of measuring.

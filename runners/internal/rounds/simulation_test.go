@@ -13,8 +13,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/runners/internal/journal"
-	"github.com/perfnb/perfnb/runners/testenv"
+	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // These tests put simulated hosts under the real scheduler and stopping rule.

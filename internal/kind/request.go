@@ -1,0 +1,100 @@
+package kind
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+// BodyLine is the cell's line on which a cell magic's body starts.
+const BodyLine = 2
+
+// Request holds what every kind is told by the flags or the cell.
+type Request struct {
+	// Values are those of the kind's own flag, and Passed the arguments after --.
+	Values, Passed []string
+	Name, Bench    string
+	// Arms names the arms, and Revisions says that they are two git revisions.
+	Arms      []string
+	Revisions bool
+	Params    map[string][]string
+	Env       []string
+	Timeout   time.Duration
+	// Body is a cell's source, and Variables holds its notebook's parameters.
+	Body      string
+	Variables map[string]string
+}
+
+// PerArm is a flag that is given once for all arms, or once for each.
+type PerArm struct {
+	Flag   string
+	Values []string
+}
+
+// CountArms returns how many arms there are, or the remedy if there is only one.
+func (r Request) CountArms(remedy string, lists ...PerArm) (int, error) {
+	count := 2
+	if !r.Revisions {
+		count = len(slices.MaxFunc(lists, func(a, b PerArm) int { return len(a.Values) - len(b.Values) }).Values)
+	}
+	if count < 2 {
+		return 0, errors.New("there is nothing to compare with; " + remedy)
+	}
+	for _, list := range lists {
+		if n := len(list.Values); n > 1 && n != count {
+			return 0, fmt.Errorf("%s is given %d times for %d arms; give it once, or once for each", list.Flag, n, count)
+		}
+	}
+	if len(r.Arms) > 0 && (len(r.Arms) != count || slices.Contains(r.Arms, "")) {
+		return 0, fmt.Errorf("--arms needs a name for each of the %d arms, with commas between", count)
+	}
+	return count, nil
+}
+
+// Variation ends a title with the benchmarks chosen and the flags that make arms.
+func (r Request) Variation(lists ...[]string) (text string) {
+	if r.Bench != "" {
+		text = " matching " + r.Bench
+	}
+	for _, values := range lists {
+		if len(values) > 1 {
+			text += ", " + Against(values)
+		}
+	}
+	return text
+}
+
+// ForArm returns an arm's value of a flag, or the zero value if there is none.
+func ForArm[T any](values []T, arm int) (value T) {
+	if len(values) > 0 {
+		value = values[min(arm, len(values)-1)]
+	}
+	return value
+}
+
+// Against makes a title of what tells the arms apart.
+func Against(values []string) string {
+	values = slices.Clone(values)
+	for i, v := range values {
+		if values[i] = strings.Join(strings.Fields(v), " "); values[i] == "" {
+			values[i] = "defaults"
+		}
+	}
+	return strings.Join(values, " vs ")
+}
+
+// SplitEach splits each line into words, as a shell would.
+func SplitEach(lines []string) (lists [][]string, err error) {
+	for _, line := range lines {
+		words, err := process.Split(line)
+		if err != nil {
+			return nil, err
+		}
+		lists = append(lists, words)
+	}
+	return lists, nil
+}

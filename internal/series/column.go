@@ -1,0 +1,123 @@
+package series
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
+)
+
+var (
+	// entry matches a line of a column: a number, and perhaps its unit.
+	entry = regexp.MustCompile(`^([-+]?[\d.,](?:[\d.,'’]|[ \x{202f}]\d{3})*(?:[eE][-+]?\d+)?) *((?:[nuµμm]?s|sec)(?:/op)?)?$`)
+	// notANumber matches what programs and spreadsheets write in a number's place.
+	notANumber = regexp.MustCompile(`^(#[A-Z/0]+[!?]|(?i:#?n/?a|[-+]?(nan|inf|infinity)|null|none))$`)
+	// headedUnit matches a heading that ends in a unit, such as "time (ms)".
+	headedUnit = regexp.MustCompile(`(?:^|[ _(\[])((?:[nuµμm]?s|seconds)(?:/op)?)[)\]]?$`)
+	// headedRate matches a heading over throughputs, whose curve is upside down.
+	headedRate = regexp.MustCompile(`(?i)throughput|(?:(?:ops?|req|s|b)/|[ _]per[ _])(?:[nuµμm]?s|sec|second|min|minute)[)\]]?$|(?:^|[ _(\[])[fqrt]ps[)\]]?$`)
+)
+
+// cell is one number of a column.
+type cell struct {
+	line int
+	unit string
+}
+
+// column is the lines of a file that holds one number on each.
+type column struct {
+	cells   []cell
+	numbers []string
+	heading string
+}
+
+// readColumn allows headings above the numbers, but only one in a row: a second
+// is more likely the first time, gone wrong.
+func readColumn(text []byte) (column, error) {
+	var c column
+	var mistake error
+	words, headingLine := 0, -1
+	for number, raw := range textfile.Lines(text) {
+		line := strings.Trim(strings.TrimRight(string(raw), ",;\t"), " \t\"")
+		if line == "" || strings.HasPrefix(line, "```") || (line[0] == '#' && !notANumber.MatchString(line)) {
+			continue
+		}
+		if m := entry.FindStringSubmatch(line); m != nil {
+			if len(c.cells) == MaxIterations {
+				return c, fmt.Errorf("line %d: a process may have at most %d iterations; time them in batches", number, MaxIterations)
+			}
+			c.cells, c.numbers = append(c.cells, cell{number, m[2]}), append(c.numbers, m[1])
+			continue
+		}
+		if words++; words > len(c.cells)+preamble {
+			return c, ErrFormat
+		}
+		if c.cells == nil && number > headingLine+1 && !notANumber.MatchString(line) {
+			c.heading, headingLine = line, number
+		} else if mistake == nil {
+			mistake = fmt.Errorf("line %d: %q is not a time; put one number on each line, or start the line with #", number, textfile.Excerpt(line))
+		}
+	}
+	if c.cells == nil || words > len(c.cells) {
+		return c, ErrFormat
+	}
+	return c, mistake
+}
+
+func parseColumn(text []byte, unit string) (*measure.Set, error) {
+	read, err := readColumn(text)
+	if err != nil {
+		return nil, err
+	}
+	cells, numbers := read.cells, read.numbers
+	if numbered(numbers) {
+		return nil, fmt.Errorf("line %d: %s looks like an iteration's number and its time; keep only the column of times", cells[0].line, numbers[0])
+	}
+	if headedRate.MatchString(read.heading) {
+		return nil, fmt.Errorf("the heading %q names a throughput, not a time; give 1 divided by each number, under a heading such as \"time (s)\"",
+			textfile.Excerpt(read.heading))
+	}
+	if m := headedUnit.FindStringSubmatch(strings.ToLower(read.heading)); m != nil {
+		unit = m[1]
+	}
+	comma, err := decimalComma(numbers)
+	if err != nil {
+		return nil, err
+	}
+	common := cmp.Or(cells[0].unit, unit)
+	p := measure.Process{Values: make([]float64, len(cells))}
+	for i, c := range cells {
+		v, err := parseTime(numbers[i], comma)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", c.line, err)
+		}
+		factor, ok := measure.Convert(cmp.Or(c.unit, unit), common)
+		if !ok {
+			return nil, fmt.Errorf("line %d: only some of the times have a unit; give one to all or to none", c.line)
+		}
+		p.Values[i] = v * factor
+	}
+	set := newSet("column of times")
+	return set, add(set, "", common, p)
+}
+
+// numbered reports whether what reads as decimal commas is really two columns,
+// of which the first counts the lines.
+func numbered(numbers []string) bool {
+	first := 0
+	for i, n := range numbers {
+		before, _, found := strings.Cut(n, ",")
+		count, err := strconv.Atoi(before)
+		if i == 0 {
+			first = count
+		}
+		if !found || err != nil || first > 1 || count != first+i {
+			return false
+		}
+	}
+	return len(numbers) > 2
+}

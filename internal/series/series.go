@@ -1,0 +1,132 @@
+// Package series reads the times of successive iterations from the plain files
+// that warm-up studies keep: the CSV of warmup_stats, a JSON array of arrays,
+// and a column of numbers.
+package series
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/textfile"
+)
+
+// MaxIterations is the most iterations that one process may have.
+const MaxIterations = 1_000_000
+
+// ErrFormat is wrapped by the error for a file in none of these formats.
+var ErrFormat = errors.New("not a warmup_stats CSV, a JSON array of arrays or a column of numbers")
+
+// Read reads a file, or stdin if path is "-". Its errors name the file.
+func Read(path string, stdin io.Reader, unit string) (*measure.Set, error) {
+	data, err := textfile.Read(path, stdin)
+	name := filepath.Base(path)
+	if path == textfile.Stdin {
+		name, path = "stdin", "standard input"
+	}
+	var set *measure.Set
+	if err == nil {
+		set, err = Parse(data, unit)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	set.Name = name
+	for i := range set.Rows {
+		set.Rows[i].Name = cmp.Or(set.Rows[i].Name, strings.TrimSuffix(name, filepath.Ext(name)), name)
+	}
+	return set, nil
+}
+
+var (
+	jsonNumbers = regexp.MustCompile(`^\[[\s\[\]]*("?[-+.\d]|null|NaN|Infinity|$)`)
+	jsonOther   = regexp.MustCompile(`^(\[\s*)?\{`)
+)
+
+// Parse reads the series in a file. The unit is that of numbers which state
+// none. If it is empty they have none, except that warmup_stats uses seconds.
+//
+// Rows keep the file's order, so a name may recur. A process's Round is one more
+// than the number that the file gives it.
+func Parse(data []byte, unit string) (*measure.Set, error) {
+	if _, isTime := measure.Convert(unit, "s"); unit != "" && !isTime {
+		return nil, fmt.Errorf("%q is not a unit of time; use s, ms, us or ns", unit)
+	}
+	text := charset.Decode(data)
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		return nil, errors.New("there is nothing in it; it should hold the time of each iteration")
+	case jsonNumbers.Match(start):
+		return parseJSON(text, unit)
+	case jsonOther.Match(start):
+		return nil, ErrFormat
+	}
+	if delimiter := findDelimiter(text); delimiter != 0 {
+		return parseCSV(text, delimiter, cmp.Or(unit, "s"))
+	}
+	return parseColumn(text, unit)
+}
+
+func newSet(source string) *measure.Set {
+	return &measure.Set{Source: source, Arms: []measure.Arm{{Name: "base"}}}
+}
+
+// add appends a process to the set's last row, or to a new one.
+func add(set *measure.Set, name, unit string, p measure.Process) error {
+	switch {
+	case len(p.Values) == 0:
+		return errors.New("the process has no times; remove it")
+	case len(p.Values) > MaxIterations:
+		return fmt.Errorf("a process may have at most %d iterations; time them in batches", MaxIterations)
+	}
+	if len(set.Rows) == 0 || set.Rows[len(set.Rows)-1].Name != name {
+		set.Rows = append(set.Rows, measure.Row{ID: measure.ID{Name: name}, Series: []measure.Series{{
+			Metric: measure.Metric{Name: "time", Unit: unit, Primary: true}, Arm: set.Arms[0].Name,
+		}}})
+	}
+	s := &set.Rows[len(set.Rows)-1].Series[0]
+	s.Processes = append(s.Processes, p)
+	return nil
+}
+
+func parseJSON(text []byte, unit string) (*measure.Set, error) {
+	arrays, err := textfile.JSON[[]json.RawMessage](text)
+	if err != nil {
+		return nil, err
+	}
+	var processes [][]json.RawMessage
+	for _, array := range arrays {
+		if len(array) == 0 || array[0][0] != '[' {
+			processes = append(processes, array)
+			continue
+		}
+		for _, item := range array {
+			var inner []json.RawMessage
+			if json.Unmarshal(item, &inner) != nil {
+				return nil, fmt.Errorf("process %d is %s, not an array of times", len(processes), textfile.Excerpt(string(item)))
+			}
+			processes = append(processes, inner)
+		}
+	}
+	set := newSet("JSON series")
+	for i, items := range processes {
+		p := measure.Process{Values: make([]float64, len(items))}
+		for j, item := range items {
+			if p.Values[j], err = parseTime(strings.Trim(string(item), `"`), false); err != nil {
+				return nil, fmt.Errorf("process %d, iteration %d: %w", i, j+1, err)
+			}
+		}
+		if err := add(set, "", unit, p); err != nil {
+			return nil, fmt.Errorf("process %d: %w", i, err)
+		}
+	}
+	return set, nil
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners"
+)
+
+// single is a flag that takes one value, where pflag would keep the last of several.
+type single struct {
+	pflag.Value
+	given *string
+}
+
+func (s *single) Set(text string) error {
+	if s.given != nil && *s.given != text {
+		return fmt.Errorf("it is already given as %q, and takes one value", *s.given)
+	}
+	s.given = &text
+	return s.Value.Set(text)
+}
+
+// refuseRepeats makes each of a command's flags, apart from lists and switches, a [single].
+func refuseRepeats(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if _, list := flag.Value.(pflag.SliceValue); !list && flag.NoOptDefVal == "" {
+			if flag.Value = (&single{Value: flag.Value}); flag.DefValue == "0s" {
+				flag.DefValue = "" // or the help would show it
+			}
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		refuseRepeats(sub)
+	}
+}
+
+// effortFlag is a flag that names an effort.
+type effortFlag runners.Effort
+
+var efforts = []string{string(runners.Quick), string(runners.Standard), string(runners.Thorough)}
+
+func addEffortFlag(cmd *cobra.Command, effort *runners.Effort, usage string) {
+	cmd.Flags().Var((*effortFlag)(effort), "effort", usage)
+	_ = cmd.RegisterFlagCompletionFunc("effort", cobra.FixedCompletions(efforts, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+}
+
+func (f *effortFlag) String() string { return string(*f) }
+
+func (f *effortFlag) Type() string { return "string" }
+
+func (f *effortFlag) Set(text string) error {
+	if *f = effortFlag(text); text != "" && !slices.Contains(efforts, text) {
+		return errors.New("it must be quick, standard or thorough")
+	}
+	return nil
+}
+
+func addShardFlag(cmd *cobra.Command, shard *measure.Shard) {
+	cmd.Flags().Var((*shardFlag)(shard), "shard", "measure only part `I/N` of the rows, such as 2/4, for perfnb merge to join")
+}
+
+// shardFlag is a flag written as I/N.
+type shardFlag measure.Shard
+
+func (s *shardFlag) String() string {
+	if s.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.Index, s.Count)
+}
+
+func (s *shardFlag) Type() string { return "I/N" }
+
+func (s *shardFlag) Set(text string) error {
+	over, under, _ := strings.Cut(text, "/")
+	index, badIndex := strconv.Atoi(strings.TrimSpace(over))
+	count, badCount := strconv.Atoi(strings.TrimSpace(under))
+	if badIndex != nil || badCount != nil || index < 1 || index > count || count > measure.MostShards {
+		return fmt.Errorf("write I/N, such as 2/4, where I counts from 1 to N, and N is at most %d", measure.MostShards)
+	}
+	*s = shardFlag{Index: index, Count: count}
+	return nil
+}
+
+// percentage is a flag written as 5% or as 0.05.
+type percentage float64
+
+func (p *percentage) String() string { return report.Percent(float64(*p)) }
+
+func (p *percentage) Type() string { return "percent" }
+
+func (p *percentage) Set(text string) error {
+	digits, percent := strings.CutSuffix(text, "%")
+	v, err := strconv.ParseFloat(digits, 64)
+	if percent {
+		v /= 100
+	}
+	if err != nil || !(v > 0 && v <= 1) || (v == 1 && !percent) {
+		return errors.New("write a percentage above 0 and up to 100%, such as 5%")
+	}
+	*p = percentage(v)
+	return nil
+}

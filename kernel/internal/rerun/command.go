@@ -1,0 +1,81 @@
+package rerun
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/runners"
+)
+
+// takeCommand plans the rerun of a one-off bundle: from its stored experiment or,
+// where it has none, by its command.
+func (p *Plan) takeCommand() error {
+	name, typed := p.source.Name, p.typed
+	p.Call, p.Source = typed.Without(call.Output, call.Local).With("shard", ""), p.source.Manifest.Source
+	for i := range p.Rerun.Commits {
+		p.Rerun.Commits[i].Name = ""
+	}
+	if len(p.options.Params) > 0 {
+		return fmt.Errorf("-p sets a notebook's parameters, and %s was made by a command", name)
+	}
+	outlines := bundle.Outlines(p.source.Document.Blocks())
+	measured := len(outlines) > 0 && outlines[0].Set.Design != nil
+	if len(outlines) > 0 {
+		// The raw data's hypotheses are certain to be those that were judged.
+		p.Rerun.Hypotheses, p.Shard = append([]string{}, outlines[0].Hypotheses...), outlines[0].Set.Shard
+	}
+	if measured && outlines[0].Set.Design.Experiment != nil {
+		if found, err := p.takeExperiment(outlines[0]); found || err != nil {
+			return err
+		}
+	}
+	unrepeatable := slices.IndexFunc(typed.Flags, func(f call.Flag) bool { return f.Role == call.Unrepeatable })
+	switch {
+	case len(typed.Command) != 1: // the first release did not keep the cell of %%bench LANGUAGE
+		return fmt.Errorf("%s was made by %q, and does not hold all that it takes to run that again; "+
+			"ask its author for the report of the whole notebook", name, call.Quote(p.source.Manifest.Command...))
+	case unrepeatable >= 0:
+		return fmt.Errorf("%s was made with --%s, which would name something else here; ask its author to give the command after -- instead", name, typed.Flags[unrepeatable].Name)
+	case measured && !typed.Measures:
+		return fmt.Errorf("%s analyses stored measurements, and does not say how they were made; "+
+			"ask its author for the report of the command or the notebook that measured them", name)
+	case slices.Contains(typed.Args, "-"):
+		return fmt.Errorf("%s analyses what was piped to it, and measured nothing; `perfnb verify` checks its analysis", name)
+	case measured:
+		// A magic takes its effort from the run that it is part of.
+		p.Effort = cmp.Or(p.options.Effort, runners.Effort(outlines[0].Set.Design.Effort))
+	case len(outlines) > 0:
+		p.note("The bundle analyses files and measured nothing. The analysis will be repeated, but that replicates nothing.")
+	}
+	return nil
+}
+
+// takeExperiment reports false if the experiment's harness was code rather than data.
+func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
+	var x runners.Experiment
+	if err := json.Unmarshal(o.Set.Design.Experiment, &x); err != nil {
+		return false, fmt.Errorf("%s: %w", p.source.Name, err)
+	} else if x.Harness == nil {
+		return false, nil
+	}
+	// Stored rounds may have been asked other questions than they were measured for.
+	x.Title, x.Hypotheses, x.Margin, x.Alpha, x.Exploratory = o.Title, nil, o.Margin, o.Alpha, o.Exploratory
+	x.Effort = cmp.Or(p.options.Effort, x.Effort)
+	p.value, err = json.Marshal(x)
+	return true, err
+}
+
+// Experiment returns the experiment to run, or nil if the plan has a command or a notebook.
+func (p *Plan) Experiment() (x *runners.Experiment, err error) {
+	if p.value == nil {
+		return nil, nil
+	}
+	if err = json.Unmarshal(p.value, &x); err == nil {
+		x.Hypotheses, err = p.Rerun.ParseHypotheses()
+	}
+	return x, err
+}

@@ -1,0 +1,70 @@
+package settings
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/runners"
+)
+
+// Rerun is what a reproduction takes from its original, whatever the code says.
+// Its cells write no bundles, since one might replace the original.
+type Rerun struct {
+	Commits []Commits `json:"commits"`
+	// Hypotheses, if not nil, replaces all of a command's own.
+	Hypotheses []string `json:"hypotheses"`
+	// Whole ignores the shard that a cell chooses.
+	Whole bool `json:"whole"`
+}
+
+// Commits are those that an experiment of the original compared. Without a name,
+// they are for any.
+type Commits struct {
+	Name, Title string
+	measure.Revisions
+}
+
+// ParseHypotheses returns the Hypotheses.
+func (r *Rerun) ParseHypotheses() ([]verdict.Hypothesis, error) {
+	if len(r.Hypotheses) == 0 {
+		return nil, nil
+	}
+	return verdict.Parse("the original's hypotheses", strings.Join(r.Hypotheses, "\n"))
+}
+
+// Run measures an experiment under the settings.
+func (s *Settings) Run(ctx context.Context, e runners.Experiment, options runners.Options) (*measure.Set, error) {
+	e.Effort, options.Store = cmp.Or(s.Effort, e.Effort), s.Store
+	if s.Rerun != nil {
+		for _, c := range s.Rerun.Commits {
+			// A default name changes with a path in the command, and between releases.
+			if c.Name == e.Name || (c.Title == e.Title && c.Title != "") || c.Name == "" {
+				options.Commits = append(options.Commits, c.Revisions)
+			}
+		}
+		if s.Rerun.Whole {
+			options.Shard = measure.Shard{}
+		}
+	}
+	return runners.Run(ctx, e, options)
+}
+
+// NotebookReuse says what a cell does with the measurements stored under its
+// experiment's name. A headless run starts from nothing wherever it is run, so
+// there a request to extend or repeat simply measures.
+func (s *Settings) NotebookReuse(extend, repeat bool) runners.Reuse {
+	switch {
+	case s.Reuse:
+		return runners.Stored
+	case s.Resume:
+		return runners.Resume
+	case !s.Interactive || repeat:
+		return runners.Repeat
+	case extend:
+		return runners.Extend
+	}
+	return runners.IfUnchanged
+}

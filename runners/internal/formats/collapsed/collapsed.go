@@ -1,0 +1,180 @@
+// Package collapsed reads and writes collapsed (or folded) stacks, the input of
+// flamegraph.pl: on each line the frames, outermost first and joined by
+// semicolons, then a space and a count.
+package collapsed
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/textfile"
+	"github.com/perfnb/perfnb/runners/internal/stacks"
+)
+
+const (
+	longestLine = 64 << 20
+	// mostSamples keeps sums exact in a float64.
+	mostSamples = 1 << 53
+	// truncatedMark stands for the outer frames that a recorder dropped.
+	truncatedMark = "[truncated]"
+)
+
+// Read reads collapsed stacks a line at a time. The format
+// does not say what was sampled, so the counts are taken as CPU samples.
+func Read(r io.Reader) (*hotspots.Profile, error) {
+	p := parser{profile: hotspots.New(""), frames: map[string]hotspots.FrameID{}}
+	lines := bufio.NewScanner(charset.Reader(r))
+	lines.Buffer(make([]byte, 1<<20), longestLine)
+	lines.Split(splitLines)
+	number := 1
+	for ; lines.Scan(); number++ {
+		if err := p.line(lines.Bytes()); err != nil {
+			return nil, errors.Join(lines.Err(), fmt.Errorf("line %d: %w", number, err))
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB; record shallower stacks", number, longestLine>>20)
+	case err != nil:
+		return nil, err
+	case p.lines > 1 && p.twoCounts == p.lines:
+		return nil, errors.New("each line has two counts, as in a difference of profiles; give the two profiles themselves")
+	}
+	return p.profile, nil
+}
+
+// splitLines ends a line at LF, CRLF or, in a file that has no LF, CR.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	if advance > 0 && data[advance-1] == '\n' {
+		return advance, line, err
+	}
+	if end := bytes.IndexByte(data, '\r'); end >= 0 && end+1 < len(data) {
+		return end + 1, data[:end], nil
+	}
+	return advance, line, err
+}
+
+type parser struct {
+	profile          *hotspots.Profile
+	frames           map[string]hotspots.FrameID
+	total            int64
+	lines, twoCounts int
+	// previous is the last line's frames, and steps the stack after each of them.
+	// Neighbouring lines share most of their frames.
+	previous []byte
+	steps    []step
+}
+
+type step struct {
+	end   int
+	stack hotspots.Stack
+}
+
+// thread matches the first frame of async-profiler's stacks, when it keeps threads apart.
+var thread = regexp.MustCompile(`^\[(.*?) ?tid=\d+\](?:;|$)`)
+
+func (p *parser) line(line []byte) error {
+	line = bytes.TrimSpace(line)
+	frames, count, ok := cutCount(line)
+	switch {
+	case len(line) == 0 || line[0] == '#' && (!ok || !bytes.Contains(line, []byte(";"))) || bytes.HasPrefix(line, []byte("```")):
+		return nil
+	case !ok:
+		return fmt.Errorf("%q does not end in a whole number of samples; collapsed stacks look like \"main;parse;read 12\"", textfile.Excerpt(string(line)))
+	}
+	if p.total += count; p.total > mostSamples {
+		return errors.New("the counts are too large to be numbers of samples")
+	}
+	p.lines++
+	if _, _, ok := cutCount(frames); ok {
+		p.twoCounts++
+	}
+	sample := hotspots.Sample{Kind: hotspots.CPU, Count: count}
+	if bytes.HasPrefix(frames, []byte("[")) {
+		if match := thread.FindSubmatch(frames[:min(len(frames), 512)]); match != nil {
+			sample.Thread, frames = string(charset.Decode(match[1])), frames[len(match[0]):]
+		}
+		frames, sample.Truncated = bytes.CutPrefix(frames, []byte(truncatedMark))
+	}
+	sample.Stack = p.stack(frames)
+	p.profile.Add(sample)
+	return stacks.Check(sample.Stack)
+}
+
+// cutCount divides a line into its frames and the count that ends it.
+func cutCount(line []byte) (frames []byte, count int64, ok bool) {
+	start := len(line)
+	for start > 0 && (line[start-1] == '.' || '0' <= line[start-1] && line[start-1] <= '9') {
+		start--
+	}
+	frames = bytes.TrimRightFunc(line[:start], unicode.IsSpace)
+	if len(frames) == start || start == len(line) {
+		return nil, 0, false
+	}
+	n, err := strconv.ParseFloat(string(line[start:]), 64)
+	return frames, int64(n), err == nil && n <= mostSamples && n == float64(int64(n))
+}
+
+func (p *parser) stack(frames []byte) hotspots.Stack {
+	shared := commonPrefix(frames, p.previous)
+	for len(p.steps) > 0 && p.steps[len(p.steps)-1].end > shared {
+		p.steps = p.steps[:len(p.steps)-1]
+	}
+	var at step
+	if len(p.steps) > 0 {
+		at = p.steps[len(p.steps)-1]
+	}
+	for at.end < len(frames) {
+		text, _, _ := bytes.Cut(frames[at.end:], []byte(";"))
+		at.end += len(text) + 1
+		if text = bytes.TrimSpace(text); len(text) == 0 {
+			continue
+		}
+		id, ok := p.frames[string(text)]
+		if !ok {
+			id = p.profile.Intern(hotspots.Frame{Name: methodName(string(charset.Decode(text)))})
+			p.frames[string(text)] = id
+		}
+		at.stack = p.profile.Push(at.stack, id)
+		p.steps = append(p.steps, at)
+	}
+	p.previous = append(p.previous[:0], frames...)
+	return at.stack
+}
+
+func commonPrefix(a, b []byte) int {
+	const block = 64
+	n, most := 0, min(len(a), len(b))
+	for n+block <= most && bytes.Equal(a[n:n+block], b[n:n+block]) {
+		n += block
+	}
+	for n < most && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+var (
+	// annotation says how a frame was compiled, which must not split a method.
+	annotation = regexp.MustCompile(`_\[[jikw01]\]$`)
+	// javaName matches a class with slashes, but not a Go package's path.
+	javaName = regexp.MustCompile(`^(?:\w+/)+(?:[A-Z]|\w*\$|\w+__init)[^ ]*\.[^ ./]+$`)
+)
+
+func methodName(frame string) string {
+	name := annotation.ReplaceAllString(frame, "")
+	if javaName.MatchString(name) {
+		return strings.ReplaceAll(name, "/", ".")
+	}
+	return name
+}

@@ -1,0 +1,187 @@
+// Package cpuprofile reads the .cpuprofile files of V8, which Node, Deno and
+// Chrome write.
+package cpuprofile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/textfile"
+)
+
+// file is the DevTools protocol's Profiler.Profile. Its times are in microseconds.
+type file struct {
+	Nodes              []node
+	Samples            []int64
+	TimeDeltas         []float64
+	StartTime, EndTime float64
+	// Head and Timestamps take the place of Nodes and TimeDeltas in older files.
+	Head       *oldNode
+	Timestamps []float64
+	// Profile holds the file when the protocol's whole answer was saved.
+	Profile *file
+	// Thread is not V8's. perfnb adds it for a worker.
+	Thread string `json:"perfnbThread"`
+}
+
+type node struct {
+	ID, Parent, HitCount int64
+	CallFrame            callFrame
+	Children             []int64
+}
+
+type callFrame struct {
+	FunctionName, URL string
+	// These count from 0 in a node, and from 1 in an oldNode.
+	LineNumber, ColumnNumber int
+}
+
+type oldNode struct {
+	callFrame
+	ID, HitCount int64
+	Children     []oldNode
+}
+
+const remedy = "; use the file as V8 wrote it"
+
+// Parse reads a profile. V8 samples by the clock, so all the samples are wall
+// samples, and those in which the program was not idle are CPU samples as well.
+func Parse(data []byte) (*hotspots.Profile, error) {
+	files, err := textfile.JSON[file](textfile.Unfenced(data))
+	if err != nil {
+		return nil, err
+	}
+	if len(files) > 1 {
+		return nil, errors.New("it holds several JSON values; give each profile a file of its own")
+	}
+	f := cmp.Or(files[0].Profile, &files[0])
+	if f.Head != nil {
+		f.flatten(*f.Head, 0)
+	}
+	if len(f.Nodes) == 0 {
+		return nil, errors.New(`it is JSON, but not a V8 CPU profile, which has "nodes" or "head"; write one with node --cpu-prof`)
+	}
+	p := hotspots.New("")
+	stacks, err := f.stacks(p)
+	if err != nil {
+		return nil, err
+	}
+	counts, total := map[int64]int64{}, int64(len(f.Samples))
+	for i, id := range f.Samples {
+		if _, ok := stacks[id]; !ok {
+			return nil, fmt.Errorf("sample %d is of node %d, which is not in the call tree%s", i+1, id, remedy)
+		}
+		counts[id]++
+	}
+	if len(f.Samples) == 0 {
+		for _, n := range f.Nodes {
+			counts[n.ID] = min(max(n.HitCount, 0), 1<<32)
+			total += counts[n.ID]
+		}
+	}
+	period := f.period(total)
+	p.Processes[0].Duration = time.Duration(period * total)
+	for _, kind := range []hotspots.Kind{hotspots.CPU, hotspots.Wall} {
+		p.Periods[kind] = period
+		for _, n := range f.Nodes {
+			if kind == hotspots.Wall || !n.idle() {
+				p.Add(hotspots.Sample{Kind: kind, Stack: stacks[n.ID], Thread: f.Thread, Count: counts[n.ID], Weight: counts[n.ID] * period})
+			}
+		}
+	}
+	return p, nil
+}
+
+func (n node) idle() bool { return n.CallFrame.FunctionName == "(idle)" }
+
+func (f *file) flatten(old oldNode, parent int64) {
+	n := node{ID: cmp.Or(old.ID, -int64(len(f.Nodes)+1)), Parent: parent, HitCount: old.HitCount, CallFrame: old.callFrame}
+	n.CallFrame.LineNumber--
+	n.CallFrame.ColumnNumber--
+	f.Nodes = append(f.Nodes, n)
+	for _, child := range old.Children {
+		f.flatten(child, n.ID)
+	}
+}
+
+// stacks returns the stack of each node that the root leads to.
+func (f *file) stacks(p *hotspots.Profile) (map[int64]hotspots.Stack, error) {
+	frames, children, called := map[int64]callFrame{}, map[int64][]int64{}, map[int64]bool{}
+	for _, n := range f.Nodes {
+		if _, twice := frames[n.ID]; twice {
+			return nil, fmt.Errorf("two nodes have the id %d%s", n.ID, remedy)
+		}
+		frames[n.ID] = n.CallFrame
+		children[n.ID] = append(children[n.ID], n.Children...)
+		for _, child := range n.Children {
+			called[child] = true
+		}
+		if n.Parent != 0 {
+			children[n.Parent], called[n.ID] = append(children[n.Parent], n.ID), true
+		}
+	}
+	stacks := map[int64]hotspots.Stack{}
+	var queue []int64
+	visit := func(id int64, caller hotspots.Stack) {
+		frame, exists := frames[id]
+		if _, seen := stacks[id]; exists && !seen {
+			if frame.FunctionName != "(root)" {
+				caller = p.Push(caller, p.Intern(frame.frame()))
+			}
+			stacks[id], queue = caller, append(queue, id)
+		}
+	}
+	for _, n := range f.Nodes {
+		if !called[n.ID] {
+			visit(n.ID, 0)
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		for _, child := range children[queue[i]] {
+			visit(child, stacks[queue[i]])
+		}
+	}
+	return stacks, nil
+}
+
+func (c callFrame) frame() hotspots.Frame {
+	frame := hotspots.Frame{Name: cmp.Or(c.FunctionName, "(anonymous)"), File: c.URL}
+	if c.URL == "" {
+		return frame
+	}
+	// The folder of a script differs between two checkouts, but a library's does not.
+	const libraries = "/node_modules/"
+	script := path.Base(c.URL)
+	if at := strings.LastIndex(c.URL, libraries); at >= 0 {
+		script = c.URL[at+len(libraries):]
+	}
+	frame.Overload = fmt.Sprintf("%s:%d:%d", script, max(c.LineNumber+1, 0), max(c.ColumnNumber+1, 0))
+	return frame
+}
+
+// period returns the mean time between samples in nanoseconds, or 0.
+func (f *file) period(samples int64) int64 {
+	var micros float64
+	switch {
+	case len(f.TimeDeltas) > 1:
+		// The first is the time that the profiler took to start.
+		for _, delta := range f.TimeDeltas[1:] {
+			micros += delta / float64(len(f.TimeDeltas)-1)
+		}
+	case len(f.Timestamps) > 1:
+		micros = (f.Timestamps[len(f.Timestamps)-1] - f.Timestamps[0]) / float64(len(f.Timestamps)-1)
+	case samples > 0 && f.Head != nil: // Older files start and end in seconds.
+		micros = (f.EndTime - f.StartTime) * 1e6 / float64(samples)
+	case samples > 0:
+		micros = (f.EndTime - f.StartTime) / float64(samples)
+	}
+	if micros < 0 || micros*float64(samples) > 1e15 {
+		return 0
+	}
+	return int64(micros*1000 + 0.5)
+}
