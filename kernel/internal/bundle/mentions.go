@@ -10,7 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/perfnb/perfnb/kernel/internal/call"
-	"github.com/perfnb/perfnb/kernel/internal/session"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -60,9 +60,9 @@ func findMentions(c Contents) mentions {
 		return "${" + name + "}"
 	}
 	for _, part := range c.Document.Parts {
-		_, body := session.CellMagic(part.Code)
-		for name, rest := range session.CommandLines(part.Code) {
-			rest = os.Expand(rest, param)
+		_, body := cellparse.CellMagic(part.Code)
+		for _, line := range cellparse.Parse(part.Code).Commands {
+			name, rest := line.Name, os.Expand(line.Rest, param)
 			if name == "!" {
 				m.addScript(rest)
 			} else if args, err := process.Split(strings.TrimLeft(name, "%") + " " + rest); name == "%%bash" || name == "%%sh" ||

@@ -7,9 +7,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/kernel/internal/session"
 )
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&#$|~]")
@@ -50,7 +50,7 @@ func writeOneOffNotebook(w io.Writer, m *Manifest, doc *report.Document) error {
 func ShownParams(doc *report.Document) map[string]string {
 	params := map[string]string{}
 	for _, part := range doc.Parts {
-		if magic, _ := session.CellMagic(part.Code); magic == "%%params" && len(part.Blocks) > 0 && part.Blocks[0].Table != nil {
+		if magic, _ := cellparse.CellMagic(part.Code); magic == "%%params" && len(part.Blocks) > 0 && part.Blocks[0].Table != nil {
 			for _, row := range part.Blocks[0].Table.Rows {
 				if len(row) > 1 {
 					params[row[0].Text] = row[1].Text

@@ -11,9 +11,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/kernel/internal/session"
 )
 
 var outOfOrder = measure.Warning{
@@ -39,7 +39,7 @@ func notebookContents(notebook *ipynb.Notebook, name string) (bundle.Contents, e
 // forgetExports clears what earlier tries at %export left in a notebook.
 func forgetExports(notebook *ipynb.Notebook) {
 	for i, cell := range notebook.Cells {
-		if session.Only(string(cell.Source), "%export") {
+		if cellparse.Only(string(cell.Source), "%export") {
 			notebook.Cells[i].Outputs = nil
 		}
 	}
@@ -57,7 +57,7 @@ func inspectRun(notebook *ipynb.Notebook) savedRun {
 	for i, cell := range notebook.Cells {
 		source := strings.TrimSpace(string(cell.Source))
 		switch {
-		case cell.Type != ipynb.CodeCell || source == "" || session.Only(source, "%export"):
+		case cell.Type != ipynb.CodeCell || source == "" || cellparse.Only(source, "%export"):
 		case cell.Count == 0 && len(cell.Outputs) == 0:
 			run.undone = cmp.Or(run.undone, fmt.Sprintf("cell %d has not been run", i+1))
 		case cell.Count == 0 || slices.ContainsFunc(cell.Outputs, display.Unfinished):
@@ -76,7 +76,7 @@ func inspectRun(notebook *ipynb.Notebook) savedRun {
 func untested(doc *report.Document) string {
 	var judged map[string]bool
 	for _, part := range doc.Parts {
-		magic, body := session.CellMagic(part.Code)
+		magic, body := cellparse.CellMagic(part.Code)
 		if magic != "%%hypotheses" {
 			continue
 		}

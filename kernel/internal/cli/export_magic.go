@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
 )
@@ -135,14 +136,14 @@ func (m *magics) matches(path string, notebook *ipynb.Notebook) error {
 	for i := range notebook.Cells {
 		cell := &notebook.Cells[i]
 		source := strings.TrimSpace(string(cell.Source))
-		if cell.Type != ipynb.CodeCell || source == "" || session.Only(source, "%export") {
+		if cell.Type != ipynb.CodeCell || source == "" || cellparse.Only(source, "%export") {
 			continue
 		}
 		same := func(run session.Execution) bool {
 			return strings.TrimSpace(strings.ReplaceAll(run.Code, "\r\n", "\n")) == source
 		}
 		switch {
-		case session.Uses(source, "%export"):
+		case cellparse.Uses(source, "%export"):
 			return fmt.Errorf("cell %d does more than export, and a running cell cannot be saved; give %%export a cell of its own", i+1)
 		case !slices.ContainsFunc(m.history, same):
 			return fmt.Errorf("cell %d, as saved, has not been run since the kernel started; run it if need be, %s", i+1, saveRemedy)
@@ -161,7 +162,7 @@ func (m *magics) matches(path string, notebook *ipynb.Notebook) error {
 		return err
 	}
 	for i, run := range m.history {
-		if !session.Uses(run.Code, "%export") && info.ModTime().Add(clockGrain).Before(run.Finished) {
+		if !cellparse.Uses(run.Code, "%export") && info.ModTime().Add(clockGrain).Before(run.Finished) {
 			return fmt.Errorf("it was last saved before cell [%d] finished; %s", i+1, saveRemedy)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/headless"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
@@ -121,13 +122,13 @@ func (r *notebookRun) check() error {
 	}
 	var declared []string
 	for i, cell := range r.notebook.Cells {
-		if magic, body := session.CellMagic(string(cell.Source)); cell.Type == ipynb.CodeCell && magic == "%%params" {
-			params, err := parseParams(body)
+		if magic, body := cellparse.CellMagic(string(cell.Source)); cell.Type == ipynb.CodeCell && magic == "%%params" {
+			params, err := cellparse.Params(body)
 			if err != nil {
 				return fmt.Errorf("%s: cell %d, %w", r.name, i+1, err)
 			}
 			for _, p := range params {
-				declared = append(declared, p.name)
+				declared = append(declared, p.Name)
 			}
 		}
 	}

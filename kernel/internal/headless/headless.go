@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
@@ -69,11 +70,11 @@ func Execute(ctx context.Context, notebook *ipynb.Notebook, s *session.Session, 
 func announceExports(ctx context.Context, cells []ipynb.Cell, s *session.Session) {
 	silent := Terminal{Stdout: io.Discard, Stderr: io.Discard}
 	for _, cell := range cells {
-		if cell.Type != ipynb.CodeCell || !session.Uses(string(cell.Source), "%export") {
+		if cell.Type != ipynb.CodeCell || !cellparse.Uses(string(cell.Source), "%export") {
 			continue
 		}
 		for line := range strings.Lines(string(cell.Source)) {
-			if session.Only(line, "%export") {
+			if cellparse.Only(line, "%export") {
 				// A line that fails, as for a parameter never declared, names no place.
 				_ = s.Execute(context.WithoutCancel(ctx), line, true, &recorder{Terminal: silent, cell: &ipynb.Cell{}})
 			}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
-	"github.com/perfnb/perfnb/kernel/internal/session"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 )
 
 // restore is an input to write before the rerun.
@@ -36,8 +36,8 @@ func (p *Plan) findInputs(context.Context) error {
 // writes reports whether one of the notebook's %%writefile cells makes a file.
 func (p *Plan) writes(name string) bool {
 	for _, cell := range p.cells() {
-		for magic, target := range session.CommandLines(string(cell.Source)) {
-			if magic == "%%writefile" && filepath.Clean(strings.Trim(target, `"`)) == filepath.Clean(name) {
+		for _, c := range cellparse.Parse(string(cell.Source)).Commands {
+			if c.Name == "%%writefile" && filepath.Clean(strings.Trim(c.Rest, `"`)) == filepath.Clean(name) {
 				return true
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/kernel/internal/session"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -163,7 +163,7 @@ func (p *Plan) rewrite(change func(string) string) {
 	}
 	for _, cell := range p.cells() {
 		// The values that count are in Params.
-		if magic, _ := session.CellMagic(string(cell.Source)); magic != "%%params" {
+		if magic, _ := cellparse.CellMagic(string(cell.Source)); magic != "%%params" {
 			cell.Source = ipynb.Text(change(string(cell.Source)))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
 	"github.com/perfnb/perfnb/kernel/internal/session"
@@ -64,7 +65,7 @@ func (s *server) answer(ctx context.Context, m *jupyter.Message) *jupyter.Messag
 		data := s.session.Inspect(ctx, request.Code, request.Cursor)
 		return reply(m, content{"found": len(data) > 0, "data": data, "metadata": content{}})
 	case "is_complete_request":
-		answer := content{"status": session.Completeness(request.Code)}
+		answer := content{"status": cellparse.Completeness(request.Code)}
 		if answer["status"] == "incomplete" {
 			answer["indent"] = ""
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 )
 
@@ -44,7 +45,7 @@ func (r *run) help(ctx context.Context, topic string) error {
 		}
 	}
 	if name := "%" + strings.TrimPrefix(topic, "%"); topic != "gonb" && !slices.Contains(gonbMagics, "%"+name) {
-		if err := r.known(command{name: name}); err != nil {
+		if err := r.known(cellparse.Command{Name: name}); err != nil {
 			return err
 		}
 	}
@@ -66,16 +67,16 @@ var (
 
 // at returns the text before the cursor, and the command that the cursor is in,
 // if any. inGo is set if it is in Go code instead.
-func at(code string, cursor int) (before string, in *command, inGo bool) {
+func at(code string, cursor int) (before string, in *cellparse.Command, inGo bool) {
 	runes := []rune(code)
 	before = string(runes[:min(max(cursor, 0), len(runes))])
-	c, line := parse(code), strings.Count(before, "\n")
-	for _, command := range c.commands {
-		if command.first <= line && line <= command.last {
+	c, line := cellparse.Parse(code), strings.Count(before, "\n")
+	for _, command := range c.Commands {
+		if command.First <= line && line <= command.Last {
 			return before, &command, false
 		}
 	}
-	return before, nil, !c.whole && strings.TrimSpace(code) != ""
+	return before, nil, !c.Whole && strings.TrimSpace(code) != ""
 }
 
 // Complete returns what could be typed at the cursor.
@@ -91,8 +92,8 @@ func (s *Session) Complete(ctx context.Context, code string, cursor int) Complet
 			found.Matches, found.Start = reply.Matches, len(utf16.Decode(units[:min(max(reply.Start, 0), len(units))]))
 		}
 	} else if in != nil {
-		typed := strings.Join(strings.Split(before, "\n")[in.first:], "\n")
-		partial, candidates := s.candidates(in.name, strings.TrimLeft(strings.TrimPrefix(typed, commentPrefix), " \t"))
+		typed := strings.Join(strings.Split(before, "\n")[in.First:], "\n")
+		partial, candidates := s.candidates(in.Name, strings.TrimLeft(strings.TrimPrefix(typed, cellparse.CommentPrefix), " \t"))
 		found.Start -= len([]rune(partial))
 		for _, candidate := range candidates {
 			if strings.HasPrefix(candidate, partial) && !slices.Contains(found.Matches, candidate) {
@@ -117,7 +118,7 @@ func (s *Session) candidates(name, typed string) (partial string, words []string
 	}
 	plain := strings.ReplaceAll(partial, `\`, "")
 	if s.ours(name) {
-		_, rest := cutName(strings.TrimSuffix(typed, partial))
+		_, rest := cellparse.CutName(strings.TrimSuffix(typed, partial))
 		args, _ := expand(rest, params) // Arguments still being typed may be malformed.
 		words = s.options.Commands.Complete(name, args, plain)
 	} else {
@@ -153,8 +154,8 @@ func (s *Session) Inspect(ctx context.Context, code string, cursor int) map[stri
 		Data map[string]any `json:"data"`
 	}
 	switch {
-	case in != nil && s.ours(in.name):
-		return map[string]any{"text/plain": s.options.Commands.Usage(in.name)}
+	case in != nil && s.ours(in.Name):
+		return map[string]any{"text/plain": s.options.Commands.Usage(in.Name)}
 	case in != nil:
 		return map[string]any{"text/markdown": s.overview(), "text/plain": s.overview()}
 	case inGo && s.ask(ctx, "inspect_request", code, len(utf16.Encode([]rune(before))), &reply) && reply.Data != nil:

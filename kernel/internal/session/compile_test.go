@@ -18,6 +18,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/notebooks"
 )
@@ -28,9 +29,9 @@ func program(t *testing.T, cells []string) string {
 	t.Helper()
 	imports, declared := map[string]bool{}, map[string]string{}
 	for i, source := range cells {
-		c := parse(source)
-		code, _ := c.goCode()
-		if c.whole || code == "" {
+		c := cellparse.Parse(source)
+		code, _ := c.GoCode()
+		if c.Whole || code == "" {
 			continue
 		}
 		top, body, _ := strings.Cut("\n"+code, "\n%%\n")

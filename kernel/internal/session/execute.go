@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/cellpipe"
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
@@ -32,7 +33,7 @@ func (s *Session) History() []Execution { return s.history }
 // run is one cell being executed.
 type run struct {
 	*Session
-	cell
+	cellparse.Cell
 	out *output
 	// prompt is "%with_inputs" or "%with_password" if the next shell command asks.
 	prompt string
@@ -41,7 +42,7 @@ type run struct {
 // Execute runs a cell, and returns nil if it succeeds. A counted cell joins the
 // history. Ending the context interrupts the cell.
 func (s *Session) Execute(ctx context.Context, code string, counted bool, front Frontend) *Failure {
-	r := &run{Session: s, cell: parse(code), out: &output{front: front}}
+	r := &run{Session: s, Cell: cellparse.Parse(code), out: &output{front: front}}
 	if counted {
 		s.history = append(s.history, Execution{Code: code})
 		defer func() {
@@ -65,24 +66,24 @@ func (s *Session) Execute(ctx context.Context, code string, counted bool, front 
 // steps runs the cell's parts. With an error it returns the line of the command
 // at fault, counted from 1, or 0.
 func (r *run) steps(ctx context.Context) (line int, err error) {
-	if r.whole {
-		return 0, r.cellMagic(ctx, r.commands[0])
+	if r.Whole {
+		return 0, r.cellMagic(ctx, r.Commands[0])
 	}
 	// A misspelt magic should fail the cell before an hour's measuring, not after.
-	for _, c := range r.commands {
+	for _, c := range r.Commands {
 		if err := r.known(c); err != nil {
-			return c.first + 1, err
+			return c.First + 1, err
 		}
 	}
 	// gonb runs every command before the cell's Go code, wherever it stands.
 	// perfnb's magics, which may need what that code stores, wait their turn.
-	code, start := r.goCode()
-	var later []command
-	for _, c := range r.commands {
-		if c.first > start && r.ours(c.name) && !slices.Contains(gonbMagics, c.name) {
+	code, start := r.GoCode()
+	var later []cellparse.Command
+	for _, c := range r.Commands {
+		if c.First > start && r.ours(c.Name) && !slices.Contains(gonbMagics, c.Name) {
 			later = append(later, c)
 		} else if err := r.command(ctx, c); err != nil {
-			return c.first + 1, err
+			return c.First + 1, err
 		}
 	}
 	if code != "" {
@@ -92,30 +93,30 @@ func (r *run) steps(ctx context.Context) (line int, err error) {
 	}
 	for _, c := range later {
 		if err := r.command(ctx, c); err != nil {
-			return c.first + 1, err
+			return c.First + 1, err
 		}
 	}
 	return 0, nil
 }
 
 // magic runs one of perfnb's commands.
-func (r *run) magic(ctx context.Context, c command, body string) (err error) {
-	args, err := expand(c.rest, r.options.Settings.Params)
+func (r *run) magic(ctx context.Context, c cellparse.Command, body string) (err error) {
+	args, err := expand(c.Rest, r.options.Settings.Params)
 	if err != nil {
 		return err
 	}
 	defer func() {
 		// The kernel holds the user's declarations, so it outlives a magic's bug.
 		if problem := recover(); problem != nil {
-			log.Printf("perfnb: %s: %v\n%s", c.name, problem, debug.Stack())
-			err = fmt.Errorf("%s has a bug: %v; the kernel's log has the details", c.name, problem)
+			log.Printf("perfnb: %s: %v\n%s", c.Name, problem, debug.Stack())
+			err = fmt.Errorf("%s has a bug: %v; the kernel's log has the details", c.Name, problem)
 		}
 	}()
 	stdout, notes := r.out.stream("stdout"), r.out.notes()
 	defer stdout.Close()
 	defer notes.Close()
 	return r.options.Commands.Run(ctx, Call{
-		Name: c.name, Args: args, Body: body, History: r.history,
+		Name: c.Name, Args: args, Body: body, History: r.history,
 		Stdout: stdout, Stderr: notes, Show: r.out.show, Progress: r.out.progress,
 	})
 }

@@ -50,7 +50,7 @@ func (r *run) locate(problem gonb.Problem) (place, source string) {
 	if problem.Line == 0 {
 		return "", ""
 	}
-	lines := r.lines
+	lines := r.Lines
 	place = fmt.Sprintf("line %d: ", problem.Line)
 	// Declarations live on, so a change here can break an earlier cell.
 	if problem.Cell > 0 && problem.Cell < len(r.history) {

@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 )
 
 // gonbMagics is every magic of gonb's, all of which work here.
-var gonbMagics = slices.Concat(modifiers, []string{
+var gonbMagics = slices.Concat(cellparse.Modifiers, []string{
 	"%autoget", "%noautoget", "%cd", "%env", "%goflags", "%goworkfix", "%help", "%list", "%ls", "%remove", "%rm",
 	"%reset", "%track", "%untrack", "%version", "%widgets", "%widgets_hb", "%with_inputs", "%with_password",
 	"%%bash", "%%sh", "%%script", "%%writefile", "%%gx",
@@ -35,19 +36,19 @@ func (s *Session) names() []string {
 }
 
 // known refuses what gonb would let pass with a warning.
-func (r *run) known(c command) error {
+func (r *run) known(c cellparse.Command) error {
 	names := r.names()
-	switch exists := c.name == "!" || slices.Contains(names, c.name); {
-	case exists && c.isCellMagic() && !r.whole:
-		return fmt.Errorf("%s takes a whole cell, so it must be the first line", c.name)
+	switch exists := c.Name == "!" || slices.Contains(names, c.Name); {
+	case exists && c.IsCellMagic() && !r.Whole:
+		return fmt.Errorf("%s takes a whole cell, so it must be the first line", c.Name)
 	case exists:
 		return nil
 	}
-	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a, c.name) - distance(b, c.name) })
-	if distance(nearest, c.name) <= 2 && len(nearest) > 2 {
-		return fmt.Errorf("there is no magic %s; did you mean %s? %%help lists them all", c.name, nearest)
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a, c.Name) - distance(b, c.Name) })
+	if distance(nearest, c.Name) <= 2 && len(nearest) > 2 {
+		return fmt.Errorf("there is no magic %s; did you mean %s? %%help lists them all", c.Name, nearest)
 	}
-	return fmt.Errorf("there is no magic %s; %%help lists them all", c.name)
+	return fmt.Errorf("there is no magic %s; %%help lists them all", c.Name)
 }
 
 // distance counts the edits that turn one name into another.
@@ -69,80 +70,80 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
-func (r *run) cellMagic(ctx context.Context, c command) error {
+func (r *run) cellMagic(ctx context.Context, c cellparse.Command) error {
 	if err := r.known(c); err != nil {
 		return err
 	}
-	script := strings.Join(r.lines[c.last+1:], "\n") + "\n"
-	switch c.name {
+	script := strings.Join(r.Lines[c.Last+1:], "\n") + "\n"
+	switch c.Name {
 	case "%%bash", "%%sh":
-		return r.shellScript(ctx, append([]string{c.name[2:]}, r.words(c)...), script)
+		return r.shellScript(ctx, append([]string{c.Name[2:]}, r.words(c)...), script)
 	case "%%script":
 		return r.script(ctx, r.words(c), script)
 	case "%%writefile":
 		return r.writeFile(ctx, r.words(c), script)
 	case "%%gx":
-		return r.relay(ctx, strings.Join(r.lines[c.first:], "\n"))
+		return r.relay(ctx, strings.Join(r.Lines[c.First:], "\n"))
 	}
-	return r.magic(ctx, c, r.body())
+	return r.magic(ctx, c, r.Body())
 }
 
 // command runs a line magic or a shell command.
-func (r *run) command(ctx context.Context, c command) error {
-	if err := ctx.Err(); err != nil || slices.Contains(modifiers, c.name) {
+func (r *run) command(ctx context.Context, c cellparse.Command) error {
+	if err := ctx.Err(); err != nil || slices.Contains(cellparse.Modifiers, c.Name) {
 		return err
 	}
-	switch c.name {
+	switch c.Name {
 	case "!":
-		return r.shell(ctx, c.rest)
+		return r.shell(ctx, c.Rest)
 	case "%with_inputs", "%with_password":
-		r.prompt = c.name
+		r.prompt = c.Name
 		return nil
 	case "%cd":
 		return r.changeDir(r.words(c))
 	case "%env":
 		return r.setenv(r.words(c))
 	case "%help":
-		return r.help(ctx, c.rest)
+		return r.help(ctx, c.Rest)
 	case "%autoget", "%noautoget", "%reset":
 		return r.moduleMagic(ctx, c)
 	}
-	if r.ours(c.name) && !r.aboutDeclarations(c) {
-		if err := r.magic(ctx, c, ""); err != nil || c.name != "%list" || r.running() == nil {
+	if r.ours(c.Name) && !r.aboutDeclarations(c) {
+		if err := r.magic(ctx, c, ""); err != nil || c.Name != "%list" || r.running() == nil {
 			return err
 		}
 	}
-	return r.relay(ctx, c.name+" "+c.rest)
+	return r.relay(ctx, c.Name+" "+c.Rest)
 }
 
 // aboutDeclarations tells gonb's %rm, which forgets Go declarations, from ours,
 // which deletes stored measurements.
-func (r *run) aboutDeclarations(c command) bool {
-	if c.name != "%rm" || r.running() == nil {
+func (r *run) aboutDeclarations(c cellparse.Command) bool {
+	if c.Name != "%rm" || r.running() == nil {
 		return false
 	}
 	stored := r.options.Commands.Stored()
-	args, _ := expand(c.rest, r.options.Settings.Params) // What we cannot read is gonb's.
+	args, _ := expand(c.Rest, r.options.Settings.Params) // What we cannot read is gonb's.
 	return !slices.ContainsFunc(args, func(arg string) bool {
 		return strings.HasPrefix(arg, "-") || slices.Contains(stored, arg)
 	})
 }
 
-func (r *run) moduleMagic(ctx context.Context, c command) error {
+func (r *run) moduleMagic(ctx context.Context, c cellparse.Command) error {
 	child, err := r.goChild(ctx)
 	if err != nil {
 		return err
 	}
-	if c.name != "%reset" {
-		child.SetFetch(c.name == "%autoget")
+	if c.Name != "%reset" {
+		child.SetFetch(c.Name == "%autoget")
 		return nil
 	}
-	return errors.Join(r.relay(ctx, c.name+" "+c.rest), child.Reseed())
+	return errors.Join(r.relay(ctx, c.Name+" "+c.Rest), child.Reseed())
 }
 
 // words returns the arguments of one of gonb's magics, by gonb's rules.
-func (r *run) words(c command) []string {
-	words := gonb.Words(c.rest)
+func (r *run) words(c cellparse.Command) []string {
+	words := gonb.Words(c.Rest)
 	for i, word := range words {
 		words[i] = substitute(word, r.options.Settings.Params)
 	}

@@ -36,26 +36,6 @@ func TestAParameterIsAlwaysOneWord(t *testing.T) {
 	}
 }
 
-func TestCommandsLeaveGoCodeOnItsOwnLines(t *testing.T) {
-	c := parse("// why\r\n%ab a \\\n  b\n//gonb:! make\n%% -v\nx := 7\n\t% 2\n%show x")
-	want := []command{{"%ab", "a    b", 1, 2}, {"!", "make", 3, 3}, {"%%", "-v", 4, 4}, {"%show", "x", 7, 7}}
-	if diff := cmp.Diff(want, c.commands, cmp.AllowUnexported(command{})); diff != "" {
-		t.Error(diff)
-	}
-	if code, start := c.goCode(); code != "// why\n\n\n\n%% -v\nx := 7\n\t% 2\n" || start != 4 {
-		t.Errorf("the Go code is %q from line %d", code, start)
-	}
-	if code, _ := parse("// only a comment\n%version\n").goCode(); code != "" {
-		t.Errorf("a comment would start gonb: %q", code)
-	}
-}
-
-func TestACellMagicOwnsTheRestOfItsCell(t *testing.T) {
-	if name, body := CellMagic("\n %%bench go \\\n --control\n!x\n%y"); name != "%%bench" || body != "\n\n!x\n%y" {
-		t.Errorf("got %q and %q", name, body)
-	}
-}
-
 func TestAStreamNeverDividesACharacter(t *testing.T) {
 	var pieces []string
 	stream := new(output).stream("stdout").(*chunker)

@@ -1,4 +1,4 @@
-package cli
+package cellparse
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestParametersKeepTheirText(t *testing.T) {
-	got, err := parseParams(`# a comment
+	got, err := Params(`# a comment
 size=4096    # bytes
 flags = -Xmx1g -Dk=v
 colour = a#b
@@ -18,15 +18,15 @@ empty =
 unset =   # later
 script = "a" "b"
 `)
-	want := []param{
+	want := []Param{
 		{"size", "4096", "bytes"}, {"flags", "-Xmx1g -Dk=v", ""}, {"colour", "a#b", ""}, {"quoted", `x # "y"`, "why"},
 		{"raw", `C:\dir`, ""}, {"empty", "", ""}, {"unset", "", "later"}, {"script", `"a" "b"`, ""},
 	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(param{})); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	for _, body := range []string{"a = 1\nmy-name = 2", "a = 1\na = 2", "\na = \"\\d\""} {
-		if _, err := parseParams(body); err == nil || !strings.HasPrefix(err.Error(), "line 3") {
+		if _, err := Params(body); err == nil || !strings.HasPrefix(err.Error(), "line 3") {
 			t.Errorf("%q gave %v", body, err)
 		}
 	}
