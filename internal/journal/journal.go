@@ -16,9 +16,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 )
 
-// Version is the newest format that this package reads. Version 2 adds identical
+// version is the newest format that this package reads. Version 2 adds identical
 // and omitted rows, and is written only for a set that has some.
-const Version = 2
+const version = 2
 
 const (
 	headerFile = "experiment.json"
@@ -77,8 +77,8 @@ func Read(dir string) (*Attempt, error) {
 	}
 	var h header
 	err = json.Unmarshal(data, &h)
-	if h.Version > Version {
-		return nil, fmt.Errorf("%s is in store format %d, and this perfnb reads up to %d; upgrade perfnb", path, h.Version, Version)
+	if h.Version > version {
+		return nil, fmt.Errorf("%s is in store format %d, and this perfnb reads up to %d; upgrade perfnb", path, h.Version, version)
 	}
 	if err == nil && (h.Version < 1 || h.Design == nil || len(h.Arms) == 0) {
 		err = errors.New("it lacks a version, a design or arms")

@@ -71,7 +71,7 @@ func Begin(experiment string, set *measure.Set, fingerprint string) (*Attempt, e
 func (a *Attempt) SaveHeader() error {
 	h := header{Version: 1, Fingerprint: a.Fingerprint, Set: *a.Set}
 	if a.Set.HasUnmeasuredRows() {
-		h.Version = Version
+		h.Version = version
 	}
 	h.Rows = make([]measure.Row, len(a.Set.Rows))
 	for i, row := range a.Set.Rows {

@@ -11,6 +11,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
+
+	"github.com/perfnb/perfnb/internal/charset"
 )
 
 // MaxSize is the most bytes that are read from one file, after decompression.
@@ -79,4 +82,16 @@ func readAll(r io.Reader, expected int, limit int64) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	return data, nil
+}
+
+// ReadSource reads a program's source, as UTF-8. Its errors name the file.
+func ReadSource(path string) (string, error) {
+	data, err := Read(path, strings.NewReader(""))
+	if err == nil && len(data) == 0 {
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return string(charset.Decode(data)), nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/jmh"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -115,12 +115,12 @@ func TestTheJavaHasNoWarnings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	jars, err := jvm.Resolve(t.Context(), nil, artifact)
+	jars, err := jvmtool.Resolve(t.Context(), nil, artifact)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := jvm.Compilation{Sources: sources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all,-processing", "-Werror"}}
-	if _, err := jmh.Compile(t.Context(), nil, jdk, c); err != nil {
+	c := jvmtool.Compilation{Sources: sources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all,-processing", "-Werror"}}
+	if _, err := jvmtool.CompileJMH(t.Context(), nil, jdk, c); err != nil {
 		t.Error(err)
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/jmh"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 	"github.com/perfnb/perfnb/runners/profile"
@@ -44,14 +44,14 @@ type Program struct {
 	Source string
 	// JDK is a version or a home folder, as [jvm.Find] takes it.
 	JDK string
-	// Libraries lists Maven artifacts to add, as [jvm.Resolve] takes them.
+	// Libraries lists Maven artifacts to add, as group:artifact:version.
 	Libraries []string
 }
 
 // Fetch downloads Clojure, so that programs can run with no network. It tells say
 // (which may be nil) what it is doing.
 func Fetch(ctx context.Context, say func(message string)) error {
-	_, err := jvm.Resolve(ctx, say, artifact)
+	_, err := jvmtool.Resolve(ctx, say, artifact)
 	return err
 }
 
@@ -89,13 +89,13 @@ func (p Program) build(ctx context.Context, say func(string), dir string, functi
 	if jdk.Major < 17 {
 		return nil, fmt.Errorf("measuring Clojure needs JDK 17 or later, and this is %s; install one, or name another JDK", jdk)
 	}
-	jars, err := jvm.Resolve(ctx, say, append([]string{artifact}, p.Libraries...)...)
+	jars, err := jvmtool.Resolve(ctx, say, append([]string{artifact}, p.Libraries...)...)
 	if err != nil {
 		return nil, err
 	}
 	classes := filepath.Join(dir, "clojure")
 	b := &built{jdk: jdk, dir: dir}
-	if b.classpath, err = jmh.Compile(ctx, say, jdk, jvm.Compilation{Sources: sources, Classpath: jars, Out: classes}); err != nil {
+	if b.classpath, err = jvmtool.CompileJMH(ctx, say, jdk, jvmtool.Compilation{Sources: sources, Classpath: jars, Out: classes}); err != nil {
 		return nil, err
 	}
 	if err := os.WriteFile(filepath.Join(classes, "workload.clj"), []byte(p.Source), 0o600); err != nil {
@@ -107,7 +107,7 @@ func (p Program) build(ctx context.Context, say func(string), dir string, functi
 // run starts Program.java, which should take about so long.
 func (b *built) run(ctx context.Context, flags []string, length time.Duration, args ...string) error {
 	_, err := process.Run(ctx, process.Command{
-		Args:    slices.Concat([]string{b.jdk.Tool("java")}, heap, flags, []string{"-cp", jvm.Classpath(b.classpath...), "workload.Program"}, args),
+		Args:    slices.Concat([]string{b.jdk.Tool("java")}, heap, flags, []string{"-cp", jvmtool.Classpath(b.classpath...), "workload.Program"}, args),
 		Timeout: length + 10*time.Minute,
 	})
 	if failed := (*process.Error)(nil); errors.As(err, &failed) {

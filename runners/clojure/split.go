@@ -10,7 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/jvm"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/profile"
 )
 
@@ -20,9 +20,9 @@ const (
 	Share = "share"
 	// NotInlined is the base arm, on which the JIT compiles each function by itself.
 	NotInlined = "not-inlined"
-	// Inlined is the JVM as it comes. There a sample in an inlined loop may be
-	// charged to the code beside it.
-	Inlined = "inlined"
+	// The other arm has the JVM's defaults. There a sample in an inlined loop may
+	// be charged to the code beside it.
+	inlined = "inlined"
 )
 
 // Split returns a harness that samples a function at a period. Its one row is
@@ -48,7 +48,7 @@ func (s split) Build(ctx context.Context, workspace runners.Workspace) (*runners
 	if err != nil {
 		return nil, err
 	}
-	hash, err := jvm.Hash(b.classpath...)
+	hash, err := jvmtool.Hash(b.classpath...)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s split) Build(ctx context.Context, workspace runners.Workspace) (*runners
 	detail := fmt.Sprintf("%s for %s", Arm{Function: s.function, Sampled: s.period}.detail(), length)
 	return &runners.Suite{
 		Source:      "JFR",
-		Arms:        []measure.Arm{{Name: NotInlined, Detail: detail + ", -XX:-Inline"}, {Name: Inlined, Detail: detail}},
+		Arms:        []measure.Arm{{Name: NotInlined, Detail: detail + ", -XX:-Inline"}, {Name: inlined, Detail: detail}},
 		Rows:        []measure.ID{{Name: s.part}},
 		Artifacts:   map[string]string{"classpath": hash, "JDK": b.jdk.Fact().Value, "settings": detail},
 		Environment: []measure.Fact{b.jdk.Fact(), clojureFact},

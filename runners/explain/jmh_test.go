@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/explain"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -36,7 +37,7 @@ var compileBench = sync.OnceValues(func() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jmh.Compile(context.Background(), nil, jdk, jvm.Compilation{Sources: os.DirFS("testdata/bench"), Out: scratch})
+	return jvmtool.CompileJMH(context.Background(), nil, jdk, jvmtool.Compilation{Sources: os.DirFS("testdata/bench"), Out: scratch})
 })
 
 // explainJMH explains one benchmark of testdata/bench. The user's own profiler

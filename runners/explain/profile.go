@@ -10,8 +10,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/internal/stacks"
 	"github.com/perfnb/perfnb/runners/profile"
 )
 
@@ -58,9 +58,9 @@ func (e *explainer) showProfile(row *Row, blocks []report.Block) {
 // readProfile returns what one probe recorded, as one process with its operations.
 func readProfile(ctx context.Context, found runners.Evidence) (*hotspots.Profile, error) {
 	recording, err := profile.Read(ctx, found.Profile)
-	if _, notFolder := os.ReadDir(found.Profile); err != nil && notFolder == nil && !errors.Is(err, profile.ErrNoSamples) {
+	if _, notFolder := os.ReadDir(found.Profile); err != nil && notFolder == nil && !errors.Is(err, stacks.ErrNoSamples) {
 		return nil, errors.New("the command left no readable recording. It must start a JVM or Node that inherits its environment and exits normally")
-	} else if err != nil && !errors.Is(err, profile.ErrNoSamples) {
+	} else if err != nil && !errors.Is(err, stacks.ErrNoSamples) {
 		return nil, err
 	}
 	var p *hotspots.Profile

@@ -11,7 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/internal/attach"
+	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )

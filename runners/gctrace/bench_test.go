@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -44,7 +45,7 @@ type peerResult struct {
 // visualVM loads a dump, and finds the nearest GC root of an instance of a class.
 func visualVM(t *testing.T, dump, class string) (r peerResult) {
 	library := heapLibrary(t)
-	classpath := jvm.Classpath(library, compileFixture(t, "VisualVM.java", library))
+	classpath := jvmtool.Classpath(library, compileFixture(t, "VisualVM.java", library))
 	output := must(process.Output(t.Context(), process.Command{Args: []string{findJDK(t).Tool("java"), "-cp", classpath, "VisualVM", dump, class}}))
 	var depth int
 	must(fmt.Sscan(string(output), &r.instances, &r.classes, &depth, &r.seconds))
@@ -59,7 +60,7 @@ func TestTargetHeapCountsEqualVisualVMs(t *testing.T) {
 		}
 		for _, heap := range []string{"list", "map"} {
 			dump := dumpOf(t, jdk, classes, heap, 20_000)
-			g, want := must(Read(t.Context(), dump)), visualVM(t, dump, "java.lang.String")
+			g, want := must(readGraph(t.Context(), dump)), visualVM(t, dump, "java.lang.String")
 			classObjects := 0
 			for _, typ := range g.Type {
 				if strings.HasPrefix(g.TypeNames[typ], "class ") {

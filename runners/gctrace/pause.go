@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -55,7 +56,7 @@ func (p Pauses) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	if err := compile(ctx, jdk, "pause", workspace.Dir, nil); err != nil {
 		return nil, err
 	}
-	hash, err := jvm.Hash(workspace.Dir)
+	hash, err := jvmtool.Hash(workspace.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -101,11 +102,11 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 	if err != nil {
 		return nil, err
 	}
-	input, err := jvm.Resolve(ctx, s.Say, corpus)
+	input, err := jvmtool.Resolve(ctx, s.Say, corpus)
 	if err != nil {
 		return nil, err
 	}
-	jars, err := jvm.Resolve(ctx, s.Say, p.artifacts...)
+	jars, err := jvmtool.Resolve(ctx, s.Say, p.artifacts...)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +131,7 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 	run := &heapshape.Run{Name: p.name, Subject: []measure.Fact{
 		{Name: "Program", Value: what}, {Name: "Job", Value: p.job}, {Name: "JVM flags", Value: strings.Join(programFlags, " ")},
 	}}
-	args := slices.Concat([]string{jdk.Tool("java")}, programFlags, []string{"-cp", jvm.Classpath(append(jars, dir)...), "Driver", input[0]})
+	args := slices.Concat([]string{jdk.Tool("java")}, programFlags, []string{"-cp", jvmtool.Classpath(append(jars, dir)...), "Driver", input[0]})
 	return sample(ctx, s, run, process.Command{Args: args, Dir: dir})
 }
 

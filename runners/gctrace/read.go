@@ -19,9 +19,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/internal/charset"
-	"github.com/perfnb/perfnb/runners/internal/formats/hprof"
-	"github.com/perfnb/perfnb/runners/internal/formats/v8heap"
-	"github.com/perfnb/perfnb/runners/internal/mapped"
+	"github.com/perfnb/perfnb/internal/formats/hprof"
+	"github.com/perfnb/perfnb/internal/formats/v8heap"
+	"github.com/perfnb/perfnb/internal/mapped"
 )
 
 // headSize is how much of a file is read to tell its format.
@@ -53,7 +53,7 @@ func addSnapshot(ctx context.Context, run *heapshape.Run, path, source string) e
 	var shape *heapshape.Shape
 	done := make(chan error, 1)
 	go func() {
-		graph, err := Read(ctx, path)
+		graph, err := readGraph(ctx, path)
 		if err == nil {
 			if shape, err = heapshape.Analyze(graph, run.Options); err != nil {
 				err = fmt.Errorf("%s: %w", path, err)
@@ -73,9 +73,9 @@ func addSnapshot(ctx context.Context, run *heapshape.Run, path, source string) e
 	}
 }
 
-// Read returns the graph of an HPROF dump or a V8 heap snapshot, which may be
+// readGraph returns the graph of an HPROF dump or a V8 heap snapshot, which may be
 // gzipped. The contents tell the format, not the name.
-func Read(ctx context.Context, path string) (*heapshape.Graph, error) {
+func readGraph(ctx context.Context, path string) (*heapshape.Graph, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

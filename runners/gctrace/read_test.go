@@ -17,6 +17,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -47,7 +48,7 @@ func compileFixture(t *testing.T, name string, classpath ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	writeFile(t, dir, name, must(os.ReadFile(filepath.Join("testdata", name))))
-	if err := findJDK(t).Compile(t.Context(), jvm.Compilation{
+	if err := jvmtool.Compile(t.Context(), findJDK(t), jvmtool.Compilation{
 		Sources: os.DirFS(dir), Out: dir, Classpath: classpath, Flags: []string{"-Xlint:all", "-Werror"},
 	}); err != nil {
 		t.Fatal(err)
@@ -114,7 +115,7 @@ func TestDumpsOfEachJDKAndCollectorAreRead(t *testing.T) {
 		}
 		// ZGC writes objects in the order of a traversal, not of their addresses.
 		for _, collector := range []string{"-XX:+UseG1GC", "-XX:+UseZGC"} {
-			g := must(Read(t.Context(), dumpOf(t, jdk, classes, "list", 5000, collector)))
+			g := must(readGraph(t.Context(), dumpOf(t, jdk, classes, "list", 5000, collector)))
 			counts := map[string]int{}
 			for _, typ := range g.Type {
 				counts[g.TypeNames[typ]]++
@@ -154,10 +155,10 @@ func TestADumpIsReadPackedAndRefusedWhenDamaged(t *testing.T) {
 		"the file is empty":          nil,
 		"neither an HPROF dump":      gzipped([]byte("hello")),
 	} {
-		_, err := Read(t.Context(), writeFile(t, dir, "damaged.hprof", content))
+		_, err := readGraph(t.Context(), writeFile(t, dir, "damaged.hprof", content))
 		wantError(t, err, "damaged.hprof: ", message)
 	}
-	_, err := Read(t.Context(), dir)
+	_, err := readGraph(t.Context(), dir)
 	wantError(t, err, "folder")
 }
 

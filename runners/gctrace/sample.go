@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -193,7 +194,7 @@ func compile(ctx context.Context, jdk *jvm.JDK, folder, out string, classpath []
 	if err != nil {
 		return err
 	}
-	return jdk.Compile(ctx, jvm.Compilation{Sources: sources, Classpath: classpath, Out: out, Flags: flags})
+	return jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: sources, Classpath: classpath, Out: out, Flags: flags})
 }
 
 // buildAgent writes the agent's jar into dir and returns its path.

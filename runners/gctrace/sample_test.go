@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -108,7 +109,7 @@ func TestTheJavaSourcesCompileWithoutWarnings(t *testing.T) {
 	testenv.Need(t, "mvn")
 	folders := map[string][]string{"agent": nil, "pause": nil}
 	for _, p := range programs {
-		folders["programs/"+p.name] = must(jvm.Resolve(t.Context(), nil, p.artifacts...))
+		folders["programs/"+p.name] = must(jvmtool.Resolve(t.Context(), nil, p.artifacts...))
 	}
 	for folder, jars := range folders {
 		// Others' jars have manifests that name missing files, and annotations

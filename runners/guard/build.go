@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
-	"github.com/perfnb/perfnb/runners/jvm"
 )
 
 // The releases that [Groovy] compares by default: one from before the change, and
@@ -67,7 +67,7 @@ func Fetch(ctx context.Context, say func(message string)) error {
 func findBuild(ctx context.Context, say func(string), spec string) (b build, err error) {
 	if versionSpec.MatchString(spec) && !strings.HasSuffix(spec, ".jar") {
 		b.release = spec
-		if b.jars, err = jvm.Resolve(ctx, say, "org.apache.groovy:groovy:"+spec); err != nil {
+		if b.jars, err = jvmtool.Resolve(ctx, say, "org.apache.groovy:groovy:"+spec); err != nil {
 			return b, err
 		}
 	} else {
@@ -127,7 +127,7 @@ func (b build) withClassic(ctx context.Context, say func(string)) (build, error)
 		return b, fmt.Errorf("the jars of %s have no classic call sites; add its groovy-callsite jar after a %q", b, filepath.ListSeparator)
 	}
 	module := "org.apache.groovy:groovy-callsite:" + b.release
-	jars, err := jvm.Resolve(ctx, say, module)
+	jars, err := jvmtool.Resolve(ctx, say, module)
 	if err != nil {
 		// This goes into reports, and Maven's own words would name the user's mirrors.
 		return b, cmp.Or(ctx.Err(), fmt.Errorf("the classic call sites of %s are in groovy-callsite, which Maven could not fetch "+

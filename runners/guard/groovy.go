@@ -13,7 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -110,7 +110,7 @@ func (g Groovy) buildMode(ctx context.Context, workspace runners.Workspace, jdk 
 	}
 	workspace.Dir = filepath.Join(workspace.Dir, prefix+"groovy")
 	arms := []jmh.Arm{{Name: "base", JDK: jdk.Home}, {Name: "head", JDK: jdk.Home}}
-	annotations, err := jvm.Resolve(ctx, workspace.Say, jmhresult.Generator)
+	annotations, err := jvmtool.Resolve(ctx, workspace.Say, jvmtool.JMH)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func (b build) compile(ctx context.Context, jdk *jvm.JDK, annotations []string, 
 	if err != nil {
 		return nil, err
 	}
-	return jmh.Compile(ctx, nil, jdk, jvm.Compilation{
+	return jvmtool.CompileJMH(ctx, nil, jdk, jvmtool.Compilation{
 		Sources: groovySources, Classpath: slices.Concat([]string{classes}, b.jars), Out: filepath.Join(dir, "classes"),
 	})
 }

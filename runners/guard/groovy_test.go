@@ -9,8 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfnb/perfnb/runners/internal/jmhresult"
-	"github.com/perfnb/perfnb/runners/jvm"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -46,7 +45,7 @@ func TestOnlyGroovy6HasTheChangeAndJavapAgrees(t *testing.T) {
 			t.Errorf("%s reads as %s, specialised: %v", version, b, b.specialised())
 		}
 		code, err := process.Output(t.Context(), process.Command{Args: []string{
-			jdk.Tool("javap"), "-p", "-c", "-cp", jvm.Classpath(b.jars...), strings.TrimSuffix(selectorClass, ".class"),
+			jdk.Tool("javap"), "-p", "-c", "-cp", jvmtool.Classpath(b.jars...), strings.TrimSuffix(selectorClass, ".class"),
 		}})
 		if err != nil || bytes.Contains(code, []byte("IndyGuardsFiltersAndSignatures.SAME_CLASSES_4")) != want {
 			t.Errorf("javap disagrees about %s: %v", version, err)
@@ -103,9 +102,9 @@ func TestClassicRowsHaveNoInvokedynamicAndOneBuildTwiceFailsTheJarCheck(t *testi
 		t.Errorf("%v:\n%s", err, method)
 	}
 
-	jars, err := jvm.Resolve(t.Context(), nil, jmhresult.Generator)
+	jars, err := jvmtool.Resolve(t.Context(), nil, jvmtool.JMH)
 	if err == nil {
-		err = jdk.Compile(t.Context(), jvm.Compilation{
+		err = jvmtool.Compile(t.Context(), jdk, jvmtool.Compilation{
 			Sources: groovySources, Classpath: slices.Concat(jars, release(t, DefaultBase).jars, []string{classes}),
 			Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"},
 		})

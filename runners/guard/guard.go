@@ -19,6 +19,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -91,7 +92,7 @@ func java(ctx context.Context, jdk *jvm.JDK, flags, classpath []string, args ...
 	// These programs end before an optimising compiler could repay its time.
 	start := []string{jdk.Tool("java"), heap, "-XX:TieredStopAtLevel=1"}
 	return process.Output(ctx, process.Command{
-		Args: slices.Concat(start, flags, []string{"-cp", jvm.Classpath(classpath...)}, args), Timeout: 5 * time.Minute,
+		Args: slices.Concat(start, flags, []string{"-cp", jvmtool.Classpath(classpath...)}, args), Timeout: 5 * time.Minute,
 	})
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
-	"github.com/perfnb/perfnb/runners/jvm"
 )
 
 //go:embed java
@@ -48,7 +48,7 @@ func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*run
 	if err != nil {
 		return nil, err
 	}
-	classpath, err := jmh.Compile(ctx, workspace.Say, jdk, jvm.Compilation{Sources: javaSources, Out: filepath.Join(workspace.Dir, "guard")})
+	classpath, err := jvmtool.CompileJMH(ctx, workspace.Say, jdk, jvmtool.Compilation{Sources: javaSources, Out: filepath.Join(workspace.Dir, "guard")})
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/internal/jmhresult"
-	"github.com/perfnb/perfnb/runners/jvm"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -99,7 +98,7 @@ func TestTheCorrectnessCheckCatchesBrokenGuards(t *testing.T) {
 			text, _ := fs.ReadFile(javaSources, "java/"+name+".java")
 			broken[name+".java"] = &fstest.MapFile{Data: []byte(strings.Replace(string(text), fault[0], fault[1], 1))}
 		}
-		if err := jdk.Compile(t.Context(), jvm.Compilation{Sources: broken, Out: out}); err != nil {
+		if err := jvmtool.Compile(t.Context(), jdk, jvmtool.Compilation{Sources: broken, Out: out}); err != nil {
 			t.Fatal(err)
 		}
 		_, err := process.Run(t.Context(), process.Command{Args: []string{jdk.Tool("java"), "-cp", out, "guard.Correctness"}})
@@ -111,9 +110,9 @@ func TestTheCorrectnessCheckCatchesBrokenGuards(t *testing.T) {
 
 func TestTheJavaSourcesHaveNoLint(t *testing.T) {
 	jdk := needJava(t)
-	jars, err := jvm.Resolve(t.Context(), nil, jmhresult.Generator)
+	jars, err := jvmtool.Resolve(t.Context(), nil, jvmtool.JMH)
 	if err == nil {
-		err = jdk.Compile(t.Context(), jvm.Compilation{Sources: javaSources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}})
+		err = jvmtool.Compile(t.Context(), jdk, jvmtool.Compilation{Sources: javaSources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}})
 	}
 	if err != nil {
 		t.Error(err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/presence"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -35,7 +36,7 @@ func openArm(ctx context.Context, given Arm, say func(string)) (*arm, error) {
 	}
 	for _, list := range a.Classpath {
 		for _, pattern := range filepath.SplitList(list) {
-			entries, err := expand(a.Dir, pattern)
+			entries, err := jvmtool.Expand(a.Dir, pattern)
 			if err != nil {
 				return nil, err
 			}
@@ -55,7 +56,7 @@ func openArm(ctx context.Context, given Arm, say func(string)) (*arm, error) {
 	if a.jdk, err = jvm.Find(ctx, a.JDK); err != nil {
 		return nil, err
 	}
-	libraries, err := jvm.Resolve(ctx, say, a.Libraries...)
+	libraries, err := jvmtool.Resolve(ctx, say, a.Libraries...)
 	a.classpath = append(a.classpath, libraries...)
 	return a, err
 }
@@ -81,29 +82,6 @@ func isBenchmarkJar(path string) bool {
 // --add-opens java.base/java.lang=ALL-UNNAMED.
 func isLongOption(flag string) bool { return strings.HasPrefix(flag, "--") }
 
-// expand returns the absolute paths that a classpath entry stands for.
-func expand(dir, pattern string) ([]string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
-	}
-	path, glob := pattern, pattern
-	if !filepath.IsAbs(pattern) {
-		path = filepath.Join(dir, pattern)
-		glob = filepath.Join(strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`).Replace(dir), pattern)
-	}
-	if _, err := os.Stat(path); err == nil {
-		return []string{path}, nil
-	}
-	if filepath.Base(glob) == "*" {
-		glob += ".jar" // As for java itself.
-	}
-	if matches, _ := filepath.Glob(glob); len(matches) > 0 {
-		return matches, nil
-	}
-	return nil, fmt.Errorf("%s does not exist: check the path, and that the build makes it", pattern)
-}
-
 // provides reports whether a file is on the arm's classpath, or may be because
 // a manifest adds more jars.
 func (a *arm) provides(name string) bool {
@@ -124,7 +102,7 @@ func (a *arm) provides(name string) bool {
 // inspect hashes the classpath, and refuses one that JMH could not run.
 func (a *arm) inspect() error {
 	var err error
-	if a.hash, err = jvm.Hash(a.classpath...); err != nil {
+	if a.hash, err = jvmtool.Hash(a.classpath...); err != nil {
 		return err
 	}
 	const remedy = "name the jar that holds the benchmarks and JMH itself " +

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -39,7 +40,7 @@ func compileTestdata(name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Compile(context.Background(), nil, jdk, jvm.Compilation{Sources: os.DirFS("testdata/" + name), Out: filepath.Join(scratch, name)})
+	return jvmtool.CompileJMH(context.Background(), nil, jdk, jvmtool.Compilation{Sources: os.DirFS("testdata/" + name), Out: filepath.Join(scratch, name)})
 }
 
 // zoo returns the classpath of testdata/zoo: its classes and then JMH's jars.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -109,8 +110,8 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 	if len(h.Arms) <= maxStaying {
 		made.staying = map[*arm]*session{}
 	}
-	err = jdk.Compile(ctx, jvm.Compilation{Sources: hostSources, Classpath: classpath, Out: made.classes})
-	if refusal, ok := errors.AsType[*jvm.CompileError](err); ok {
+	err = jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: hostSources, Classpath: classpath, Out: made.classes})
+	if refusal, ok := errors.AsType[*jvmtool.CompileError](err); ok {
 		return nil, fmt.Errorf("the classpath needs JMH 1.21 or later, with its dependencies:\n%s", refusal.Output)
 	}
 	return made, err
@@ -210,7 +211,7 @@ func (h *host) command(a *arm, properties ...string) process.Command {
 			args = append(args, flag)
 		}
 	}
-	classpath := jvm.Classpath(slices.Concat(a.classpath, []string{h.classes})...)
+	classpath := jvmtool.Classpath(slices.Concat(a.classpath, []string{h.classes})...)
 	args = slices.Concat(h.launcher, args, h.properties, properties, []string{"-cp", classpath, "perfnb.Host"}, h.harness.Options)
 	return process.Command{Args: args, Dir: a.Dir, Env: a.Env}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/jvm"
@@ -44,7 +45,7 @@ type Arm struct {
 	// Classpath lists jars and folders, which hold the benchmarks and JMH unless
 	// the harness has Sources. An entry may have wildcards, such as lib/*.
 	Classpath []string `json:"classpath,omitempty"`
-	// Libraries lists Maven artifacts to add, as [jvm.Resolve] takes them.
+	// Libraries lists Maven artifacts to add, as group:artifact:version.
 	Libraries []string `json:"libraries,omitempty"`
 	// JDK is a version or a home folder, as [jvm.Find] takes it.
 	JDK string `json:"jdk,omitempty"`
@@ -130,10 +131,10 @@ func (h Harness) compileSources(ctx context.Context, workspace runners.Workspace
 	}
 	compiled := map[string][]string{}
 	for i, a := range arms {
-		key := jvm.Classpath(a.classpath...)
+		key := jvmtool.Classpath(a.classpath...)
 		if compiled[key] == nil {
 			out := filepath.Join(workspace.Dir, "classes"+strconv.Itoa(i))
-			classpath, err := Compile(ctx, workspace.Say, jdk, jvm.Compilation{Sources: h.Sources, Classpath: a.classpath, Out: out})
+			classpath, err := jvmtool.CompileJMH(ctx, workspace.Say, jdk, jvmtool.Compilation{Sources: h.Sources, Classpath: a.classpath, Out: out})
 			if err != nil {
 				return err
 			}

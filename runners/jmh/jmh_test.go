@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -132,7 +133,7 @@ func TestArmsWithDifferentBenchmarksAreMatched(t *testing.T) {
 		}`)}}
 	// The newest JDK is the one that must be asked to run the annotation processor.
 	newest := slices.MaxFunc(jvm.All(t.Context()), func(a, b *jvm.JDK) int { return a.Major - b.Major })
-	head, err := Compile(t.Context(), nil, newest, jvm.Compilation{Sources: sources, Out: t.TempDir()})
+	head, err := jvmtool.CompileJMH(t.Context(), nil, newest, jvmtool.Compilation{Sources: sources, Out: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -194,7 +195,7 @@ func TestTheJavaSourcesHaveNoLint(t *testing.T) {
 		if jdk.Major < 17 {
 			continue
 		}
-		err := jdk.Compile(t.Context(), jvm.Compilation{
+		err := jvmtool.Compile(t.Context(), jdk, jvmtool.Compilation{
 			Sources: os.DirFS("java"), Classpath: classpath, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"},
 		})
 		if err != nil && !errors.Is(err, jvm.ErrNotInstalled) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -76,7 +77,7 @@ func (p *prober) fork(ctx context.Context, row, armIndex int, x extra) ([]runner
 func (p *prober) watch(ctx context.Context, row, arm int, dir string, x extra) ([]runners.Reading, error) {
 	if p.classes == "" {
 		classes := p.host.classes + "-probe"
-		if err := p.jdk.Compile(ctx, jvm.Compilation{Sources: probeSources, Classpath: p.arms[0].classpath, Out: classes}); err != nil {
+		if err := jvmtool.Compile(ctx, p.jdk, jvmtool.Compilation{Sources: probeSources, Classpath: p.arms[0].classpath, Out: classes}); err != nil {
 			return nil, fmt.Errorf("this needs JDK 11 or later, with JFR: %w", err)
 		}
 		p.classes = classes

@@ -18,6 +18,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -149,7 +150,7 @@ func (b *builtSnippets) compile(ctx context.Context, say func(string)) error {
 	if err := errors.Join(os.CopyFS(sources, driver), os.WriteFile(filepath.Join(sources, "Cell.java"), []byte(b.program.text.String()), 0o666)); err != nil {
 		return err
 	}
-	compilation := jvm.Compilation{Sources: os.DirFS(sources), Classpath: user.classpath, Out: filepath.Join(b.dir, "cell"), Flags: []string{"-nowarn"}}
+	compilation := jvmtool.Compilation{Sources: os.DirFS(sources), Classpath: user.classpath, Out: filepath.Join(b.dir, "cell"), Flags: []string{"-nowarn"}}
 	// These two are needed by the compiler as much as by the JVM.
 	for _, flag := range b.Flags {
 		if flag == "--enable-preview" {
@@ -158,8 +159,8 @@ func (b *builtSnippets) compile(ctx context.Context, say func(string)) error {
 			compilation.Flags = append(compilation.Flags, flag)
 		}
 	}
-	b.classpath, err = Compile(ctx, say, b.jdk, compilation)
-	refusal, ok := errors.AsType[*jvm.CompileError](err)
+	b.classpath, err = jvmtool.CompileJMH(ctx, say, b.jdk, compilation)
+	refusal, ok := errors.AsType[*jvmtool.CompileError](err)
 	if !ok {
 		return err
 	}
@@ -239,7 +240,7 @@ func (b *builtSnippets) result(ctx context.Context, row measure.ID, variant int)
 	for name, value := range row.Params {
 		args = append(args, fmt.Sprintf("-Dperfnb.param.%s=%d", name, slices.Index(b.Params[name], value)))
 	}
-	args = append(args, "-cp", jvm.Classpath(b.classpath...), "perfnb.snippet.Driver", file)
+	args = append(args, "-cp", jvmtool.Classpath(b.classpath...), "perfnb.snippet.Driver", file)
 	if _, err := process.Run(ctx, process.Command{Args: args, Dir: b.Dir, Env: b.Env, Timeout: cmp.Or(b.Timeout, 10*time.Minute)}); err != nil {
 		return "", b.blame(variant, err)
 	}

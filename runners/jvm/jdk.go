@@ -1,5 +1,4 @@
-// Package jvm finds JDKs, compiles Java sources and resolves Maven artifacts,
-// for the runners that measure Java.
+// Package jvm finds the JDKs that are installed.
 package jvm
 
 import (

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners/internal/attach"
+	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -22,7 +22,7 @@ import (
 const patience = time.Minute
 
 // Attach records a running HotSpot JVM for some time, or until it exits, and
-// leaves it running. [JVMs] lists those that there are.
+// leaves it running.
 func Attach(ctx context.Context, o Options, pid int, duration time.Duration) (*Recording, error) {
 	if duration <= 0 {
 		return nil, fmt.Errorf("cannot record for %v; give a time such as 10s", duration)

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfnb/perfnb/runners/internal/stacks"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/runners/process"
 )
 

@@ -23,8 +23,10 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/formats/jfr"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/testenv"
-	"github.com/perfnb/perfnb/runners/internal/formats/jfr"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -60,7 +62,7 @@ var compileOnce sync.Once
 func java(t *testing.T, jdk *jvm.JDK, args ...string) process.Command {
 	classes, compiler := filepath.Join(scratch, "classes"), findJDK(t, "")
 	compileOnce.Do(func() {
-		must(0, compiler.Compile(t.Context(), jvm.Compilation{
+		must(0, jvmtool.Compile(t.Context(), compiler, jvmtool.Compilation{
 			Sources: os.DirFS("testdata"), Out: classes, Flags: []string{"-Xlint:all", "-Werror", "--release", "17"},
 		}))
 	})
@@ -218,7 +220,7 @@ func TestARecordingWithoutSamplesNamesItsEvents(t *testing.T) {
 	jdk, file := findJDK(t, "25"), filepath.Join(t.TempDir(), "settings.jfr")
 	jfrTool(t, jdk, "scrub", "--include-events", "jdk.ActiveSetting", recordingOn(t, "25"), file)
 	want := fmt.Sprintf("Its events are jdk.ActiveSetting (%d)", summary(t, jdk, file)["jdk.ActiveSetting"])
-	if _, err := Read(t.Context(), file); !errors.Is(err, ErrNoSamples) || !strings.HasSuffix(err.Error(), want) {
+	if _, err := Read(t.Context(), file); !errors.Is(err, stacks.ErrNoSamples) || !strings.HasSuffix(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
@@ -241,7 +243,7 @@ func TestJDK25CountsCallsAndSamplesCPUTime(t *testing.T) {
 func TestAsyncProfilerGivesCPUWallAndAllocations(t *testing.T) {
 	jdk := findJDK(t, "")
 	testenv.Need(t, "mvn")
-	jar := must(zip.OpenReader(must(jvm.Resolve(t.Context(), nil, "tools.profiler:async-profiler:4.1"))[0]))
+	jar := must(zip.OpenReader(must(jvmtool.Resolve(t.Context(), nil, "tools.profiler:async-profiler:4.1"))[0]))
 	defer jar.Close()
 	folder := map[string]string{"linux/amd64": "linux-x64", "linux/arm64": "linux-arm64"}[runtime.GOOS+"/"+runtime.GOARCH]
 	if folder == "" {

@@ -1,4 +1,4 @@
-// Package profile records, reads and writes sampled profiles, for package
+// Package profile records and reads sampled profiles, for package
 // [hotspots] to analyse.
 //
 // [Read] takes the files of JFR, pprof and V8, and collapsed stacks. [Command]
@@ -24,11 +24,12 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/formats/collapsed"
+	"github.com/perfnb/perfnb/internal/formats/cpuprofile"
+	"github.com/perfnb/perfnb/internal/formats/jfr"
+	"github.com/perfnb/perfnb/internal/formats/pprof"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/textfile"
-	"github.com/perfnb/perfnb/runners/internal/formats/collapsed"
-	"github.com/perfnb/perfnb/runners/internal/formats/cpuprofile"
-	"github.com/perfnb/perfnb/runners/internal/formats/jfr"
-	"github.com/perfnb/perfnb/runners/internal/formats/pprof"
 )
 
 // Recording is a profile, with what else its files held.
@@ -38,9 +39,6 @@ type Recording struct {
 	// [Options.Timed].
 	Timings []hotspots.MethodTiming
 }
-
-// ErrNoSamples is wrapped by the error for a recording that has no samples.
-var ErrNoSamples = errors.New("no CPU, wall or allocation samples")
 
 // extensions are those of the files that are read from a folder.
 var extensions = []string{".jfr", ".pprof", ".prof", ".pb", ".cpuprofile", ".collapsed", ".folded"}
@@ -121,7 +119,7 @@ func profilesIn(dir string) ([]string, error) {
 
 func noSamples(events map[string]int64) error {
 	if len(events) == 0 {
-		return fmt.Errorf("it has %w; record for longer, while the program is busy", ErrNoSamples)
+		return fmt.Errorf("it has %w; record for longer, while the program is busy", stacks.ErrNoSamples)
 	}
 	var held []string
 	for _, name := range slices.SortedFunc(maps.Keys(events), func(a, b string) int {
@@ -130,7 +128,7 @@ func noSamples(events map[string]int64) error {
 		held = append(held, fmt.Sprintf("%s (%d)", name, events[name]))
 	}
 	return fmt.Errorf("it has %w; record for longer while the program is busy, with jdk.ExecutionSample enabled (settings=profile). Its events are %s",
-		ErrNoSamples, strings.Join(held, ", "))
+		stacks.ErrNoSamples, strings.Join(held, ", "))
 }
 
 func readFile(ctx context.Context, path string) (*jfr.Recording, error) {
@@ -162,14 +160,14 @@ func (r interruptible) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-const formats = "perfnb reads JFR, pprof, collapsed stacks and V8's .cpuprofile"
+const knownFormats = "perfnb reads JFR, pprof, collapsed stacks and V8's .cpuprofile"
 
 // others are the files that get mistaken for profiles, by how they begin.
 var others = map[string]string{
 	"PERFILE2":     "it is perf's own data; fold the output of `perf script` into collapsed stacks",
 	"JAVA PROFILE": "it is a heap dump; give it to `perfnb heap`",
 	"PK\x03\x04":   "it is a zip archive; unpack it",
-	"<":            "it is a web page or a drawing, not the data behind it; " + formats,
+	"<":            "it is a web page or a drawing, not the data behind it; " + knownFormats,
 }
 
 // decode reads any format. JFR's is the one that has room for them all.

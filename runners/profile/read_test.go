@@ -16,8 +16,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/formats"
+	"github.com/perfnb/perfnb/internal/formats/pprof"
 	"github.com/perfnb/perfnb/internal/testenv"
-	"github.com/perfnb/perfnb/runners/internal/formats/pprof"
 )
 
 // listing writes out each sample of a profile.
@@ -159,7 +160,7 @@ func TestWrittenProfilesAreReadBack(t *testing.T) {
 	p.Add(hotspots.Sample{Kind: hotspots.Allocation, Stack: inner, Class: "int[]", Count: 5, Weight: 1000, Spread: 1.5})
 	again := func(name string) *hotspots.Profile {
 		path := filepath.Join(t.TempDir(), name)
-		must(0, Write(path, p, ""))
+		must(0, formats.Write(path, p, ""))
 		return must(Read(t.Context(), path)).Profile
 	}
 	whole := func(p *hotspots.Profile) []any {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/host"
-	"github.com/perfnb/perfnb/runners/internal/stacks"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/runners/process"
 )
 

@@ -18,6 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/attach"
+	"github.com/perfnb/perfnb/internal/formats"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/process"
@@ -61,8 +63,10 @@ func TestAttachRecordsAListedJVMAndLeavesItAsItWas(t *testing.T) {
 	must(bufio.NewReader(output).ReadString('\n'))
 	go func() { _, _ = io.Copy(io.Discard, output) }()
 
-	jvms := must(JVMs(ctx))
-	at := slices.IndexFunc(jvms, func(j JVM) bool { return j.Main == "Work" && strings.HasSuffix(j.Args, " "+cmd.Args[len(cmd.Args)-1]) })
+	jvms := must(attach.List(ctx))
+	at := slices.IndexFunc(jvms, func(j attach.JVM) bool {
+		return j.Main == "Work" && strings.HasSuffix(j.Args, " "+cmd.Args[len(cmd.Args)-1])
+	})
 	if at < 0 {
 		t.Fatalf("the JVM is not among %d", len(jvms))
 	}
@@ -84,18 +88,6 @@ func TestAttachRecordsAListedJVMAndLeavesItAsItWas(t *testing.T) {
 	}
 }
 
-func TestJVMsTellsALauncherFromItsProgram(t *testing.T) {
-	got := parseJVMs("30 clojure.main -i init.clj\n10 clojure.main -m leiningen.core.main repl\n99 jdk.jcmd/sun.tools.jcmd.JCmd -l\n",
-		" 1 0 9-00:00:00 00:00:01\n10 1 1-02:03:04 00:00:05\n20 10 01:00 00:00:00\n30 20 00:59 1:02.50\n")
-	want := []JVM{
-		{PID: 10, Main: "clojure.main", Args: "-m leiningen.core.main repl", Age: 26*time.Hour + 184*time.Second, CPU: 5 * time.Second},
-		{PID: 30, StartedBy: 10, Main: "clojure.main", Args: "-i init.clj", Age: 59 * time.Second, CPU: 62500 * time.Millisecond},
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
 // pprofTop returns the flat and cumulative values that go tool pprof gives each function.
 func pprofTop(t *testing.T, file, index, unit string) map[string][2]int64 {
 	output := must(process.Output(t.Context(), process.Command{Args: []string{
@@ -114,7 +106,7 @@ func TestGoProfilesAgreeWithPprof(t *testing.T) {
 	benchmark := Benchmark{Package: "./testdata/work", Bench: "Shallow", Time: 700 * time.Millisecond}
 	p := must(GoBenchmark(t.Context(), Options{Allocations: true, Keep: dir}, benchmark)).Profile
 	written := filepath.Join(t.TempDir(), "written.pprof")
-	must(0, Write(written, p, ""))
+	must(0, formats.Write(written, p, ""))
 	counts, sizes := map[string][2]int64{}, map[string][2]int64{}
 	for _, m := range must(hotspots.Analyze(p, hotspots.Options{Kind: hotspots.CPU})).Methods {
 		counts[m.Name] = [2]int64{m.Self, m.Total}

@@ -14,9 +14,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/resultpath"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/internal/collect"
@@ -69,7 +69,7 @@ func ReadFrom(stdin io.Reader, paths ...string) (*measure.Set, error) {
 }
 
 func readOne(stdin io.Reader, path string) (*measure.Set, error) {
-	if dir, baseline, ok := criterionFolder(path); ok {
+	if dir, baseline, ok := resultpath.Folder(path); ok {
 		return criterion.Read(dir, baseline)
 	}
 	data, err := textfile.Read(path, stdin)
@@ -89,46 +89,4 @@ func readOne(stdin io.Reader, path string) (*measure.Set, error) {
 		return criterion.Read(filepath.Dir(path), "")
 	}
 	return set, err
-}
-
-func criterionFolder(path string) (dir, baseline string, ok bool) {
-	if path == textfile.Stdin {
-		return "", "", false
-	}
-	if info, err := os.Stat(path); err == nil {
-		return path, "", info.IsDir()
-	}
-	at := strings.LastIndexByte(path, '@')
-	if at <= 0 {
-		return "", "", false
-	}
-	info, err := os.Stat(path[:at])
-	return path[:at], path[at+1:], err == nil && info.IsDir()
-}
-
-// Expand returns the paths that a command-line argument names: one path, or
-// several separated by commas, any of which may be a pattern such as
-// "base/*.json". The error wraps [os.ErrNotExist] if one names nothing.
-func Expand(arg string) ([]string, error) {
-	exists := func(path string) bool {
-		_, err := os.Stat(path)
-		_, _, isFolder := criterionFolder(path)
-		return path == textfile.Stdin || isFolder || !errors.Is(err, os.ErrNotExist)
-	}
-	if exists(arg) {
-		return []string{arg}, nil
-	}
-	var paths []string
-	for part := range strings.SplitSeq(arg, ",") {
-		matches := []string{part}
-		if !exists(part) {
-			// A malformed pattern is just a name that matches nothing.
-			matches, _ = filepath.Glob(part)
-		}
-		if len(matches) == 0 {
-			return nil, fmt.Errorf("%s: %w", part, os.ErrNotExist)
-		}
-		paths = append(paths, matches...)
-	}
-	return paths, nil
 }

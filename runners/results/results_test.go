@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/perfnb/perfnb/internal/resultpath"
 	"github.com/perfnb/perfnb/runners/results"
 )
 
@@ -138,7 +139,7 @@ func TestExpand(t *testing.T) {
 	for arg, want := range map[string][]string{
 		"-": {"-"}, "*.txt": {"a.txt", "b.txt"}, "b.txt,a*": {"b.txt", "a.txt"}, "x,y[1].csv": {"x,y[1].csv"}, "a.txt,c.txt": nil, "*.json": nil,
 	} {
-		if got, err := results.Expand(arg); !slices.Equal(got, want) || errors.Is(err, os.ErrNotExist) != (want == nil) {
+		if got, err := resultpath.Expand(arg); !slices.Equal(got, want) || errors.Is(err, os.ErrNotExist) != (want == nil) {
 			t.Errorf("%s gives %q, %v", arg, got, err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func timed(name string, rounds int, base, head float64) measure.Row {
 	rows, _ := selectRows(name)
 	metric := measure.Metric{Name: "time", Unit: "ns/op", Primary: true, Resolution: 1e-9}
-	r := measure.Row{ID: rows[0].id(), Series: []measure.Series{{Metric: metric, Arm: Base}, {Metric: metric, Arm: Head}}}
+	r := measure.Row{ID: rows[0].id(), Series: []measure.Series{{Metric: metric, Arm: baseArm}, {Metric: metric, Arm: Head}}}
 	for round := range rounds {
 		for arm, v := range []float64{base, head * []float64{1.01, 1 / 1.01}[round%2]} {
 			r.Series[arm].Processes = append(r.Series[arm].Processes, measure.Process{Round: round + 1, Values: []float64{v}})
@@ -26,7 +26,7 @@ func timed(name string, rounds int, base, head float64) measure.Row {
 }
 
 func setOf(rows ...measure.Row) *measure.Set {
-	return &measure.Set{Arms: []measure.Arm{{Name: Base}, {Name: Head}}, Design: &measure.Design{}, Rows: rows}
+	return &measure.Set{Arms: []measure.Arm{{Name: baseArm}, {Name: Head}}, Design: &measure.Design{}, Rows: rows}
 }
 
 func example() *measure.Set {

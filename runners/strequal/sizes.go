@@ -37,7 +37,7 @@ func sizeChart(points map[row]times) *report.Chart {
 	chart := &report.Chart{X: report.Axis{Label: "characters", Log: true}, Y: report.Axis{Label: "time (ns/op)", Log: true}}
 	var heads []report.Layer
 	for _, p := range pairings {
-		base, head := report.Layer{Name: Base, Mark: report.Line}, report.Layer{Name: Head + ", " + p.words(), Mark: report.Line}
+		base, head := report.Layer{Name: baseArm, Mark: report.Line}, report.Layer{Name: Head + ", " + p.words(), Mark: report.Line}
 		if p.name() == Mixed {
 			head.Name = Head + ", " + Mixed
 		}

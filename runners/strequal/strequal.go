@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -25,9 +26,9 @@ var sources embed.FS
 
 // The names that hypotheses about [Equals] use, beside those of its rows.
 const (
-	// Base is the arm with -XX:-CompactStrings, and Head that with -XX:+CompactStrings.
-	Base = "base"
-	Head = "head"
+	// Head is the arm with -XX:+CompactStrings, and "base" that with -XX:-CompactStrings.
+	Head    = "head"
+	baseArm = "base"
 	// Encodings is the check that each row's strings share no array, have the
 	// row's encodings on head and UTF-16 on base, and agree up to the last character.
 	Encodings = "string-encodings"
@@ -84,12 +85,12 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	if jdk.Major < 17 {
 		return nil, fmt.Errorf("the string-equality study needs JDK 17 or later, and this is %s; install one, or name another JDK", jdk)
 	}
-	classpath, err := jmh.Compile(ctx, workspace.Say, jdk, jvm.Compilation{Sources: sources, Out: filepath.Join(workspace.Dir, "strequal")})
+	classpath, err := jvmtool.CompileJMH(ctx, workspace.Say, jdk, jvmtool.Compilation{Sources: sources, Out: filepath.Join(workspace.Dir, "strequal")})
 	if err != nil {
 		return nil, err
 	}
 	harness := jmh.Harness{Options: e.options(workspace.Effort, chosen)}
-	for _, name := range []string{Base, Head} {
+	for _, name := range []string{baseArm, Head} {
 		harness.Arms = append(harness.Arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}})
 	}
 	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
@@ -100,7 +101,7 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 		return nil, err
 	}
 	suite.Checks = map[string]func(context.Context) error{Encodings: func(ctx context.Context) error {
-		for _, arm := range []string{Base, Head} {
+		for _, arm := range []string{baseArm, Head} {
 			if err := checkEncodings(ctx, jdk, classpath, append(slices.Clone(e.Flags), e.flag(arm)), e.compact(arm), chosen); err != nil {
 				return fmt.Errorf("on %s: %w", arm, err)
 			}
@@ -165,7 +166,7 @@ func checkEncodings(ctx context.Context, jdk *jvm.JDK, classpath, flags []string
 		expected = "compact"
 	}
 	args := slices.Concat([]string{jdk.Tool("java"), "--add-opens=java.base/java.lang=ALL-UNNAMED"}, steadyFlags, flags,
-		[]string{"-cp", jvm.Classpath(classpath...), "strequal.Encodings", expected}, names(chosen))
+		[]string{"-cp", jvmtool.Classpath(classpath...), "strequal.Encodings", expected}, names(chosen))
 	_, err := process.Output(ctx, process.Command{Args: args, Timeout: 5 * time.Minute})
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -67,7 +68,7 @@ func compilePairs(t *testing.T, jdk *jvm.JDK, old, replacement string) []string 
 		text, _ := fs.ReadFile(sources, "java/"+name)
 		files[name] = &fstest.MapFile{Data: []byte(strings.Replace(string(text), old, replacement, 1))}
 	}
-	if err := jdk.Compile(t.Context(), jvm.Compilation{Sources: files, Out: out, Flags: []string{"--release", "17"}}); err != nil {
+	if err := jvmtool.Compile(t.Context(), jdk, jvmtool.Compilation{Sources: files, Out: out, Flags: []string{"--release", "17"}}); err != nil {
 		t.Fatal(err)
 	}
 	return []string{out}
@@ -108,9 +109,9 @@ func TestTheCheckCatchesPairsThatWouldMeasureSomethingElse(t *testing.T) {
 
 func TestTheJavaSourcesHaveNoLint(t *testing.T) {
 	jdk := needJava(t)
-	jars, err := jvm.Resolve(t.Context(), nil, "org.openjdk.jmh:jmh-generator-annprocess:1.37")
+	jars, err := jvmtool.Resolve(t.Context(), nil, jvmtool.JMH)
 	if err == nil {
-		err = jdk.Compile(t.Context(), jvm.Compilation{Sources: sources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}})
+		err = jvmtool.Compile(t.Context(), jdk, jvmtool.Compilation{Sources: sources, Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}})
 	}
 	if err != nil {
 		t.Error(err)

@@ -37,7 +37,7 @@ func (e Equals) Testable(hypotheses ...verdict.Hypothesis) (kept []verdict.Hypot
 
 // fits reports whether the rows include all that a hypothesis speaks of.
 func fits(h verdict.Hypothesis, rows []row) bool {
-	set := &measure.Set{Arms: []measure.Arm{{Name: Base}, {Name: Head}}, Design: &measure.Design{}}
+	set := &measure.Set{Arms: []measure.Arm{{Name: baseArm}, {Name: Head}}, Design: &measure.Design{}}
 	for _, r := range rows {
 		set.Rows = append(set.Rows, measure.Row{ID: r.id()})
 	}

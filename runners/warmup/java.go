@@ -11,6 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -80,12 +81,12 @@ func buildJava(ctx context.Context, a Arm, j job) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	libraries, err := jvm.Hash(a.Classpath...)
+	libraries, err := jvmtool.Hash(a.Classpath...)
 	if err != nil {
 		return nil, err
 	}
 	classes, log := filepath.Join(j.dir, "classes"), filepath.Join(j.dir, "compiler.log")
-	if err := jdk.Compile(ctx, jvm.Compilation{Sources: sources, Classpath: a.Classpath, Out: classes}); err != nil {
+	if err := jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: sources, Classpath: a.Classpath, Out: classes}); err != nil {
 		return nil, err
 	}
 	java := append([]string{jdk.Tool("java")}, a.Flags...)
@@ -93,7 +94,7 @@ func buildJava(ctx context.Context, a Arm, j job) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat(java, []string{logFlag(log), "-cp", jvm.Classpath(append([]string{classes}, a.Classpath...)...), main}, j.args())
+	args := slices.Concat(java, []string{logFlag(log), "-cp", jvmtool.Classpath(append([]string{classes}, a.Classpath...)...), main}, j.args())
 	return &program{
 		detail: describe(jdk.String(), a.Flags), identity: libraries + javaDriver,
 		environment: append([]measure.Fact{jdk.Fact()}, thresholdFacts(string(flags))...),

@@ -5,7 +5,6 @@ import (
 	_ "embed" // The profiler is a source file.
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -125,28 +125,20 @@ func compileProfiler(ctx context.Context, a jmh.Arm, out string, say func(string
 	if err != nil {
 		return err
 	}
-	classpath, err := jvm.Resolve(ctx, say, a.Libraries...)
+	classpath, err := jvmtool.Resolve(ctx, say, a.Libraries...)
 	if err != nil {
 		return err
 	}
 	for _, entry := range filepath.SplitList(strings.Join(a.Classpath, string(filepath.ListSeparator))) {
-		if !filepath.IsAbs(entry) {
-			entry = filepath.Join(a.Dir, entry)
-		}
-		if filepath.Base(entry) == "*" {
-			entry += ".jar"
-		}
-		matches, _ := filepath.Glob(entry)
-		if _, err := os.Stat(entry); err == nil {
-			matches = []string{entry}
-		} else if matches == nil {
-			return fmt.Errorf("%s does not exist: check the path, and that the build makes it", entry)
+		matches, err := jvmtool.Expand(a.Dir, entry)
+		if err != nil {
+			return err
 		}
 		classpath = append(classpath, matches...)
 	}
 	sources := fstest.MapFS{"PerfnbClock.java": {Data: []byte(jmhProfiler)}}
-	err = jdk.Compile(ctx, jvm.Compilation{Sources: sources, Classpath: classpath, Out: out})
-	if refusal := (*jvm.CompileError)(nil); errors.As(err, &refusal) && strings.Contains(refusal.Output, "org.openjdk.jmh") {
+	err = jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: sources, Classpath: classpath, Out: out})
+	if refusal := (*jvmtool.CompileError)(nil); errors.As(err, &refusal) && strings.Contains(refusal.Output, "org.openjdk.jmh") {
 		return fmt.Errorf("JMH is not in %s: name the jar that holds the benchmarks and JMH itself, such as target/benchmarks.jar",
 			strings.Join(a.Classpath, ", "))
 	}

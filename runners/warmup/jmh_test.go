@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -24,7 +25,7 @@ func TestJMHIterationsAreBatches(t *testing.T) {
 public class Bench {
     @org.openjdk.jmh.annotations.Benchmark public long clock() { return System.nanoTime(); }
 }`
-	classpath, err := jmh.Compile(t.Context(), nil, jdk, jvm.Compilation{
+	classpath, err := jvmtool.CompileJMH(t.Context(), nil, jdk, jvmtool.Compilation{
 		Sources: fstest.MapFS{"Bench.java": {Data: []byte(source)}}, Out: t.TempDir(),
 	})
 	if err != nil {

@@ -32,10 +32,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/steady"
-	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/internal/series"
 	"github.com/perfnb/perfnb/internal/spec"
-	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 )
@@ -108,18 +106,6 @@ type Arm struct {
 func init() {
 	spec.Register[Harness]("warmup")
 	spec.Register[JMH]("warmup-jmh")
-}
-
-// ReadSource reads a workload's source from a file in any common encoding.
-func ReadSource(path string) (string, error) {
-	data, err := textfile.Read(path, strings.NewReader(""))
-	if err == nil && len(data) == 0 {
-		err = errors.New("it is empty")
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	return string(charset.Decode(data)), nil
 }
 
 // program is an arm that has been built.

@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -114,12 +115,12 @@ func TestBundledJavaHasNoWarnings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	jars, err := jvm.Resolve(t.Context(), nil, "org.openjdk.jmh:jmh-core:1.37")
+	jars, err := jvmtool.Resolve(t.Context(), nil, "org.openjdk.jmh:jmh-core:1.37")
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := jvm.Compilation{Sources: os.DirFS("java"), Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}}
-	if err := jdk.Compile(t.Context(), c); err != nil {
+	c := jvmtool.Compilation{Sources: os.DirFS("java"), Classpath: jars, Out: t.TempDir(), Flags: []string{"-Xlint:all", "-Werror"}}
+	if err := jvmtool.Compile(t.Context(), jdk, c); err != nil {
 		t.Error(err)
 	}
 }

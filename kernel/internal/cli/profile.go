@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/formats"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners/profile"
 )
@@ -111,7 +112,7 @@ func (f *profileFlags) checkFlags(source profileSource, args []string) error {
 		if source == fromFiles && sameProfile(args[0], f.save) {
 			return fmt.Errorf("--save would replace %s itself; choose another name", args[0])
 		}
-		if err := profile.CheckTarget(f.save); err != nil {
+		if err := formats.CheckTarget(f.save); err != nil {
 			return err
 		}
 	}
@@ -140,7 +141,7 @@ func (f *profileFlags) summarise(ctx context.Context, e *env, r *profile.Recordi
 	f.setOperations(r.Profile, 0)
 	// Saving comes first, so that a mistyped --thread does not lose a recording.
 	if f.save != "" {
-		if err := profile.Write(f.save, r.Profile, f.view.Kind); err != nil {
+		if err := formats.Write(f.save, r.Profile, f.view.Kind); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/attach"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/process"
 	"github.com/perfnb/perfnb/runners/profile"
@@ -84,7 +86,7 @@ func (f *profileFlags) source(cmd *cobra.Command, args []string) (source profile
 func (r *recorder) read(ctx context.Context, path string) (*profile.Recording, error) {
 	recording, err := profile.Read(ctx, path)
 	if err == nil && r.recording.Period != 0 {
-		recording.Profile, err = profile.WithPeriod(recording.Profile, r.recording.Period)
+		recording.Profile, err = stacks.WithPeriod(recording.Profile, r.recording.Period)
 	}
 	return recording, err
 }
@@ -112,7 +114,7 @@ func (r *recorder) obtain(ctx context.Context, e *env, source profileSource, arg
 }
 
 func (f *profileFlags) listJVMs(ctx context.Context, e *env) error {
-	jvms, err := profile.JVMs(ctx)
+	jvms, err := attach.List(ctx)
 	if err != nil {
 		return err
 	}

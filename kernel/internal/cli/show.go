@@ -17,9 +17,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/summary"
+	"github.com/perfnb/perfnb/internal/resultpath"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/call"
-	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/formats/gotext"
 	"github.com/perfnb/perfnb/runners/formats/longform"
 	"github.com/perfnb/perfnb/runners/results"
@@ -88,7 +88,7 @@ func loadTrials(e *env, args []string) (*measure.Set, error) {
 	}
 	var paths []string
 	for _, arg := range args {
-		more, err := results.Expand(arg)
+		more, err := resultpath.Expand(arg)
 		if err != nil {
 			return nil, fmt.Errorf("%w; several arguments must all be result files", err)
 		}
@@ -119,10 +119,10 @@ func loadSides(e *env, args []string) ([]*measure.Set, error) {
 // several files as a list with commas or a pattern, or else stored measurements.
 // A final ":ARM" keeps one arm.
 func loadSide(e *env, arg string) (*measure.Set, error) {
-	paths, missing := results.Expand(arg)
+	paths, missing := resultpath.Expand(arg)
 	if missing == nil {
 		set, err := readFiles(e, paths)
-		if errors.Is(err, criterion.ErrNoSamples) {
+		if errors.Is(err, resultpath.ErrNotCriterion) {
 			// A report's folder may have its experiment's name.
 			if stored, err := e.Settings.Measurements(arg); err == nil {
 				return stored, nil
@@ -135,7 +135,7 @@ func loadSide(e *env, arg string) (*measure.Set, error) {
 		return set, err
 	}
 	if at := strings.LastIndexByte(arg, ':'); at > 0 {
-		if paths, err := results.Expand(arg[:at]); err == nil {
+		if paths, err := resultpath.Expand(arg[:at]); err == nil {
 			if set, err = readFiles(e, paths); err != nil {
 				return nil, err
 			}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/process"
@@ -102,7 +103,7 @@ func (f *warmupFlags) workloads(e *env, args []string) ([]warmup.Arm, error) {
 		errs = append(errs, add(language+"-mix", language, warmupMixes[warmupLanguages[strings.ToLower(language)]]))
 	}
 	for _, path := range f.code {
-		source, err := warmup.ReadSource(path)
+		source, err := textfile.ReadSource(path)
 		errs = append(errs, cmp.Or(err, add(filepath.Base(path), strings.TrimPrefix(filepath.Ext(path), "."), source)))
 	}
 	for _, line := range f.commands {

@@ -4,7 +4,6 @@ package criterion
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/resultpath"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
@@ -25,9 +25,6 @@ const (
 	// latest is the baseline in which Criterion keeps the last run.
 	latest = "new"
 )
-
-// ErrNoSamples is the error for a folder that is not Criterion's.
-var ErrNoSamples = errors.New("a folder with no Criterion sample.json in it; name the result files themselves, as in 'folder/*.json'")
 
 // sample holds, for each sample, a count of iterations and their total
 // nanoseconds.
@@ -92,7 +89,7 @@ func find(dir, baseline string) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case len(baselines) == 0:
-		return nil, ErrNoSamples
+		return nil, resultpath.ErrNotCriterion
 	case baselines[baseline] == nil:
 		return nil, fmt.Errorf("no Criterion baseline is named %q; add @NAME to the folder, with one of: %s",
 			baseline, strings.Join(slices.Sorted(maps.Keys(baselines)), ", "))

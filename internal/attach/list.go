@@ -1,4 +1,4 @@
-package profile
+package attach
 
 import (
 	"cmp"
@@ -29,13 +29,13 @@ type JVM struct {
 	Age, CPU time.Duration
 }
 
-// JVMs lists the caller's running JVMs, the oldest first, without attaching to any.
-func JVMs(ctx context.Context) ([]JVM, error) {
+// List returns the caller's running JVMs, the oldest first, without attaching to any.
+func List(ctx context.Context) ([]JVM, error) {
 	jdk, err := jvm.Find(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	listing, err := process.Output(ctx, process.Command{Args: []string{jdk.Tool("jcmd"), "-l"}, Timeout: patience})
+	listing, err := process.Output(ctx, process.Command{Args: []string{jdk.Tool("jcmd"), "-l"}, Timeout: time.Minute})
 	if err != nil {
 		return nil, err
 	}

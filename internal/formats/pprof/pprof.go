@@ -16,8 +16,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/textfile"
-	"github.com/perfnb/perfnb/runners/internal/stacks"
 )
 
 // What pprof has no field for goes in labels and comments.

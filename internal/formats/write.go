@@ -1,4 +1,6 @@
-package profile
+// Package formats saves profiles. The packages below it read and write each
+// format of profiles and heap dumps.
+package formats
 
 import (
 	"bytes"
@@ -11,9 +13,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/internal/atomicfile"
+	"github.com/perfnb/perfnb/internal/formats/collapsed"
+	"github.com/perfnb/perfnb/internal/formats/pprof"
 	"github.com/perfnb/perfnb/internal/textfile"
-	"github.com/perfnb/perfnb/runners/internal/formats/collapsed"
-	"github.com/perfnb/perfnb/runners/internal/formats/pprof"
 )
 
 // CheckTarget returns an error if [Write] would refuse a path, so that a caller

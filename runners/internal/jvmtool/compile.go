@@ -1,4 +1,5 @@
-package jvm
+// Package jvmtool runs javac and Maven, and joins and hashes classpaths.
+package jvmtool
 
 import (
 	"bytes"
@@ -7,10 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -36,9 +40,10 @@ func (e *CompileError) Error() string { return "the Java sources do not compile:
 
 // Compile compiles Java sources, which must be UTF-8. Annotation processors run
 // only if Flags name them with -processor, so every JDK behaves alike.
-func (j *JDK) Compile(ctx context.Context, c Compilation) error {
-	if !isProgram(j.Tool("javac")) {
-		return fmt.Errorf("javac is %w: %s is only a runtime. %s", ErrNotInstalled, j.Home, installJDK)
+func Compile(ctx context.Context, jdk *jvm.JDK, c Compilation) error {
+	javac, err := exec.LookPath(jdk.Tool("javac"))
+	if err != nil {
+		return fmt.Errorf("javac is %w: %s is only a runtime. Install a whole JDK, or set JAVA_HOME to one", jvm.ErrNotInstalled, jdk.Home)
 	}
 	dir, err := os.MkdirTemp("", "perfnb-javac-")
 	if err != nil {
@@ -57,9 +62,9 @@ func (j *JDK) Compile(ctx context.Context, c Compilation) error {
 		return err
 	}
 	// The output folder comes last so that an empty list does not mean $CLASSPATH.
-	classpath := Classpath(append(c.Classpath[:len(c.Classpath):len(c.Classpath)], out)...)
+	classpath := Classpath(append(slices.Clip(c.Classpath), out)...)
 	args := []string{
-		j.Tool("javac"), "-J-XX:TieredStopAtLevel=1", "-J-Duser.language=en", "-J-Dfile.encoding=UTF-8", "-J-Dstderr.encoding=UTF-8",
+		javac, "-J-XX:TieredStopAtLevel=1", "-J-Duser.language=en", "-J-Dfile.encoding=UTF-8", "-J-Dstderr.encoding=UTF-8",
 		"-encoding", "UTF-8", "-d", out, "-cp", classpath,
 	}
 	if !strings.Contains(strings.Join(c.Flags, " "), "-proc") {
@@ -99,15 +104,27 @@ func copySources(dir string, sources fs.FS) ([]string, error) {
 	return files, err
 }
 
-// Classpath joins jars and folders into a value for -cp. It makes them
-// absolute, so the command may run in any folder.
-func Classpath(entries ...string) string {
-	absolute := make([]string, len(entries))
-	for i, entry := range entries {
-		absolute[i] = entry
-		if path, err := filepath.Abs(entry); err == nil {
-			absolute[i] = path
-		}
+// JMH is the Maven artifact that compiles perfnb's own benchmarks. It brings JMH
+// itself as a dependency.
+const JMH = "org.openjdk.jmh:jmh-generator-annprocess:1.37"
+
+// CompileJMH builds benchmarks from their sources with [JMH], which it fetches
+// with Maven the first time, and returns the classpath that runs them. It tells
+// say (which may be nil) what it is doing.
+func CompileJMH(ctx context.Context, say func(message string), jdk *jvm.JDK, c Compilation) ([]string, error) {
+	jars, err := Resolve(ctx, say, JMH)
+	if err != nil {
+		return nil, err
 	}
-	return strings.Join(absolute, string(filepath.ListSeparator))
+	if say != nil {
+		say("compiling the JMH benchmarks")
+	}
+	// JMH comes first, because the generated code must meet the version that made it.
+	c.Classpath = slices.Concat(jars, c.Classpath)
+	// From JDK 23, javac runs only the processors that it is asked for.
+	c.Flags = slices.Concat(c.Flags, []string{"-processor", "org.openjdk.jmh.generators.BenchmarkProcessor"})
+	if err := Compile(ctx, jdk, c); err != nil {
+		return nil, err
+	}
+	return slices.Concat([]string{c.Out}, c.Classpath), nil
 }

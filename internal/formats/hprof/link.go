@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
-	"github.com/perfnb/perfnb/runners/internal/mapped"
+	"github.com/perfnb/perfnb/internal/mapped"
 )
 
 // linker is the second pass, which builds the graph. Each class gives two

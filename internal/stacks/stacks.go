@@ -2,6 +2,7 @@
 package stacks
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
@@ -17,3 +18,6 @@ func Check(newest hotspots.Stack) error {
 	}
 	return nil
 }
+
+// ErrNoSamples is wrapped by the error for a recording that has no samples.
+var ErrNoSamples = errors.New("no CPU, wall or allocation samples")

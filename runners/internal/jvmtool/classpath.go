@@ -1,4 +1,4 @@
-package jvm
+package jvmtool
 
 import (
 	"archive/zip"
@@ -14,6 +14,43 @@ import (
 	"slices"
 	"strings"
 )
+
+// Classpath joins jars and folders into a value for -cp. It makes them
+// absolute, so the command may run in any folder.
+func Classpath(entries ...string) string {
+	absolute := make([]string, len(entries))
+	for i, entry := range entries {
+		absolute[i] = entry
+		if path, err := filepath.Abs(entry); err == nil {
+			absolute[i] = path
+		}
+	}
+	return strings.Join(absolute, string(filepath.ListSeparator))
+}
+
+// Expand returns the absolute paths that a classpath entry stands for. The entry
+// may be a pattern, and a relative one starts from dir.
+func Expand(dir, pattern string) ([]string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	path, glob := pattern, pattern
+	if !filepath.IsAbs(pattern) {
+		path = filepath.Join(dir, pattern)
+		glob = filepath.Join(strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`).Replace(dir), pattern)
+	}
+	if _, err := os.Stat(path); err == nil {
+		return []string{path}, nil
+	}
+	if filepath.Base(glob) == "*" {
+		glob += ".jar" // As for java itself.
+	}
+	if matches, _ := filepath.Glob(glob); len(matches) > 0 {
+		return matches, nil
+	}
+	return nil, fmt.Errorf("%s does not exist: check the path, and that the build makes it", pattern)
+}
 
 // buildStamp matches the manifest attributes, and the comments in Maven's
 // pom.properties, that say when or by whom a jar was built.

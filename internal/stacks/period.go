@@ -1,4 +1,4 @@
-package profile
+package stacks
 
 import (
 	"fmt"

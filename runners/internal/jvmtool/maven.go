@@ -1,4 +1,4 @@
-package jvm
+package jvmtool
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/perfnb/perfnb/internal/atomicfile"
+	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -26,23 +27,19 @@ const classpathGoal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:bu
 // character that means something in XML.
 var coordinates = regexp.MustCompile(`^([\w.-]+):([\w.-]+):([\w.+-]+)(?::([\w.-]+))?$`)
 
-// Maven returns the path of the user's mvn: that on PATH, or else the one under
+// findMaven returns the path of the user's mvn: that on PATH, or else the one under
 // $MAVEN_HOME, $M2_HOME or SDKMAN!.
-func Maven() (string, error) {
-	if mvn, err := exec.LookPath("mvn"); err == nil {
-		return mvn, nil
-	}
-	homes := []string{os.Getenv("MAVEN_HOME"), os.Getenv("M2_HOME")}
-	if home, err := os.UserHomeDir(); err == nil {
-		homes = append(homes, filepath.Join(home, ".sdkman/candidates/maven/current"))
-	}
-	for _, home := range homes {
-		if mvn := filepath.Join(home, "bin", "mvn"); home != "" && isProgram(mvn) {
-			return mvn, nil
+func findMaven() (string, error) {
+	for _, place := range []string{"mvn", "$MAVEN_HOME/bin/mvn", "$M2_HOME/bin/mvn", "$HOME/.sdkman/candidates/maven/current/bin/mvn"} {
+		// An unset variable must not lead to the system's /bin.
+		if place = os.ExpandEnv(place); place != "/bin/mvn" {
+			if mvn, err := exec.LookPath(place); err == nil {
+				return mvn, nil
+			}
 		}
 	}
 	return "", fmt.Errorf("fetching Java libraries needs Maven, which is %w. Install it "+
-		"(Debian and Ubuntu: `sudo apt install maven`; macOS: `brew install maven`), or put mvn on PATH", ErrNotInstalled)
+		"(Debian and Ubuntu: `sudo apt install maven`; macOS: `brew install maven`), or put mvn on PATH", jvm.ErrNotInstalled)
 }
 
 // Resolve returns the jars of Maven artifacts and of all that they need at run
@@ -141,11 +138,11 @@ func readClasspath(file string) []string {
 }
 
 func runMaven(ctx context.Context, pom string) ([]string, error) {
-	mvn, err := Maven()
+	mvn, err := findMaven()
 	if err != nil {
 		return nil, err
 	}
-	jdk, err := Find(ctx, "")
+	jdk, err := jvm.Find(ctx, "")
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
-	"github.com/perfnb/perfnb/runners/internal/stacks"
+	"github.com/perfnb/perfnb/internal/stacks"
 )
 
 // resolver turns the keys of one chunk's constants into a profile's stacks and
