@@ -73,7 +73,8 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 	}
 	maps.Copy(content, figures)
 	m.Experiments, m.Placeholders = addRaw(content, doc), placeholders(c, private)
-	m.Inputs, m.CheckoutFolder = addInputs(content, c, private, m.Experiments), checkoutFolder(ctx, c.Dir, m.Experiments)
+	m.Inputs = addInputs(content, c, private, m.Experiments)
+	m.Repository, m.CheckoutFolder = checkout(ctx, c)
 	if m.Bundles, err = addNested(content, c); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,9 @@ type Manifest struct {
 	Scrubbed bool `json:"scrubbed"`
 	// Placeholders lists those in the code, the command and the parameters.
 	Placeholders []string `json:"placeholders,omitempty"`
-	// CheckoutFolder is where in its repository a comparison of commits ran.
+	// Repository is the address of the repository in which a comparison of commits
+	// ran, and CheckoutFolder is where in it.
+	Repository     string       `json:"repository,omitempty"`
 	CheckoutFolder string       `json:"checkout_folder,omitempty"`
 	Experiments    []Experiment `json:"experiments,omitempty"`
 	Inputs         []Input      `json:"inputs,omitempty"`

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/gitcmd"
 	"github.com/perfnb/perfnb/internal/spec"
+	"github.com/perfnb/perfnb/kernel/internal/bundle/scrub"
 )
 
 var placeholder = regexp.MustCompile(`\$\w+|~`)
@@ -52,22 +52,29 @@ func placeholders(c Contents, private privacy) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// checkoutFolder returns the way from the top of the repository to dir, if an
-// experiment compared commits and dir is in a repository.
-func checkoutFolder(ctx context.Context, dir string, experiments []Experiment) string {
-	if !slices.ContainsFunc(experiments, func(e Experiment) bool {
-		return spec.Revisions(&measure.Set{Design: e.Design, Subject: e.Subject}).Base != ""
-	}) {
-		return ""
+// checkout returns the address of the repository and the way from its top to the
+// run's folder, if an experiment compared commits and that folder is in a repository.
+func checkout(ctx context.Context, c Contents) (address, folder string) {
+	for _, o := range Outlines(c.Document.Blocks()) {
+		r := spec.Revisions(&o.Set.Set)
+		if r.Base == "" || gitcmd.Query(ctx, c.Dir, "rev-parse", "--show-toplevel") == "" {
+			continue
+		}
+		if address = r.Remote; !c.KeepPrivate {
+			// An address is of no use without its owner's name, which is often the user's,
+			// or a variable's value in CI.
+			id := scrub.Here()
+			id.Users = nil
+			maps.DeleteFunc(id.Environment, func(name, _ string) bool { return !scrub.Secret(name) })
+			address = scrub.New(id, nil).Text(address)
+		}
+		return address, path.Clean(gitcmd.Query(ctx, c.Dir, "rev-parse", "--show-prefix"))
 	}
-	if gitcmd.Query(ctx, dir, "rev-parse", "--show-toplevel") == "" {
-		return ""
-	}
-	return path.Clean(gitcmd.Query(ctx, dir, "rev-parse", "--show-prefix"))
+	return "", ""
 }
 
-// checkRecipe holds what the manifest says of the run to the notebook and the raw
-// data, since the manifest has no hash of its own.
+// checkRecipe compares what the manifest says of the run with the notebook and the
+// raw data, since the manifest has no hash of its own.
 func (b *Bundle) checkRecipe() {
 	a, m := b.Audit, b.Manifest
 	differences(generic(m.Experiments), generic(addRaw(files{}, b.Document)), "experiments", 0, func(path, got, want string) {

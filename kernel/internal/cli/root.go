@@ -67,7 +67,9 @@ func newRoot(e *env, where scope) *cobra.Command {
 			root.AddCommand(c.build(e))
 		}
 	}
-	refuseRepeats(root)
+	if e.Settings.Rerun == nil { // the first release's bundles may repeat a flag
+		refuseRepeats(root)
+	}
 	return root
 }
 

@@ -25,7 +25,7 @@ func (r *Report) Blocks() ([]report.Block, error) {
 	return slices.Concat(
 		[]report.Block{{Section: report.SectionHypotheses, Scorecard: r.Scorecard()}, r.runsBlock()},
 		r.obstacleBlocks(), r.chartBlocks(), r.hypothesisBlocks(),
-		r.rowBlocks(true), r.rowBlocks(false), r.warningBlocks(), r.factBlocks(true),
+		r.rowBlocks(true), r.rowBlocks(false), r.profiles, r.warningBlocks(), r.factBlocks(true),
 		[]report.Block{methodBlock, limitsBlock, {Raw: &report.Raw{Name: Format, Format: Format, Data: data}}},
 	), nil
 }
@@ -34,7 +34,7 @@ func (r *Report) Blocks() ([]report.Block, error) {
 func (r *Report) Brief() []report.Block {
 	card := r.Scorecard()
 	card.Hypotheses = nil
-	return slices.Concat(r.factBlocks(false), r.rowBlocks(true), r.hypothesisBlocks(), r.obstacleBlocks(), []report.Block{{Scorecard: card}})
+	return slices.Concat(r.factBlocks(false), r.rowBlocks(true), r.profiles, r.hypothesisBlocks(), r.obstacleBlocks(), []report.Block{{Scorecard: card}})
 }
 
 // Scorecard gives the outcome as a verdict on one claim, that the original

@@ -73,6 +73,7 @@ type Report struct {
 	// manyArms marks the experiments that have more than two.
 	manyArms map[string]bool
 	warnings []report.Block
+	profiles []report.Block
 }
 
 // Origin describes a run as a whole.
@@ -145,8 +146,8 @@ type Fact struct {
 	Same     bool   `json:"same"`
 }
 
-// Compare holds a rerun, which began at a time, to its original. Every result
-// is worked out from the raw data of the two.
+// Compare works out from the two runs' raw data what replicated. Measurements from
+// before the rerun started do not count as its own.
 func Compare(original, rerun Run, started time.Time) (*Report, error) {
 	r := &Report{
 		Version: Version, Started: started, Original: origin(original), Rerun: origin(rerun), manyArms: map[string]bool{},
@@ -168,6 +169,7 @@ func Compare(original, rerun Run, started time.Time) (*Report, error) {
 		r.Hypotheses, r.Rows = append(r.Hypotheses, p.hypotheses(e, rows)...), append(r.Rows, rows...)
 	}
 	r.addFacts(original, rerun, pairs)
+	r.profiles = profileBlocks(original.Document, rerun.Document)
 	r.conclude()
 	return r, nil
 }

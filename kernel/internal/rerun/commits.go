@@ -39,8 +39,8 @@ func lacks(ctx context.Context, dir string, r measure.Revisions) string {
 // offerClone makes a clone to run in, if the original ran in one, the commits are
 // not here, and the user agrees. It goes into a new or empty --dir, or else the scratch folder.
 func (p *Plan) offerClone(ctx context.Context) error {
-	commits, dir := p.Rerun.Commits, p.options.Dir
-	if len(commits) == 0 || commits[0].Remote == "" || p.source.Manifest.CheckoutFolder == "" || lacks(ctx, dir, commits[0].Revisions) == "" {
+	commits, dir, address := p.Rerun.Commits, p.options.Dir, p.source.Manifest.Repository
+	if len(commits) == 0 || address == "" || lacks(ctx, dir, commits[0].Revisions) == "" {
 		return nil
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
@@ -48,10 +48,9 @@ func (p *Plan) offerClone(ctx context.Context) error {
 	} else if dir == "" {
 		dir = p.options.Scratch + "/clone"
 	}
-	address, _ := p.fill(commits[0].Remote)
 	question := fmt.Sprintf("The original compared commits of %s, which are not here. Clone it into %s?", address, dir)
 	if err := p.options.Confirm(visible(question)); err != nil {
-		return fmt.Errorf("%w, or run this in a clone of %s", err, visible(address))
+		return fmt.Errorf("%w. To use a clone of your own, name it with --dir", err)
 	}
 	_, err := gitcmd.Run(ctx, "", "clone", "--quiet", "--no-checkout", "--", address, dir)
 	for _, c := range commits {

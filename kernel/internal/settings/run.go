@@ -45,6 +45,9 @@ func (s *Settings) Run(ctx context.Context, e runners.Experiment, options runner
 				options.Commits = append(options.Commits, c.Revisions)
 			}
 		}
+		if e.Rounds > 0 {
+			e.Budget = 0 // the first release's commands took both
+		}
 		if s.Rerun.Whole {
 			options.Shard = measure.Shard{}
 		}
