@@ -43,12 +43,6 @@ func newPrivacy(c Contents) privacy {
 		}
 	}
 	typed := strings.Join(c.Command, " ") + "\n" + c.Source
-	// Stored measurements bring their settings, whatever shows them.
-	for _, value := range storedValues(c.Document) {
-		for _, fact := range spec.Identity(value, spec.Subject) {
-			typed += "\n" + fact.Value
-		}
-	}
 	for _, part := range c.Document.Parts {
 		typed += "\n" + part.Code
 		if !strings.HasPrefix(strings.TrimSpace(part.Code), "%%params") {
@@ -57,6 +51,16 @@ func newPrivacy(c Contents) privacy {
 		// The report shows the notebook's own value even when -p overrides it.
 		for _, set := range parameter.FindAllStringSubmatch(part.Code, -1) {
 			declare(set[1], set[2]+set[3]+set[4])
+		}
+	}
+	// Stored measurements bring their settings, whatever shows them. Source that was
+	// read from a file is withheld if that file would be.
+	for _, value := range storedValues(c.Document) {
+		for _, fact := range spec.Identity(value, spec.Subject) {
+			if strings.Contains(fact.Value, "\n") && !strings.Contains(typed, strings.TrimSpace(fact.Value)) && scrub.HoldsSecret([]byte(fact.Value)) {
+				id.Secrets[fact.Value] = "SECRET_SOURCE"
+			}
+			typed += "\n" + fact.Value
 		}
 	}
 	for _, set := range envMagic.FindAllStringSubmatch(typed, -1) {

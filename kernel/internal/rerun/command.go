@@ -1,6 +1,7 @@
 package rerun
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -59,14 +60,16 @@ func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
 	var x runners.Experiment
 	if err := json.Unmarshal(o.Set.Design.Experiment, &x); err != nil {
 		return false, fmt.Errorf("%s: %w", p.source.Name, err)
-	} else if x.Harness == nil {
-		return false, nil
 	}
 	// Stored rounds may have been asked other questions than they were measured for.
 	x.Title, x.Hypotheses, x.Margin, x.Alpha, x.Exploratory = o.Title, nil, o.Margin, o.Alpha, o.Exploratory
 	x.Effort = cmp.Or(p.options.Effort, x.Effort)
-	p.value, err = json.Marshal(x)
-	return true, err
+	value, err := json.Marshal(x)
+	if err != nil || bytes.Contains(value, []byte(`"harness":null`)) {
+		return false, err
+	}
+	p.value = value
+	return true, nil
 }
 
 // Experiment returns the experiment to run, or nil if the plan has a command or a notebook.
