@@ -70,9 +70,9 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 	return journal.Begin(r.folder, fresh, fingerprint)
 }
 
-// refreshRows gives a stored set the rows and the omissions of a fresh one, unless
-// the fresh one lacks a row that it does not exclude. A failure that was found in
-// the stored rounds stands.
+// refreshRows updates a stored set's rows and omissions from a fresh set, keeping
+// the failures that its rounds found. It reports false if a stored row has gone
+// without being excluded.
 func (r *run) refreshRows(stored, fresh *measure.Set) bool {
 	unmatched := map[string]measure.Row{}
 	for _, row := range fresh.Rows {
@@ -86,7 +86,7 @@ func (r *run) refreshRows(stored, fresh *measure.Set) bool {
 			if !slices.ContainsFunc(r.exclude, row.Matches) {
 				return false
 			}
-			now.Omission = &measure.Omission{Reason: measure.Excluded, Detail: "is excluded"}
+			now.Omission = measure.Exclusion()
 		}
 		if row.Identical = now.Identical && len(row.Runs) == 0; now.Omission != nil || row.Omission == nil || row.Omission.Reason == measure.Excluded {
 			row.Omission = now.Omission
@@ -97,13 +97,14 @@ func (r *run) refreshRows(stored, fresh *measure.Set) bool {
 			stored.Rows = append(stored.Rows, row)
 		}
 	}
-	idle := func(w measure.Warning) bool { return w.Code == measure.NothingExcluded }
-	stored.Warnings = slices.DeleteFunc(stored.Warnings, idle)
-	if at := slices.IndexFunc(fresh.Warnings, idle); at >= 0 {
+	stored.Warnings = slices.DeleteFunc(stored.Warnings, isUnusedExclusion)
+	if at := slices.IndexFunc(fresh.Warnings, isUnusedExclusion); at >= 0 {
 		stored.Warnings = append(stored.Warnings, fresh.Warnings[at])
 	}
 	return true
 }
+
+func isUnusedExclusion(w measure.Warning) bool { return w.Code == measure.NothingExcluded }
 
 // resume prepares to finish a stored attempt, if it was cut short.
 func (r *run) resume(set *measure.Set) {
@@ -118,9 +119,7 @@ func (r *run) resume(set *measure.Set) {
 		if n := set.Rounds(i); !row.Ruler && n >= compare.FirstLook && n < design.FixedRounds {
 			design.Interrupted = true
 		}
-		for _, run := range row.Runs {
-			spent += run.Seconds
-		}
+		spent += measure.Elapsed(row.Runs)
 	}
 	if r.Reuse == Resume {
 		r.plan.Budget -= time.Duration(spent * float64(time.Second))

@@ -57,7 +57,7 @@ type Experiment struct {
 // Questions returns what the experiment asks of its measurements.
 func (e Experiment) Questions() assess.Options {
 	hypotheses := e.Hypotheses
-	control := verdict.Control("control").All("control").Same(0)
+	control := verdict.Control(measure.ControlRow).All(measure.ControlRow).Same(0)
 	// Without this, a gate would take noise in the control row for a regression.
 	if (spec.Harness{Value: e.Harness}).Kind() == "control" && len(verdict.Gated(hypotheses)) > 0 &&
 		!slices.ContainsFunc(hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == control.ID() }) {

@@ -13,18 +13,29 @@ import (
 )
 
 const (
-	// A change is blamed for so many failures when the base has none. If both are
-	// as likely to fail, chance gives that once in 32 times.
-	tellingFailures = 5
+	// The change is blamed once it has this many failures and the base has none. If
+	// both are as likely to fail, chance gives that once in 32 times.
+	minFailuresToBlame = 5
 	// maxTries bounds the tries of each arm after a failure. maxTryTime ends them
 	// sooner, as for a benchmark that hangs, once each arm has had one.
 	maxTries   = 20
 	maxTryTime = 30 * time.Second
 )
 
+// endsExperiment reports whether an error would befall every row alike.
+func endsExperiment(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, presence.ErrChanged)
+}
+
+// fail returns the error with which a process ends the experiment.
+func (t *timing) fail(row, arm int, err error) error {
+	t.failed = !errors.Is(err, syscall.ENOSPC) // a full disk says nothing about the code
+	return fmt.Errorf("%s on %s: %w", t.set.Rows[row].ID, t.set.Arms[arm].Name, err)
+}
+
 // diagnose tries every arm of a row again, after it failed on one, and says why the
-// row must be left out. It returns nil if every arm does run, and the failures are
-// the base's too or so few that they may be.
+// row must be left out. It returns nil for a row that is only flaky: every arm can
+// run it, and either the base fails too or the failures are too few to blame the change.
 func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*measure.Omission, error) {
 	t.say(t.set.Rows[row].String() + " failed on " + t.set.Arms[arm].Name + "; trying again")
 	if t.failures[row] == nil {
@@ -42,15 +53,15 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 	fails(arm, first)
 	allWork := func() bool { return !slices.Contains(worked, false) }
 	for start, tries := time.Now(), 0; tries == 0 || (tries < maxTries && time.Since(start) < maxTryTime); tries++ {
-		if (allWork() && failures[0] > 0) || (tries > 0 && slices.Max(failures) >= tellingFailures) {
+		if (allWork() && failures[0] > 0) || (tries > 0 && slices.Max(failures) >= minFailuresToBlame) {
 			break
 		}
 		for i := range arms {
-			_, err := t.suite.Measure(ctx, t.inSuite[row], i)
+			_, err := t.suite.Measure(ctx, t.sources[row].Row, t.sources[row].Arms[i])
 			switch {
 			case ctx.Err() != nil:
 				return nil, ctx.Err()
-			case errors.Is(err, syscall.ENOSPC) || errors.Is(err, presence.ErrChanged):
+			case endsExperiment(err):
 				return nil, err
 			case err != nil:
 				fails(i, err)
@@ -65,10 +76,10 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 		return omission, nil
 	case !worked[0] || (!allWork() && failures[0] == 0):
 		return omission, nil
-	case !allWork() || (failures[0] == 0 && slices.Max(failures) >= tellingFailures):
+	case !allWork() || (failures[0] == 0 && slices.Max(failures) >= minFailuresToBlame):
 		return unreliable(omission), nil
 	}
-	t.warn(measure.Warning{
+	t.set.Warnings = measure.AddWarnings(t.set.Warnings, measure.Warning{
 		Code:    "flaky",
 		Message: fmt.Sprintf("%s sometimes fails, as it did on %s, and nothing shows that the change is to blame. Each process that failed was run again.", t.set.Rows[row].ID, arms[arm].Arm),
 		Remedy:  "Mend the benchmark, or leave it out with --exclude.",
@@ -76,8 +87,8 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 	return nil, nil
 }
 
-// unreliable keeps a row that does sometimes run from being passed over, which
-// could hide its regression.
+// unreliable marks a row that fails only sometimes as missing, which prevents a PASS:
+// ignoring it could hide a regression.
 func unreliable(o *measure.Omission) *measure.Omission {
 	o.Reason, o.Detail = measure.Missing, "sometimes "+o.Detail
 	return o

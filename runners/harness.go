@@ -65,6 +65,10 @@ type Suite struct {
 	// Identical indexes the rows whose code and data are known to be the same on
 	// every arm. They take no rounds, unless a hypothesis needs their figures.
 	Identical []int
+	// Aliases holds the rows, by index, that only repeat another, as a control does.
+	// [Run] gives Measure, Calibrate and Expected the row and arm that are repeated.
+	// An alias has nothing of its own to probe, so it is not among [Probes].Rows.
+	Aliases map[int]Alias
 	// Omitted lists the other benchmarks that were found, each with its Omission.
 	// Rows may be empty if this is not.
 	Omitted []measure.Row
@@ -111,6 +115,13 @@ type Suite struct {
 	Close func() error
 	// Probes run the extra processes that explain a result. See package explain.
 	Probes Probes
+}
+
+// Alias says what a row runs: the suite's row Row, with the arm Arms[i] in the place
+// of arm i.
+type Alias struct {
+	Row  int
+	Arms []int
 }
 
 // Probes are a harness's ways to look inside its benchmarks. Each is nil if the

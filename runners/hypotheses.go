@@ -55,12 +55,12 @@ func runChecks(ctx context.Context, hypotheses []verdict.Hypothesis, suite *Suit
 	return checks, nil
 }
 
-// mostHypotheses is the size limit of a file of hypotheses, in bytes.
-const mostHypotheses = 1 << 20
+// maxHypothesesSize is the size limit of a file of hypotheses, in bytes.
+const maxHypothesesSize = 1 << 20
 
 // ReadHypotheses parses a text file of hypotheses, in any common encoding.
 func ReadHypotheses(path string) ([]verdict.Hypothesis, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > mostHypotheses {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxHypothesesSize {
 		return nil, fmt.Errorf("%s is over 1 MiB, the limit for hypotheses; check that it is the right file", path)
 	}
 	data, err := textfile.Read(path, os.Stdin)

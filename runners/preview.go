@@ -35,7 +35,7 @@ type PlannedRow struct {
 
 // preview estimates the cost of a set that has no rounds yet.
 func (r *run) preview(set *measure.Set) *Preview {
-	p, inSuite := &Preview{Name: set.Name, Rows: []PlannedRow{}, set: set}, r.suiteRows(set)
+	p, sources := &Preview{Name: set.Name, Rows: []PlannedRow{}, set: set}, r.sources(set)
 	var round time.Duration
 	measured := 0
 	for i, row := range set.Rows {
@@ -49,13 +49,13 @@ func (r *run) preview(set *measure.Set) *Preview {
 			planned.Skipped, planned.Detail = string(report.Identical), "has the same code and data on every arm"
 		default:
 			if measured++; r.suite.Expected != nil {
-				own := r.suite.Expected(inSuite[i]) * time.Duration(len(set.Arms))
+				own := r.suite.Expected(sources[i].Row) * time.Duration(len(set.Arms))
 				round, planned.RoundSeconds = round+own, own.Seconds()
 			}
 		}
 		p.Rows = append(p.Rows, planned)
 	}
-	least, most := time.Duration(r.plan.MinRounds)*round, r.plan.Limit(round)
+	shortest, longest := time.Duration(r.plan.MinRounds)*round, r.plan.Limit(round)
 	p.Summary = fmt.Sprintf("%d of %s would be measured.", measured, report.Plural(len(p.Rows), "row"))
 	switch {
 	case measured == 0:
@@ -68,25 +68,25 @@ func (r *run) preview(set *measure.Set) *Preview {
 			r.plan.MinRounds, r.plan.Budget, r.plan.RoundsPerRow)
 		return p
 	case round == 0:
-		p.Summary += fmt.Sprintf(" Each needs at least %d rounds, within the budget of %s.", r.plan.MinRounds, most)
+		p.Summary += fmt.Sprintf(" Each needs at least %d rounds, within the budget of %s.", r.plan.MinRounds, longest)
 	case r.Rounds > 0:
-		least, most = time.Duration(r.Rounds)*round, time.Duration(r.Rounds)*round
-		p.Summary += fmt.Sprintf(" %s of each would take about %s.", report.Plural(r.Rounds, "round"), most.Round(time.Second))
-	case least > most:
-		p.Summary += " " + r.tooShortText(measured, least, round)
+		shortest, longest = time.Duration(r.Rounds)*round, time.Duration(r.Rounds)*round
+		p.Summary += fmt.Sprintf(" %s of each would take about %s.", report.Plural(r.Rounds, "round"), longest.Round(time.Second))
+	case shortest > longest:
+		p.Summary += " " + r.tooShortText(measured, shortest, round)
 	default:
 		p.Summary += fmt.Sprintf(" Screening them all would take about %s, and their first intervals %s. The budget is %s; the run stops sooner once it has its answer.",
-			max(round.Round(time.Second), time.Second), max(least.Round(time.Second), time.Second), most.Round(time.Second))
+			max(round.Round(time.Second), time.Second), max(shortest.Round(time.Second), time.Second), longest.Round(time.Second))
 	}
-	p.MinSeconds, p.MaxSeconds = least.Seconds(), max(most, round).Seconds()
+	p.MinSeconds, p.MaxSeconds = shortest.Seconds(), max(longest, round).Seconds()
 	return p
 }
 
 // tooShortText is for a given budget in which some rows cannot get an interval.
-func (r *run) tooShortText(rows int, least, round time.Duration) string {
+func (r *run) tooShortText(rows int, shortest, round time.Duration) string {
 	return fmt.Sprintf("A budget of %s cannot settle %s, whose first intervals alone take about %s; it may still find a clear regression. "+
 		"On a quiet host, --budget %s should do.",
-		r.Budget, report.Plural(rows, "row"), least.Round(time.Second), report.Budget(time.Duration(plans[r.Effort].RoundsPerRow)*round))
+		r.Budget, report.Plural(rows, "row"), shortest.Round(time.Second), report.Budget(time.Duration(plans[r.Effort].RoundsPerRow)*round))
 }
 
 // Blocks lays the preview out for reading.

@@ -126,7 +126,7 @@ func (r *run) stored() (*measure.Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; measure once without --reuse", err)
 	}
-	set.Warnings = slices.DeleteFunc(set.Warnings, func(w measure.Warning) bool { return w.Code == measure.NothingExcluded })
+	set.Warnings = slices.DeleteFunc(set.Warnings, isUnusedExclusion)
 	set.Exclude(r.exclude)
 	return markReused(set, "They were not checked against the present code."), nil
 }

@@ -29,16 +29,3 @@ func (r *run) keepShard(set *measure.Set, judge *verdict.Judge) {
 	}
 	set.Rows = own
 }
-
-// suiteRows returns the suite's index of each row of a set that is not a ruler.
-func (r *run) suiteRows(set *measure.Set) []int {
-	index := map[string]int{}
-	for i, id := range r.suite.Rows {
-		index[id.Key()] = i
-	}
-	rows := make([]int, len(set.Rows))
-	for i := range set.Rows {
-		rows[i] = index[set.Rows[i].Key()]
-	}
-	return rows
-}

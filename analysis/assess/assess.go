@@ -137,7 +137,7 @@ func (a *Assessment) primary() []report.Ratio { return a.Results.Rows[:len(a.pai
 // isControl reports whether a row tests the experiment rather than the change.
 func (a *Assessment) isControl(row int) bool {
 	_, found := slices.BinarySearch(a.controls, row)
-	return found || a.Set.Rows[row].Name == "control"
+	return found || a.Set.Rows[row].Name == measure.ControlRow
 }
 
 // mostForecasts is the size of table beyond which rows get no forecast each.

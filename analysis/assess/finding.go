@@ -79,7 +79,7 @@ func (a *Assessment) otherMetricsWorse() string {
 	var metrics []string
 	worse := map[string][]report.Ratio{}
 	for _, row := range a.Results.Rows[len(a.pairs):] {
-		if confirmed(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != "control" {
+		if confirmed(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != measure.ControlRow {
 			if worse[row.Metric] == nil {
 				metrics = append(metrics, row.Metric)
 			}

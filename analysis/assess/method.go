@@ -60,9 +60,7 @@ func (a *Assessment) designText(design *measure.Design) string {
 	for i := range a.Set.Rows {
 		if row := &a.Set.Rows[i]; !row.Ruler && row.Measurable() {
 			fewest, most, processes = min(fewest, a.Set.Rounds(i)), max(most, a.Set.Rounds(i)), processes+len(row.Runs)
-			for _, run := range row.Runs {
-				seconds += run.Seconds
-			}
+			seconds += measure.Elapsed(row.Runs)
 		}
 	}
 	identical := ""

@@ -134,6 +134,19 @@ type Warning struct {
 	Remedy  string `json:"remedy,omitempty"`
 }
 
+// AddWarnings appends to a list the warnings that it lacks.
+func AddWarnings(list []Warning, more ...Warning) []Warning {
+	for _, w := range more {
+		if !slices.Contains(list, w) {
+			list = append(list, w)
+		}
+	}
+	return list
+}
+
+// ControlRow names the row that has the base on every arm.
+const ControlRow = "control"
+
 // Row is one benchmark with one choice of parameters.
 type Row struct {
 	ID
@@ -194,11 +207,21 @@ func (s *Set) Rounds(row int) int { return len(s.Rows[row].Runs) / len(s.Arms) }
 // RoundTime returns how long a round of a row has taken on average, or 0 before
 // the first.
 func (s *Set) RoundTime(row int) time.Duration {
-	seconds := 0.0
-	for _, run := range s.Rows[row].Runs {
-		seconds += run.Seconds
+	return time.Duration(Elapsed(s.Rows[row].Runs) / float64(max(s.Rounds(row), 1)) * float64(time.Second))
+}
+
+// Elapsed returns the seconds that some runs took, given in the order in which they
+// started. Time that the processes of a round shared counts once.
+func Elapsed(runs []Run) (seconds float64) {
+	var end float64
+	for i, run := range runs {
+		if i == 0 || run.Round != runs[i-1].Round {
+			end = run.Start
+		}
+		seconds += max(0, run.Seconds-max(0, end-run.Start))
+		end = max(end, run.Start+run.Seconds)
 	}
-	return time.Duration(seconds / float64(max(s.Rounds(row), 1)) * float64(time.Second))
+	return seconds
 }
 
 // LastRound returns the number of the latest round, or 0 before the first.

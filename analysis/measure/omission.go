@@ -83,6 +83,9 @@ func (id ID) Matches(pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc([]string{id.String(), id.Name, slashed, "Benchmark" + slashed}, pattern.MatchString)
 }
 
+// Exclusion returns the omission of a row that the user left out.
+func Exclusion() *Omission { return &Omission{Reason: Excluded, Detail: "is excluded"} }
+
 // NothingExcluded is the code of the warning from [Set.Exclude].
 const NothingExcluded = "nothing-excluded"
 
@@ -95,7 +98,7 @@ func (s *Set) Exclude(patterns []*regexp.Regexp) {
 		found := false
 		for i := range s.Rows {
 			if row := &s.Rows[i]; !row.Ruler && row.Matches(pattern) {
-				row.Omission, row.Identical, found = &Omission{Reason: Excluded, Detail: "is excluded"}, false, true
+				row.Omission, row.Identical, found = Exclusion(), false, true
 			}
 		}
 		checks := len(s.Checks)

@@ -35,11 +35,8 @@ type binding struct {
 	cached map[partKey]cachedParts
 }
 
-// controlRow names the row that has the base on every arm.
-const controlRow = "control"
-
 func (h Hypothesis) judgesControlRow() bool {
-	return h.kind == control && h.rows.pattern == controlRow && len(h.rows.filters) == 0 &&
+	return h.kind == control && h.rows.pattern == measure.ControlRow && len(h.rows.filters) == 0 &&
 		h.metric == "" && h.arm == "" && h.thanRow == nil
 }
 
@@ -53,7 +50,7 @@ func bind(h Hypothesis, set *measure.Set, controlled bool) (b binding, err error
 	if b.chosen, err = h.rows.choose(set); err != nil {
 		return b, err
 	}
-	isControl := func(row int) bool { return set.Rows[row].Name == controlRow }
+	isControl := func(row int) bool { return set.Rows[row].Name == measure.ControlRow }
 	if controlled && h.kind == claim && strings.ContainsAny(h.rows.pattern, "*?") {
 		if treated := slices.DeleteFunc(slices.Clone(b.chosen), isControl); len(treated) > 0 {
 			b.chosen = treated

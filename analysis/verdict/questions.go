@@ -204,7 +204,7 @@ func (j *Judge) RequireFigures() {
 	identical, measured := false, false
 	for _, row := range j.set.Rows {
 		identical = identical || row.Identical
-		measured = measured || (row.Measurable() && !row.Ruler && row.Name != controlRow)
+		measured = measured || (row.Measurable() && !row.Ruler && row.Name != measure.ControlRow)
 	}
 	for _, row := range controls {
 		j.set.Rows[row].Identical = identical && !measured && !j.set.Rows[row].Ruler && j.set.Rows[row].Omission == nil

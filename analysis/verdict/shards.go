@@ -93,7 +93,7 @@ func (j *Judge) groups(geomeans bool) [][]int {
 func (j *Judge) watching() []bool {
 	marked, ordinary := make([]bool, len(j.set.Rows)), 0
 	for i, row := range j.set.Rows {
-		if marked[i] = row.Ruler || row.Name == controlRow; !row.Ruler {
+		if marked[i] = row.Ruler || row.Name == measure.ControlRow; !row.Ruler {
 			ordinary++
 		}
 	}

@@ -4,12 +4,12 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
 // Add returns the harness with one more row, named "control": its first usable row,
@@ -36,23 +36,31 @@ func (c controlled) Build(ctx context.Context, workspace runners.Workspace) (*ru
 	if len(suite.Rows) == 0 {
 		if len(suite.Omitted) > 0 { // a hypothesis may name it all the same
 			omission := &measure.Omission{Reason: measure.Skipped, Detail: "has no row to repeat"}
-			suite.Omitted = append(suite.Omitted, measure.Row{ID: measure.ID{Name: snippet.ControlRow}, Omission: omission})
+			suite.Omitted = append(suite.Omitted, measure.Row{ID: measure.ID{Name: measure.ControlRow}, Omission: omission})
 		}
 		return suite, nil
 	}
-	if err := snippet.AddControl(suite, firstUsable(ctx, suite, workspace)); err != nil {
+	if slices.ContainsFunc(suite.Rows, func(id measure.ID) bool { return id.Name == measure.ControlRow }) {
+		err := fmt.Errorf("a row is already named %q; rename it, or do without the added control", measure.ControlRow)
 		if suite.Close != nil {
 			err = errors.Join(err, suite.Close())
 		}
 		return nil, err
 	}
+	repeated := firstUsable(ctx, suite, workspace)
+	if suite.Aliases == nil {
+		suite.Aliases = map[int]runners.Alias{}
+	}
+	suite.Aliases[len(suite.Rows)] = runners.Alias{Row: repeated, Arms: make([]int, len(suite.Arms))} // the base is arm 0
+	suite.Rows = append(slices.Clip(suite.Rows), measure.ID{Name: measure.ControlRow})
+	suite.Subject = append(suite.Subject, measure.Fact{Name: "Control", Value: fmt.Sprintf("%s, with %s on every arm", suite.Rows[repeated], suite.Arms[0].Name)})
 	return suite, nil
 }
 
-// firstUsable passes over the rows that are excluded, or that fail on the base.
+// firstUsable passes over the rows that are excluded, are aliases, or fail on the base.
 func firstUsable(ctx context.Context, suite *runners.Suite, workspace runners.Workspace) int {
 	for row, id := range suite.Rows {
-		if slices.ContainsFunc(workspace.Exclude, id.Matches) {
+		if _, alias := suite.Aliases[row]; alias || slices.ContainsFunc(workspace.Exclude, id.Matches) {
 			continue
 		}
 		if !suite.Discovered || len(suite.Identical) == len(suite.Rows) {

@@ -160,11 +160,7 @@ func (e *explainer) show(blocks ...report.Block) {
 }
 
 func (e *explainer) warn(warnings ...measure.Warning) {
-	for _, w := range warnings {
-		if !slices.Contains(e.found.Warnings, w) {
-			e.found.Warnings = append(e.found.Warnings, w)
-		}
-	}
+	e.found.Warnings = measure.AddWarnings(e.found.Warnings, warnings...)
 }
 
 // probe runs one process, and hands what it found to use while its files exist.

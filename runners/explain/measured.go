@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// mostRows bounds the extra time, and the length of the report.
-	mostRows      = 3
+	// maxRows bounds the extra time, and the length of the report.
+	maxRows       = 3
 	storedVersion = 1
 	storedFile    = "explanation.json"
 )
@@ -50,7 +50,7 @@ func Measured(ctx context.Context, say func(message string), suite *runners.Suit
 			before.Options.Effort = options.Effort
 		}
 		same := before.Version == now.Version && before.Options == now.Options && before.Rounds == now.Rounds
-		if same && (suite == nil || !slices.ContainsFunc(before.Explanation.Warnings, mayPass)) {
+		if same && (suite == nil || !slices.ContainsFunc(before.Explanation.Warnings, worthRetrying)) {
 			return before.Explanation
 		}
 	}
@@ -58,14 +58,14 @@ func Measured(ctx context.Context, say func(message string), suite *runners.Suit
 		e.warn(measure.Warning{Code: notExplained, Message: "No such explanation is stored with these measurements.", Remedy: "Run once without --reuse."})
 		return e.finish()
 	}
-	ids := mostChanged(set, suite.Probes.Rows)
-	if len(ids) > mostRows {
+	ids := rankByChange(set, suite.Probes.Rows)
+	if len(ids) > maxRows {
 		e.warn(measure.Warning{
 			Code:    someRows,
-			Message: fmt.Sprintf("Only the %d rows that differ most are explained, of %d.", mostRows, len(ids)),
+			Message: fmt.Sprintf("Only the %d rows that differ most are explained, of %d.", maxRows, len(ids)),
 			Remedy:  "To explain others, choose them with --bench or --param.",
 		})
-		ids = ids[:mostRows]
+		ids = ids[:maxRows]
 	}
 	now.Explanation = e.explain(ctx, ids)
 	if err := save(path, now); err != nil {
@@ -74,9 +74,9 @@ func Measured(ctx context.Context, say func(message string), suite *runners.Suit
 	return now.Explanation
 }
 
-// mayPass reports whether running again could end a warning, as when a tool has
+// worthRetrying reports whether running again could end a warning, as when a tool has
 // been installed since.
-func mayPass(w measure.Warning) bool { return w.Code != someRows }
+func worthRetrying(w measure.Warning) bool { return w.Code != someRows }
 
 // storedPath returns "" if the set is not stored.
 func storedPath(store string, set *measure.Set) string {
@@ -101,9 +101,9 @@ func save(path string, s stored) error {
 	return atomicfile.Write(path, data, 0o666)
 }
 
-// mostChanged returns those of the rows that were measured, in the order in
+// rankByChange returns those of the rows that were measured, in the order in
 // which a long table of results has them.
-func mostChanged(set *measure.Set, rows []measure.ID) (ids []measure.ID) {
+func rankByChange(set *measure.Set, rows []measure.ID) (ids []measure.ID) {
 	const alpha = 0.05
 	pairs, _ := compare.Arms(set, compare.Primary)
 	ratios := compare.Tabulate(set, pairs, verdict.DefaultMargin, alpha).Rows

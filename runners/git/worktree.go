@@ -87,14 +87,11 @@ func (w *worktrees) addSubmodule(ctx context.Context, parent repository, path, c
 		w.changes = append(w.changes, commit)
 		return w.add(ctx, repo, commit, uncommitted, filepath.Join(dir, path))
 	}
-	warning := measure.Warning{
+	w.warnings = measure.AddWarnings(w.warnings, measure.Warning{
 		Code:    "submodule-missing",
 		Message: fmt.Sprintf("The submodule %s was left empty on a side whose commit your checkout lacks.", path),
 		Remedy:  "Run `git submodule update --init --recursive`, and fetch in it.",
-	}
-	if !slices.Contains(w.warnings, warning) {
-		w.warnings = append(w.warnings, warning)
-	}
+	})
 	return ctx.Err()
 }
 

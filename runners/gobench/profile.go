@@ -46,7 +46,7 @@ func (p *packageProfiler) profile(ctx context.Context, row, arm int, dir string)
 // too, and only then does it add the same to each arm's cost for an operation.
 func (p *packageProfiler) calibrate(ctx context.Context, row *pace.Row) (counts []int, err error) {
 	// An arm that is much faster needs more iterations to be sampled at all.
-	const leastShare = 8
+	const maxDivisor = 8
 	for arm, name := range row.Arms {
 		s, err := row.Measure(ctx, arm)
 		if err != nil {
@@ -59,7 +59,7 @@ func (p *packageProfiler) calibrate(ctx context.Context, row *pace.Row) (counts 
 	}
 	slowest := slices.Min(counts)
 	for i, count := range counts {
-		counts[i] = max(slowest, count/leastShare)
+		counts[i] = max(slowest, count/maxDivisor)
 	}
 	return counts, nil
 }

@@ -83,7 +83,7 @@ func (b *builder) benchmarks() (all []benchmark) {
 func (b *builder) omission(bench benchmark, id measure.ID) *measure.Omission {
 	unstarted := func(p *testPackage) bool { return slices.Contains(p.excluded, bench.name) }
 	if b.excludes(id) || slices.ContainsFunc(versions(b.all(), bench.key), unstarted) {
-		return &measure.Omission{Reason: measure.Excluded, Detail: "is excluded"}
+		return measure.Exclusion()
 	}
 	var arms []presence.On
 	var idle []string

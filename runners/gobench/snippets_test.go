@@ -38,8 +38,8 @@ return strings.Repeat(letter, n), error(nil)
 	if got := read(t, suite, 1, 1); got["B/op"] != 0 || got["allocs/op"] != 0 {
 		t.Errorf("returning a shared slice read %v", got)
 	}
-	if got := read(t, suite, 2, 1); got["B/op"] != 16 {
-		t.Errorf("the control read %v, which is not the base on the first row", got)
+	if got := fmt.Sprint(suite.Aliases); got != "map[2:{0 [0 0 0]}]" {
+		t.Errorf("the control is %v, which is not the base on the first row", got)
 	}
 	if err := suite.Checks[gobench.SameResult](t.Context()); err != nil {
 		t.Error(err)

@@ -36,6 +36,11 @@ type Harness struct {
 	// Timeout, if not 0, limits each process. Otherwise the limit is ten minutes
 	// more than ten times what its iterations should take.
 	Timeout time.Duration `json:"timeout,omitempty"`
+
+	// allocationOnly drops the gc profiler's other metrics, and blame, if not nil,
+	// rewords the failure of an arm's fork.
+	allocationOnly bool
+	blame          func(arm int, err error) error
 }
 
 // Arm is one way to run the benchmarks.
@@ -108,7 +113,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	}
 	suite := describe(arms, rows, h.Options, workspace.Dir)
 	suite.Omitted, suite.Discovered, suite.Warnings, suite.Close = omitted, true, doubts(arms, rows), host.close
-	r := &runner{host: host, arms: arms, rows: rows, suite: suite, say: workspace.Say, thorough: workspace.Effort == runners.Thorough}
+	r := &runner{harness: h, host: host, arms: arms, rows: rows, suite: suite, say: workspace.Say, thorough: workspace.Effort == runners.Thorough}
 	if err := r.findIdentical(ctx, workspace); err != nil {
 		return nil, errors.Join(err, host.close())
 	}

@@ -19,9 +19,10 @@ const (
 
 // runner runs the forks of a built suite.
 type runner struct {
-	host *host
-	arms []*arm
-	rows []row
+	harness Harness
+	host    *host
+	arms    []*arm
+	rows    []row
 	// suite receives the warnings that forks give rise to.
 	suite *runners.Suite
 	say   func(message string)
@@ -52,13 +53,18 @@ func (r *runner) trial(row, arm int) request {
 func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 	request := r.request(row, arm)
 	if err := r.host.fork(ctx, r.arms[arm], request); err != nil {
+		if r.harness.blame != nil {
+			err = r.harness.blame(arm, err)
+		}
 		return nil, err
 	}
 	readings, err := readFork(r.host.out, request.benchmark)
 	if slices.ContainsFunc(readings, func(r runners.Reading) bool { return r.Censored }) {
 		r.warn(jmhresult.OverheadWarning(nil))
 	}
-	return readings, err
+	return slices.DeleteFunc(readings, func(reading runners.Reading) bool {
+		return r.harness.allocationOnly && jmhresult.IsCollectorDetail(reading.Metric.Name)
+	}), err
 }
 
 // expected implements [runners.Suite.Expected], as the mean over the arms.
@@ -72,7 +78,5 @@ func (r *runner) expected(row int) time.Duration {
 
 // warn adds a warning to the suite, unless it has that one.
 func (r *runner) warn(w measure.Warning) {
-	if !slices.Contains(r.suite.Warnings, w) {
-		r.suite.Warnings = append(r.suite.Warnings, w)
-	}
+	r.suite.Warnings = measure.AddWarnings(r.suite.Warnings, w)
 }

@@ -112,8 +112,8 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 
 	// The pattern keeps out any benchmarks that the user's classpath has.
 	harness := Harness{Timeout: s.Timeout, Options: slices.Concat(s.Options, []string{`^perfnb\.snippet\.`})}
-	ownProfiler := profilesGC(s.Options)
-	if !ownProfiler {
+	harness.blame, harness.allocationOnly = b.blame, !profilesGC(s.Options)
+	if harness.allocationOnly {
 		harness.Options = append(harness.Options, "-prof", "gc")
 	}
 	for i, v := range cell.Variants {
@@ -124,13 +124,6 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		return nil, err
 	}
 	b.relabel(suite)
-	fork := suite.Measure
-	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-		readings, err := fork(ctx, row, arm)
-		return slices.DeleteFunc(readings, func(r runners.Reading) bool {
-			return !ownProfiler && jmhresult.IsCollectorDetail(r.Metric.Name)
-		}), b.blame(arm, err)
-	}
 	suite.Checks = map[string]func(context.Context) error{SameResult: b.sameResult}
 	return suite, nil
 }

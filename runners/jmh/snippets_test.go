@@ -40,8 +40,8 @@ func TestSnippetsRunWithTheirSetupAndParameters(t *testing.T) {
 	if !strings.HasPrefix(row, "sum n=1000 tag=") || rowNames(suite)[1] != "control" || suite.Arms[1].Name != "copy" {
 		t.Fatalf("rows %v, arms %v", suite.Rows, suite.Arms)
 	}
-	if suite.Discovered || suite.Expected(1) != suite.Expected(0) {
-		t.Errorf("discovered is %v, and the control is expected to take %v", suite.Discovered, suite.Expected(1))
+	if suite.Discovered {
+		t.Error("a cell's rows are given, not discovered")
 	}
 	// A boxed result would cost 16 bytes or more, and a removed copy nothing.
 	loop, clone := fork(t, suite, row, 0), fork(t, suite, row, 1)

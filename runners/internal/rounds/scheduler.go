@@ -1,4 +1,4 @@
-// Package rounds decides which process runs next, and when to stop. Each row's
+// Package rounds decides which round runs next, and when to stop. Each row's
 // confidence sequence is valid whenever its rounds are taken, so the order is
 // free to follow the data.
 package rounds
@@ -28,15 +28,15 @@ type Plan struct {
 	PastFail bool
 }
 
-// Limit returns the budget for rows of which one round of all takes so long.
+// Limit returns the whole budget, given the time of one round of every row.
 func (p Plan) Limit(round time.Duration) time.Duration {
 	return p.Budget + time.Duration(p.RoundsPerRow)*round
 }
 
-// rulerShare is the most of the time that unnamed rulers may take.
-const rulerShare = 0.02
+// maxRulerShare is the share of the time that rulers may take if no hypothesis names them.
+const maxRulerShare = 0.02
 
-// ErrOmitted is what [Scheduler.Measure] returns once it has given the row an
+// ErrOmitted is what [Scheduler.Round] returns once it has given the row an
 // omission. The round is dropped, and the other rows go on.
 var ErrOmitted = errors.New("the row is omitted")
 
@@ -46,8 +46,10 @@ type Scheduler struct {
 	Set   *measure.Set
 	Judge *verdict.Judge
 	Plan  Plan
-	// Measure runs one process. The scheduler fills in its arm, round and position.
-	Measure func(ctx context.Context, row, arm int) (journal.Process, error)
+	// Round runs one process of a row for each arm, and returns them in the arms'
+	// order. They may overlap in time. The scheduler fills in their arms, round
+	// and positions.
+	Round func(ctx context.Context, row int, arms []int) ([]journal.Process, error)
 	// Finished is told of each round once the set holds it.
 	Finished func(journal.Round) error
 	// Elapsed returns the time spent since Run began.
@@ -56,11 +58,11 @@ type Scheduler struct {
 	// questions open, with the time that would settle them all.
 	TooShort func(budget, needed time.Duration)
 
-	// rows are measured for their own sake. rulers are the rest.
+	// rulers holds the rulers that no hypothesis names, and rows all else that is measured.
 	rows, rulers []int
 	// linked holds, for each row, the rows that share its round numbers.
 	linked [][]int
-	// spent is the seconds that each row's processes have taken, in all attempts.
+	// spent is the seconds that each row's rounds have taken, in all attempts.
 	spent []float64
 	// screening is how long the rows' first rounds took, if this run took them.
 	screening time.Duration
@@ -110,9 +112,7 @@ func (s *Scheduler) start() {
 		} else if row.Measurable() {
 			s.rows = append(s.rows, i)
 		}
-		for _, run := range row.Runs {
-			s.spent[i] += run.Seconds
-		}
+		s.spent[i] = measure.Elapsed(row.Runs)
 		processes += len(row.Runs)
 	}
 	for _, group := range s.Judge.Linked() {
@@ -152,7 +152,7 @@ func (s *Scheduler) dueRulers() []int {
 			own += seconds
 		}
 	}
-	if own > rulerShare*total {
+	if own > maxRulerShare*total {
 		return nil
 	}
 	return s.rulers
@@ -179,7 +179,7 @@ func (s *Scheduler) measureRows(ctx context.Context, rows []int, turns int) erro
 }
 
 // roundNumbers numbers the rows' next rounds. Linked rows are paired by number,
-// so one is never used for two moments. A ruler keeps up with the leading row.
+// so they share one only when they run together. A ruler keeps up with the leading row.
 func (s *Scheduler) roundNumbers(rows []int) map[int]int {
 	numbers, byGroup := map[int]int{}, map[int]int{}
 	for _, row := range rows {
@@ -213,22 +213,19 @@ func (s *Scheduler) order(row int) []int {
 }
 
 func (s *Scheduler) measureRound(ctx context.Context, row, number int) error {
-	round := journal.Round{Row: row}
-	for position, arm := range s.order(row) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		p, err := s.Measure(ctx, row, arm)
-		if err != nil {
-			return err
-		}
+	arms := s.order(row)
+	processes, err := s.Round(ctx, row, arms)
+	if err != nil {
+		return err
+	}
+	for position, arm := range arms {
+		p := &processes[position]
 		p.Arm, p.Round, p.Position = s.Set.Arms[arm].Name, number, position
-		round.Processes = append(round.Processes, p)
 	}
-	for _, p := range round.Processes {
-		s.spent[row] += p.Seconds
-	}
+	round := journal.Round{Row: row, Processes: processes}
 	round.AddTo(s.Set)
+	runs := s.Set.Rows[row].Runs
+	s.spent[row] += measure.Elapsed(runs[len(runs)-len(arms):])
 	return s.Finished(round)
 }
 

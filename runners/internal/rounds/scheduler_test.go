@@ -117,3 +117,13 @@ func TestRulersRunThroughoutButTakeLittleTime(t *testing.T) {
 		t.Errorf("the ruler ran as %v", runs)
 	}
 }
+
+func TestTimeThatProcessesShareCountsOnce(t *testing.T) {
+	w := mixedWorld(t, 0.1)
+	w.overlap = true
+	// 16 rounds of three rows take 48 s. The settled row takes 6, and two share the rest.
+	w.run(t, Plan{MinRounds: 6, RoundsPerRow: 16, Budget: 2 * time.Second})
+	if w.set.Rounds(1) != 22 || w.set.RoundTime(1) != time.Second {
+		t.Errorf("the row ran %d rounds of %v", w.set.Rounds(1), w.set.RoundTime(1))
+	}
+}

@@ -84,8 +84,10 @@ func normal(r *rand.Rand) noise {
 
 // world is a simulated experiment, in which every process takes one second.
 type world struct {
-	set   *measure.Set
-	judge *verdict.Judge
+	// overlap runs the processes of a round at the same time.
+	overlap bool
+	set     *measure.Set
+	judge   *verdict.Judge
 	// time returns the iterations of a process.
 	time     func(row, arm int) []float64
 	order    []string
@@ -115,11 +117,18 @@ func (w *world) run(t *testing.T, plan Plan) {
 		Set: w.set, Judge: w.judge, Plan: plan, TooShort: w.tooShort,
 		Elapsed:  func() time.Duration { return clock },
 		Finished: func(journal.Round) error { return nil },
-		Measure: func(_ context.Context, row, arm int) (journal.Process, error) {
-			clock += time.Second
-			w.order = append(w.order, w.set.Rows[row].Name+w.set.Arms[arm].Name)
-			metric := measure.Metric{Name: "time", Unit: "s", Primary: true, Resolution: 1e-9}
-			return journal.Process{Run: measure.Run{Seconds: 1}, Readings: []measure.Reading{{Metric: metric, Values: w.time(row, arm)}}}, nil
+		Round: func(_ context.Context, row int, arms []int) (processes []journal.Process, _ error) {
+			for i, arm := range arms {
+				if i == 0 || !w.overlap {
+					clock += time.Second
+				}
+				w.order = append(w.order, w.set.Rows[row].Name+w.set.Arms[arm].Name)
+				metric := measure.Metric{Name: "time", Unit: "s", Primary: true, Resolution: 1e-9}
+				processes = append(processes, journal.Process{
+					Run: measure.Run{Start: clock.Seconds() - 1, Seconds: 1}, Readings: []measure.Reading{{Metric: metric, Values: w.time(row, arm)}},
+				})
+			}
+			return processes, nil
 		},
 	}
 	if err := s.Run(t.Context()); err != nil {

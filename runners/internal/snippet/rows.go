@@ -1,22 +1,16 @@
 package snippet
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners"
 )
 
 // maxRows bounds a scan, which grows as the product of its parameters.
 const maxRows = 10000
-
-// ControlRow is the name of the row that [AddControl] adds.
-const ControlRow = "control"
 
 var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
@@ -57,39 +51,4 @@ func ArmName(index, arms int) string {
 		return []string{"base", "head"}[index]
 	}
 	return fmt.Sprint("head", index)
-}
-
-// AddControl adds an A/A row to a finished suite: one of its rows, measured with
-// the base in the place of every arm. Any difference that it shows is noise.
-func AddControl(suite *runners.Suite, repeated int) error {
-	if slices.ContainsFunc(suite.Rows, func(id measure.ID) bool { return id.Name == ControlRow }) {
-		return fmt.Errorf("a row is already named %q; rename it, or do without the added control", ControlRow)
-	}
-	control, measureRow := len(suite.Rows), suite.Measure
-	source := func(row int) int {
-		if row == control {
-			return repeated
-		}
-		return row
-	}
-	suite.Rows = append(slices.Clip(suite.Rows), measure.ID{Name: ControlRow})
-	suite.Subject = append(suite.Subject, measure.Fact{
-		Name:  "Control",
-		Value: fmt.Sprintf("%s, with %s on every arm", suite.Rows[repeated], suite.Arms[0].Name),
-	})
-	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-		if row == control {
-			arm = 0
-		}
-		return measureRow(ctx, source(row), arm)
-	}
-	if calibrate := suite.Calibrate; calibrate != nil {
-		suite.Calibrate = func(ctx context.Context, row int, stored map[string]string) (map[string]string, error) {
-			return calibrate(ctx, source(row), stored)
-		}
-	}
-	if expected := suite.Expected; expected != nil {
-		suite.Expected = func(row int) time.Duration { return expected(source(row)) }
-	}
-	return nil
 }

@@ -1,5 +1,5 @@
 // Package snippet holds what the harnesses of hand-typed variants share: the
-// form of a cell, parameter scans and the control row.
+// form of a cell, parameter scans and the names of arms.
 //
 // A cell has shared setup first, and then one section for each variant:
 //

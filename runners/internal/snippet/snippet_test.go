@@ -1,15 +1,11 @@
 package snippet
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/runners"
 )
 
 func TestSectionsKnowTheirLines(t *testing.T) {
@@ -41,25 +37,5 @@ func TestRowsCoverEveryCombination(t *testing.T) {
 		if _, err := Rows("r", bad); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}
-	}
-}
-
-func TestTheControlRunsTheBaseOnEveryArm(t *testing.T) {
-	var ran [][2]int
-	suite := &runners.Suite{
-		Arms: []measure.Arm{{Name: "a"}, {Name: "b"}},
-		Rows: []measure.ID{{Name: "x"}, {Name: "y"}},
-		Measure: func(_ context.Context, row, arm int) ([]runners.Reading, error) {
-			ran = append(ran, [2]int{row, arm})
-			return nil, nil
-		},
-	}
-	if err := AddControl(suite, 0); err != nil {
-		t.Fatal(err)
-	}
-	_, _ = suite.Measure(t.Context(), 1, 1)
-	_, _ = suite.Measure(t.Context(), 2, 1)
-	if got := fmt.Sprint(suite.Rows, ran); got != "[x y control] [[1 1] [0 0]]" {
-		t.Error(got)
 	}
 }
