@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	_ "github.com/perfnb/perfnb/internal/testenv" // for a lock of its own
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
 	"github.com/perfnb/perfnb/runners/control"
