@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/spec"
@@ -116,7 +116,7 @@ func (r *run) resume(set *measure.Set) {
 	for i, row := range set.Rows {
 		// Whoever saw the sequence's interval during the break has had one chance of
 		// a false finding. A plain t interval at the end would be a second.
-		if n := set.Rounds(i); !row.Ruler && n >= compare.FirstLook && n < design.FixedRounds {
+		if n := set.Rounds(i); !row.Ruler && n >= infer.FirstLook && n < design.FixedRounds {
 			design.Interrupted = true
 		}
 		spent += measure.Elapsed(row.Runs)

@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/assess"
-	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 )
@@ -59,7 +60,7 @@ func (e Experiment) Questions() assess.Options {
 	hypotheses := e.Hypotheses
 	control := verdict.Control(measure.ControlRow).All(measure.ControlRow).Same(0)
 	// Without this, a gate would take noise in the control row for a regression.
-	if (spec.Harness{Value: e.Harness}).Kind() == "control" && len(verdict.Gated(hypotheses)) > 0 &&
+	if (spec.Harness{Value: e.Harness}).Kind() == "control" && len(decide.Gated(hypotheses)) > 0 &&
 		!slices.ContainsFunc(hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == control.ID() }) {
 		hypotheses = append(slices.Clip(hypotheses), control)
 	}
@@ -80,7 +81,7 @@ type Options struct {
 	// Check, if not nil, may refuse the suite before anything is measured.
 	Check func(*Suite) error
 	// Shard, unless it is zero, confines the run to one part of the rows, which
-	// [assess.Merge] joins with the others. Where shards outnumber the rows, some
+	// [reassess.Merge] joins with the others. Where shards outnumber the rows, some
 	// get none, unless FillShards has them repeat another's.
 	Shard      measure.Shard
 	FillShards bool
@@ -136,8 +137,8 @@ type Progress struct {
 // rows and their cost, or a large or slow suite would always end inconclusive. A
 // thorough run cannot pass before 20 rounds, to give a rare slow mode a chance.
 var plans = map[Effort]rounds.Plan{
-	Quick:    {MinRounds: compare.FirstLook, RoundsPerRow: 10, Budget: 20 * time.Second},
-	Standard: {MinRounds: compare.FirstLook, RoundsPerRow: 16, Budget: time.Minute},
+	Quick:    {MinRounds: infer.FirstLook, RoundsPerRow: 10, Budget: 20 * time.Second},
+	Standard: {MinRounds: infer.FirstLook, RoundsPerRow: 16, Budget: time.Minute},
 	Thorough: {MinRounds: 20, RoundsPerRow: 30, Budget: 5 * time.Minute},
 }
 

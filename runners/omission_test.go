@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/control"
 )
@@ -75,7 +76,7 @@ func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) 
 }
 
 func newZoo(t *testing.T, gates, names string) (*bench, *zoo) {
-	hypotheses, err := verdict.Gate(strings.Fields(gates)...)
+	hypotheses, err := decide.Gate(strings.Fields(gates)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // Preview is what an experiment would measure. See [Options.Preview].
@@ -86,7 +86,7 @@ func (r *run) preview(set *measure.Set) *Preview {
 func (r *run) tooShortText(rows int, shortest, round time.Duration) string {
 	return fmt.Sprintf("A budget of %s cannot settle %s, whose first intervals alone take about %s; it may still find a clear regression. "+
 		"On a quiet host, --budget %s should do.",
-		r.Budget, report.Plural(rows, "row"), shortest.Round(time.Second), report.Budget(time.Duration(plans[r.Effort].RoundsPerRow)*round))
+		r.Budget, report.Plural(rows, "row"), shortest.Round(time.Second), show.Budget(time.Duration(plans[r.Effort].RoundsPerRow)*round))
 }
 
 // Blocks lays the preview out for reading.
@@ -106,7 +106,7 @@ func (p *Preview) Blocks() []report.Block {
 		}
 		table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(plan), round})
 	}
-	blocks := append([]report.Block{{Table: table}}, assess.Omissions(p.set)...)
+	blocks := append([]report.Block{{Table: table}}, show.Omissions(p.set)...)
 	if len(p.set.Warnings) > 0 {
 		blocks = append(blocks, report.Block{Warnings: &report.Warnings{Items: p.set.Warnings}})
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/store"
@@ -76,7 +76,7 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 	}
 	defer os.RemoveAll(workspace)
 	if r.suite, err = r.Harness.Build(ctx, Workspace{
-		Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
+		Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: decide.Gated(r.Hypotheses), Commits: r.Commits,
 	}); err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		return nil, err
 	}
 	// A mistaken hypothesis or a check that cannot start must not cost an attempt.
-	judge, err := verdict.NewJudge(set, r.Hypotheses, r.Margin, r.Alpha)
+	judge, err := decide.NewJudge(set, r.Hypotheses, r.Margin, r.Alpha)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		attempt.Set.Design.Experiment = set.Design.Experiment // its questions may be new
 		set = attempt.Set
 	}
-	if judge, err = verdict.NewJudge(set, r.Hypotheses, r.Margin, r.Alpha); err != nil {
+	if judge, err = decide.NewJudge(set, r.Hypotheses, r.Margin, r.Alpha); err != nil {
 		return nil, err
 	}
 	set.Checks = checks

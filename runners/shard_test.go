@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -56,7 +57,7 @@ func throughRaw(t *testing.T, a *assess.Assessment, err error) *assess.Assessmen
 	t.Helper()
 	if err == nil {
 		blocks := a.Blocks()
-		a, err = assess.FromRaw(blocks[len(blocks)-1].Raw)
+		a, err = reassess.FromRaw(blocks[len(blocks)-1].Raw)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +75,7 @@ func onHosts(t *testing.T, harness speedups, hypotheses string, count int) (part
 
 func merged(t *testing.T, parts ...*assess.Assessment) *assess.Assessment {
 	t.Helper()
-	a, err := assess.Merge(parts, make([]string, len(parts)))
+	a, err := reassess.Merge(parts, make([]string, len(parts)))
 	return throughRaw(t, a, err)
 }
 
@@ -192,7 +193,7 @@ func TestDifferentExperimentsAreNotMerged(t *testing.T) {
 		"number of shards":       onHost(t, harness, "", 2, 3),
 		"a merge already":        merged(t, first),
 	} {
-		if _, err := assess.Merge([]*assess.Assessment{first, other}, []string{"x", "y"}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := reassess.Merge([]*assess.Assessment{first, other}, []string{"x", "y"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
@@ -23,7 +24,7 @@ const progressEvery = 250 * time.Millisecond
 type timing struct {
 	*run
 	set       *measure.Set
-	judge     *verdict.Judge
+	judge     *decide.Judge
 	named     []int
 	sources   []Alias
 	scheduler *rounds.Scheduler
@@ -41,7 +42,7 @@ type timing struct {
 }
 
 // measureRounds runs the scheduler. The attempt is nil if there is no store.
-func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *verdict.Judge, attempt *journal.Attempt) (err error) {
+func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide.Judge, attempt *journal.Attempt) (err error) {
 	t := &timing{run: r, set: set, judge: judge, sources: r.sources(set), noise: host.WatchNoise()}
 	defer t.noise.Close()
 	t.named, _ = judge.Rows()
@@ -102,7 +103,7 @@ func (r *run) sources(set *measure.Set) (sources []Alias) {
 
 func (t *timing) tooShort(budget, needed time.Duration) {
 	t.say(fmt.Sprintf("at this host's noise, settling every row would take %s (--budget %s), and the budget is %s; the worst-looking rows come first",
-		report.Time(needed), report.Budget(needed), budget.Round(time.Second)))
+		show.Time(needed), show.Budget(needed), budget.Round(time.Second)))
 }
 
 // calibrate has the harness choose a row's settings, or adopt the stored ones.
@@ -145,7 +146,7 @@ func (t *timing) finished(round journal.Round) error {
 	// Watching intervals, and stopping if they please, would break a plain t interval.
 	if design := t.set.Design; design.FixedRounds == 0 || design.Interrupted {
 		pairs, _ := compare.Arms(t.set, compare.Primary)
-		p.Results = compare.Tabulate(t.set, pairs, t.judge.Margin(), t.judge.Alpha()).Figures()
+		p.Results = decide.Tabulate(t.set, pairs, t.judge.Margin, t.judge.Alpha).Figures()
 	}
 	t.report(p)
 	t.reported = time.Now()

@@ -11,11 +11,14 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
-	"github.com/perfnb/perfnb/analysis/internal/hosts"
 	"github.com/perfnb/perfnb/analysis/internal/noise"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // Options says what to ask of a set of measurements.
@@ -36,8 +39,9 @@ type Assessment struct {
 	Results   *report.Results
 	Scorecard *report.Scorecard
 	Warnings  []measure.Warning
+	// Options has its defaults filled in.
+	Options Options
 
-	options Options
 	// decided holds the declared hypotheses and then those of withFailedRuns.
 	decided []verdict.Hypothesis
 	// pairs lies behind the first rows of Results: those of the primary metrics.
@@ -55,12 +59,12 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 		return nil, fmt.Errorf("a process failed while %s was measured, so its rounds support no conclusion; mend it and measure again", set.Name)
 	}
 	decided := withFailedRuns(set, options.Hypotheses)
-	judge, err := verdict.NewJudge(set, decided, options.Margin, options.Alpha)
+	judge, err := decide.NewJudge(set, decided, options.Margin, options.Alpha)
 	if err != nil {
 		return nil, err
 	}
-	options.Title, options.Margin, options.Alpha = cmp.Or(options.Title, set.Name), judge.Margin(), judge.Alpha()
-	a := &Assessment{Set: set, options: options, decided: decided, flags: noise.Flags(set)}
+	options.Title, options.Margin, options.Alpha = cmp.Or(options.Title, set.Name), judge.Margin, judge.Alpha
+	a := &Assessment{Set: set, Options: options, decided: decided, flags: noise.Flags(set)}
 	_, a.controls = judge.Rows()
 	if a.layout, err = hosts.NewLayout(set); err != nil {
 		return nil, err
@@ -76,14 +80,14 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Results = compare.Tabulate(set, a.pairs, options.Margin, options.Alpha)
+	a.Results = decide.Tabulate(set, a.pairs, options.Margin, options.Alpha)
 	secondary, _ := compare.Arms(set, compare.Secondary)
-	a.Results.Rows = append(a.Results.Rows, compare.Tabulate(set, secondary, options.Margin, options.Alpha).Rows...)
+	a.Results.Rows = append(a.Results.Rows, decide.Tabulate(set, secondary, options.Margin, options.Alpha).Rows...)
 	shown := ruling.Differences()
 	for i, pair := range slices.Concat(a.pairs, secondary) {
 		row := &a.Results.Rows[i]
 		row.Remedy = a.remedy(*row, pair)
-		if row.Finding != report.Same && shown[verdict.Comparison{Row: pair.Row, Metric: row.Metric, Base: row.Base.Arm, Head: row.Head.Arm}] {
+		if row.Finding != report.Same && shown[decide.Comparison{Row: pair.Row, Metric: row.Metric, Base: row.Base.Arm, Head: row.Head.Arm}] {
 			row.Confirmed = row.Finding != report.Unclear
 		}
 	}
@@ -128,9 +132,6 @@ func withFailedRuns(set *measure.Set, hypotheses []verdict.Hypothesis) []verdict
 	return all
 }
 
-// Title returns the heading of the results.
-func (a *Assessment) Title() string { return a.options.Title }
-
 // primary returns the results of the primary metrics.
 func (a *Assessment) primary() []report.Ratio { return a.Results.Rows[:len(a.pairs):len(a.pairs)] }
 
@@ -161,21 +162,21 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 	if len(a.pairs) > mostForecasts {
 		return "Measure more."
 	}
-	n := e.Forecast(a.options.Alpha, func(i compare.Interval) bool { return i.Finding(a.options.Margin) != report.Unclear })
+	n := e.Forecast(a.Options.Alpha, func(i compare.Interval) bool { return i.Finding(a.Options.Margin) != report.Unclear })
 	switch took := time.Duration(n) * a.Set.RoundTime(pair.Row); {
 	case n == 0:
 		return "No practical number of processes would settle this; reduce the noise or widen the margin."
-	case e.Estimator == report.Sequence && row.Rounds < compare.FirstLook:
-		return fmt.Sprintf("An interval needs at least %d rounds.", compare.FirstLook)
+	case e.Estimator == report.Sequence && row.Rounds < infer.FirstLook:
+		return fmt.Sprintf("An interval needs at least %d rounds.", infer.FirstLook)
 	case took > 0:
-		return fmt.Sprintf("About %s (%s) would settle this.", report.Plural(n, unit), report.Time(took))
+		return fmt.Sprintf("About %s (%s) would settle this.", report.Plural(n, unit), show.Time(took))
 	}
 	return fmt.Sprintf("About %s would settle this.", report.Plural(n, unit))
 }
 
 // geomeans returns those that the hypotheses speak of or, failing any, one for
 // each arm over all its measured rows but the controls.
-func (a *Assessment) geomeans(ruling *verdict.Ruling) []report.Ratio {
+func (a *Assessment) geomeans(ruling *decide.Ruling) []report.Ratio {
 	var geomeans []report.Ratio
 	for _, g := range ruling.Geomeans() {
 		for i, pair := range a.pairs {
@@ -203,7 +204,7 @@ func (a *Assessment) geomeans(ruling *verdict.Ruling) []report.Ratio {
 		}
 		found := a.layout.Geomeans(pairs)
 		for _, g := range found {
-			ratio := g.Estimate.Row(measure.ID{Name: g.Name}, a.options.Margin, a.options.Alpha, len(found)*(len(a.Set.Arms)-1))
+			ratio := g.Estimate.Row(measure.ID{Name: g.Name}, a.Options.Margin, a.Options.Alpha, len(found)*(len(a.Set.Arms)-1))
 			for _, i := range g.Members {
 				ratio.Members = append(ratio.Members, members[i])
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/reassess"
 )
 
 // cost gives the iterations of a process, before 1% noise is added.
@@ -197,7 +198,7 @@ func TestRawDataGivesTheSameReportAgain(t *testing.T) {
 	a := analyse(t, measured(1, speedup(1.07), speedup(1)), verdict.Claim("A").Saying("Quick").Geomean("*").FasterBy(1.01), verdict.Control("B").All("b").Same(0.07))
 	blocks := a.Blocks()
 	raw := blocks[len(blocks)-1].Raw
-	again, err := assess.FromRaw(raw)
+	again, err := reassess.FromRaw(raw)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -211,7 +212,7 @@ func TestRawDataGivesTheSameReportAgain(t *testing.T) {
 		`{"version":1,"set":{"arms":[{"name":"a"}],"rows":[{"series":[{"processes":[{}]}]}]}}`: "no values",
 	} {
 		raw.Data = []byte(data)
-		if _, err := assess.FromRaw(raw); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := reassess.FromRaw(raw); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", data, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // Blocks returns the whole account of the experiment, with its charts, its
@@ -38,10 +39,10 @@ func (a *Assessment) stamp(blocks []report.Block) []report.Block {
 }
 
 func (a *Assessment) scorecardBlock() report.Block {
-	if len(a.options.Hypotheses) == 0 {
+	if len(a.Options.Hypotheses) == 0 {
 		return report.Block{Section: report.SectionSummary, Scorecard: a.Scorecard}
 	}
-	return report.Block{Section: report.SectionHypotheses, Title: a.options.Title, Scorecard: a.Scorecard}
+	return report.Block{Section: report.SectionHypotheses, Title: a.Options.Title, Scorecard: a.Scorecard}
 }
 
 func (a *Assessment) subjectBlock() report.Block {
@@ -147,7 +148,7 @@ func (a *Assessment) echoes() func(report.Ratio) bool {
 		speedups[key(row)] = row.Speedup
 	}
 	return func(row report.Ratio) bool {
-		return math.Abs(math.Log(float64(row.Speedup/speedups[key(row)]))) < math.Log1p(a.options.Margin)
+		return math.Abs(math.Log(float64(row.Speedup/speedups[key(row)]))) < math.Log1p(a.Options.Margin)
 	}
 }
 
@@ -187,8 +188,8 @@ func (a *Assessment) levelTable() *report.Table {
 	a.eachSeries(false, math.MaxInt, func(row *measure.Row, s *measure.Series, design *measure.Design) {
 		level, unit := compare.Mean(s, design), s.Metric.Unit
 		interval := report.Value(math.NaN(), report.Digits(math.NaN(), 1))
-		if i := level.Interval(a.options.Alpha); !math.IsInf(i.High, 1) {
-			if compare.Describe(s).Min >= 0 {
+		if i := level.Interval(a.Options.Alpha); !math.IsInf(i.High, 1) {
+			if infer.Describe(s).Min >= 0 {
 				i.Low = max(i.Low, 0)
 			}
 			interval = report.Value(i.Low, report.Quantity(i.Low, unit)+" to "+report.Quantity(i.High, unit))
@@ -208,7 +209,7 @@ func (a *Assessment) spreadBlocks() []report.Block {
 		if len(s.Processes) == 0 {
 			return
 		}
-		d, unit, mean := compare.Describe(s), s.Metric.Unit, s.Score()
+		d, unit, mean := infer.Describe(s), s.Metric.Unit, s.Score()
 		pooled := quantity(mean, unit)
 		if !math.IsNaN(d.PooledError) && mean != 0 {
 			pooled.Text += " ± " + percent(d.PooledError/mean).Text

@@ -40,7 +40,7 @@ func (a *Assessment) forestBlocks() []report.Block {
 	if len(rows) == 0 {
 		return nil
 	}
-	margin := a.options.Margin
+	margin := a.Options.Margin
 	chart := &report.Chart{
 		X:      report.Axis{Label: "speedup over " + a.Set.Arms[0].Name + " (log scale; right is better)", Log: true},
 		Guides: []report.Guide{{From: 1 / (1 + margin), To: 1 + margin}, {From: 1, To: 1}},

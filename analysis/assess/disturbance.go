@@ -10,6 +10,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/internal/noise"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // whatIf is a comparison as it stands, and without its flagged processes.
@@ -25,7 +27,7 @@ func (a *Assessment) whatIfs() []whatIf {
 		byRow[f.Row] = append(byRow[f.Row], f)
 	}
 	var whatIfs []whatIf
-	family := compare.Family(a.Set, a.pairs)
+	family := decide.Family(a.Set, a.pairs)
 	for i, pair := range a.pairs {
 		flags, row := byRow[pair.Row], &a.Set.Rows[pair.Row]
 		if len(flags) == 0 {
@@ -34,7 +36,7 @@ func (a *Assessment) whatIfs() []whatIf {
 		base := row.Find(pair.Estimate.Metric.Name, pair.Estimate.Base.Arm)
 		head := compare.Counterpart(row, base, pair.Estimate.Head.Arm)
 		if e, err := compare.Ratio(noise.Without(base, flags), noise.Without(head, flags), a.Set.DesignOf(pair.Row)); err == nil {
-			whatIfs = append(whatIfs, whatIf{a.Results.Rows[i], e.Row(row.ID, a.options.Margin, a.options.Alpha, family), pair.Row})
+			whatIfs = append(whatIfs, whatIf{a.Results.Rows[i], e.Row(row.ID, a.Options.Margin, a.Options.Alpha, family), pair.Row})
 		}
 	}
 	return whatIfs
@@ -118,7 +120,7 @@ func (a *Assessment) rulerBlocks() []report.Block {
 				means.Processes = append(means.Processes, measure.Process{Values: []float64{p.Mean()}})
 			}
 		}
-		d, drift := compare.Describe(&means), "too few readings"
+		d, drift := infer.Describe(&means), "too few readings"
 		if e := noise.Drift(a.Set, row); e.P < 0.01 {
 			drift = noise.Change(e.Size)
 		} else if !math.IsNaN(e.Size) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // finding writes the one sentence that opens a report: what the rows show, and
@@ -140,7 +140,7 @@ func (a *Assessment) describeOne(r report.Ratio) string {
 	head, base := r.Head.Arm, r.Base.Arm
 	switch {
 	case r.Finding == report.Same:
-		return fmt.Sprintf("%s is the same as %s within %s (speedup %s, %s)", head, base, report.Percent(a.options.Margin), r.SpeedupText(), interval(r))
+		return fmt.Sprintf("%s is the same as %s within %s (speedup %s, %s)", head, base, report.Percent(a.Options.Margin), r.SpeedupText(), interval(r))
 	case r.Confirmed && r.Finding == report.Faster:
 		return fmt.Sprintf("%s is %s faster than %s (%s)", head, r.SpeedupText(), base, interval(r))
 	case r.Confirmed && r.Finding == report.Slower:
@@ -187,7 +187,7 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 		}
 		switch finding {
 		case report.Same:
-			clauses = append(clauses, fmt.Sprintf("the same within %s in %s", report.Percent(a.options.Margin), count))
+			clauses = append(clauses, fmt.Sprintf("the same within %s in %s", report.Percent(a.Options.Margin), count))
 		case report.Unclear:
 			clauses = append(clauses, a.unsettled(group)+" in "+count)
 		default:
@@ -202,13 +202,13 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 func (a *Assessment) unsettled(group []report.Ratio) string {
 	screened, bounded := 0, true
 	for _, r := range group {
-		bounded = bounded && float64(r.Low) >= 1/(1+a.options.Margin)
-		if r.Rounds < compare.FirstLook {
+		bounded = bounded && float64(r.Low) >= 1/(1+a.Options.Margin)
+		if r.Rounds < infer.FirstLook {
 			screened++
 		}
 	}
 	if a.Scorecard.Verdict == report.Pass && bounded {
-		return "no more than " + report.Percent(a.options.Margin) + " slower"
+		return "no more than " + report.Percent(a.Options.Margin) + " slower"
 	}
 	if a.Scorecard.Verdict == report.Fail && a.Set.Design != nil && a.Set.Design.Stopped == measure.Settled && 2*screened > len(group) {
 		return "only screened"
@@ -245,4 +245,4 @@ func (a *Assessment) label(r report.Ratio) string {
 }
 
 // confidence writes the intervals' level, such as "95%".
-func (a *Assessment) confidence() string { return fmt.Sprintf("%.4g%%", 100*(1-a.options.Alpha)) }
+func (a *Assessment) confidence() string { return fmt.Sprintf("%.4g%%", 100*(1-a.Options.Alpha)) }

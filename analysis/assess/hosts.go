@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/perfnb/perfnb/analysis/internal/hosts"
 	"github.com/perfnb/perfnb/analysis/internal/noise"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
 )
 
 // idle reports whether the set holds only shards that got no row.
@@ -77,10 +77,10 @@ func numbered(noun string, numbers []int) string {
 // noiseWarnings looks at each host alone, so that quiet ones cannot hide another.
 func (a *Assessment) noiseWarnings() (warnings []measure.Warning) {
 	if a.Set.Hosts == nil {
-		return noise.Warnings(a.Set, a.options.Margin)
+		return noise.Warnings(a.Set, a.Options.Margin)
 	}
 	for _, host := range a.Set.Hosts {
-		for _, w := range noise.Warnings(hosts.Part(a.Set, host), a.options.Margin) {
+		for _, w := range noise.Warnings(hosts.Part(a.Set, host), a.Options.Margin) {
 			w.Message = fmt.Sprintf("Host %d: %s", host.Number, w.Message)
 			warnings = append(warnings, w)
 		}

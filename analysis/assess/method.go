@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/raw"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 var stopText = map[measure.StopReason]string{
@@ -46,7 +50,7 @@ func (a *Assessment) methodBlock() report.Block {
 	if slices.ContainsFunc(a.Results.Geomeans, func(r report.Ratio) bool { return r.Estimator == report.AcrossHosts }) {
 		text += " Hosts share no rounds, so a geomean across them joins each host's own interval, widened for the number of hosts."
 	}
-	margin := a.options.Margin
+	margin := a.Options.Margin
 	prose.Paragraphs = append(prose.Paragraphs, text, fmt.Sprintf(
 		"A finding is “same” when the whole %s interval lies between %.3f and %.3f, otherwise “faster” or “slower” when it excludes 1, "+
 			"and otherwise “inconclusive”. A difference carries a question mark until it survives Bonferroni's correction for the number "+
@@ -92,7 +96,7 @@ func (a *Assessment) limitsBlock() report.Block {
 	bullets := []string{"Anything about other hosts, toolchains, inputs or workloads than those measured."}
 	if a.Set.Design == nil {
 		bullets = append(bullets, "That a difference comes from the change: the sides ran at different times, and the host may have drifted between them.")
-		if len(a.options.Hypotheses) > 0 {
+		if len(a.Options.Hypotheses) > 0 {
 			bullets = append(bullets, "That the hypotheses were declared first: the files existed before they were tested.")
 		}
 	} else if fewest := a.fewestRounds(); fewest > 0 && fewest < 100 {
@@ -139,4 +143,22 @@ func (a *Assessment) settingBlocks() []report.Block {
 		return nil
 	}
 	return []report.Block{{Section: report.SectionMethod, Title: "Settings chosen before the rounds", Detail: true, Table: table}}
+}
+
+func (a *Assessment) rawBlock() report.Block {
+	o := a.Options
+	r := raw.Measurements{
+		Version: 1, Title: o.Title, Hypotheses: append([]string{}, lists.Map(o.Hypotheses, verdict.Hypothesis.String)...),
+		Margin: o.Margin, Alpha: o.Alpha, Exploratory: o.Exploratory, Set: a.Set,
+	}
+	if a.Set.HasUnmeasuredRows() {
+		r.Version = raw.Version
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return warningBlock([]measure.Warning{{
+			Code: "no-raw-data", Message: "The raw data is left out: " + err.Error() + ".", Remedy: "Give only finite numbers.",
+		}})
+	}
+	return report.Block{Raw: &report.Raw{Name: a.Set.Name, Format: raw.Format, Data: data}}
 }

@@ -7,16 +7,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfnb/perfnb/analysis/compare"
+	"github.com/perfnb/perfnb/analysis/internal/noise"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // warnings gathers every doubt about the results. skipped names the rows that
 // could not be compared.
-func (a *Assessment) warnings(skipped []string, ruling *verdict.Ruling) []measure.Warning {
+func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure.Warning {
 	warnings := slices.Concat(a.shardWarnings(), a.Set.Warnings)
 	add := func(present bool, code, message, remedy string) {
 		if present {
@@ -62,14 +62,14 @@ func (a *Assessment) warnings(skipped []string, ruling *verdict.Ruling) []measur
 		fmt.Sprintf("The ratio of arithmetic means tells another story than the geometric one: %s.", report.List(disagree, 3)),
 		"A few slow processes weigh on the total time. Look at the distribution, and measure longer if they belong to the workload.")
 	add(unconfirmed > 0, "unconfirmed",
-		fmt.Sprintf("A finding with a question mark (%d here) could be chance among %s.", unconfirmed, report.Plural(compare.Family(a.Set, a.pairs), "comparison")),
+		fmt.Sprintf("A finding with a question mark (%d here) could be chance among %s.", unconfirmed, report.Plural(decide.Family(a.Set, a.pairs), "comparison")),
 		"Measure those rows for longer before acting on them.")
-	if message := a.undecided(); message != "" && len(a.options.Hypotheses) == 0 {
+	if message := a.undecided(); message != "" && len(a.Options.Hypotheses) == 0 {
 		var needed time.Duration
 		if a.Set.Design != nil {
-			needed = verdict.TimeToSettle(a.Set, ruling.Open())
+			needed = decide.TimeToSettle(a.Set, ruling.Open())
 		}
-		add(true, "undecided", message, verdict.MoreData(a.Set, needed)+" Or widen --margin.")
+		add(true, "undecided", message, decide.MoreData(a.Set, needed)+" Or widen --margin.")
 	}
 	if design := a.Set.Design; design != nil {
 		withdrawn := a.withdrawn()
@@ -79,7 +79,7 @@ func (a *Assessment) warnings(skipped []string, ruling *verdict.Ruling) []measur
 		add(len(withdrawn) > 0, "withdrawn", fmt.Sprintf("Declared for these measurements and since withdrawn: %s.", report.List(withdrawn, 5)),
 			"The verdict does not cover them. Say why they were dropped.")
 	}
-	warming, patterns := steady.Warnings(a.Set), a.noiseWarnings()
+	warming, patterns := noise.StillWarming(a.Set), a.noiseWarnings()
 	if len(warming) > 0 {
 		// Warm-up is the trend, and its warning has the better remedy.
 		patterns = slices.DeleteFunc(patterns, func(w measure.Warning) bool { return w.Code == "trend" })
@@ -91,7 +91,7 @@ func (a *Assessment) warnings(skipped []string, ruling *verdict.Ruling) []measur
 // the interval and would change the finding, or its size by more than the margin.
 func (a *Assessment) tellsAnotherStory(row report.Ratio, arithmetic float64) bool {
 	gap := math.Abs(math.Log(arithmetic / float64(row.Speedup)))
-	switch margin := math.Log1p(a.options.Margin); row.Finding {
+	switch margin := math.Log1p(a.Options.Margin); row.Finding {
 	case report.Same:
 		return math.Abs(math.Log(arithmetic)) > margin
 	case report.Faster, report.Slower:
@@ -118,11 +118,11 @@ func (a *Assessment) undecided() string {
 func (a *Assessment) withdrawn() []string {
 	var texts []string
 	for _, d := range a.Set.Design.Declarations {
-		if !slices.ContainsFunc(a.options.Hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == d.ID }) {
+		if !slices.ContainsFunc(a.Options.Hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == d.ID }) {
 			texts = append(texts, "“"+d.Text+"”")
 		}
 	}
-	if len(a.options.Hypotheses) == 0 {
+	if len(a.Options.Hypotheses) == 0 {
 		return nil // with no verdict, nothing is hidden from one
 	}
 	return texts

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/report"
 )
 
 // Pair is the comparison of one metric of one row between the base and one
@@ -70,15 +69,4 @@ func Arms(set *measure.Set, metrics Metrics) (pairs []Pair, skipped []string) {
 		}
 	}
 	return pairs, skipped
-}
-
-// Tabulate lays pairs out as results. Together they give the [Family] of
-// comparisons that a difference must survive to be confirmed.
-func Tabulate(set *measure.Set, pairs []Pair, margin, alpha float64) *report.Results {
-	results := &report.Results{Margin: margin, Alpha: alpha, Rows: make([]report.Ratio, len(pairs))}
-	family := Family(set, pairs)
-	for i, pair := range pairs {
-		results.Rows[i] = pair.Estimate.Row(set.Rows[pair.Row].ID, margin, alpha, family)
-	}
-	return results
 }

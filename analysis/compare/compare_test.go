@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // Unless a test says otherwise, its expected values are SciPy's on this data.
@@ -109,7 +110,7 @@ func TestEstimatorsAgreeWithSciPy(t *testing.T) {
 
 func TestTheSequenceHasTheDocumentedCriticalValues(t *testing.T) {
 	for n, want := range map[int]float64{5: math.Inf(1), 6: 5.4498197173, 8: 4.2508934888, 16: 3.5063290742} {
-		near(t, 1e-8, []float64{math.Log1p(compare.Reach(1, n, 0.05)) * math.Sqrt(float64(n))}, want)
+		near(t, 1e-8, []float64{math.Log1p(infer.Reach(1, n, 0.05)) * math.Sqrt(float64(n))}, want)
 	}
 }
 
@@ -213,12 +214,12 @@ func TestALevelHasTheTInterval(t *testing.T) {
 }
 
 func TestDescriptionsAgreeWithNumPyAndAnalysisOfVariance(t *testing.T) {
-	d := compare.Describe(&measure.Series{Processes: []measure.Process{
+	d := infer.Describe(&measure.Series{Processes: []measure.Process{
 		{Values: []float64{10.2, 10.9, 9.8, 10.4}}, {Values: []float64{12.1, 11.6, 12.8}}, {Values: []float64{9.1, 9.9, 9.4, 10.3, 9.6}},
 	}})
 	near(t, 1e-8, []float64{d.Min, d.Median, d.P90, d.P99, d.Max, d.PooledError, d.Within, d.Between},
 		9.1, 10.25, 12.05, 12.723, 12.8, 1.4547182448, 0.4951056752, 1.2112631392)
-	d = compare.Describe(&measure.Series{Processes: []measure.Process{{Values: []float64{10, 1, 2}, Counts: []float64{2, 5, 3}}}})
+	d = infer.Describe(&measure.Series{Processes: []measure.Process{{Values: []float64{10, 1, 2}, Counts: []float64{2, 5, 3}}}})
 	near(t, 1e-12, []float64{d.Median, d.P90, d.P99}, 1.5, 10, 10)
 }
 

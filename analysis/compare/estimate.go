@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // Estimate is a speedup of head over base: above 1, head is better.
@@ -145,7 +146,7 @@ func (e *Estimate) welch(top, bottom *sample) {
 		e.Estimator = report.Delta
 	}
 	e.center, e.variance = x.center-y.center, x.variance+y.variance
-	e.sampling = sampling{n: min(top.count(), bottom.count()), df: satterthwaite(x, y)}
+	e.sampling = sampling{n: min(top.count(), bottom.count()), df: infer.WelchDF(x.variance, x.df, y.variance, y.df)}
 	if top.within != bottom.within && e.df > 0 {
 		// A lone process is taken to vary at least as the other side's processes do.
 		lone, many := x, y
@@ -156,16 +157,6 @@ func (e *Estimate) welch(top, bottom *sample) {
 			e.variance, e.df = many.variance+between, many.df
 		}
 	}
-}
-
-func satterthwaite(x, y logSide) float64 {
-	switch {
-	case x.df <= 0 || y.df <= 0:
-		return 0
-	case x.variance+y.variance == 0:
-		return min(x.df, y.df)
-	}
-	return square(x.variance+y.variance) / (square(x.variance)/x.df + square(y.variance)/y.df)
 }
 
 // Interval returns the speedup's interval at an error rate, such as 0.05.

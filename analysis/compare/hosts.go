@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 )
 
@@ -59,32 +58,4 @@ func (e Estimate) sharedInterval(alpha float64, more int) Interval {
 		low, high = low+s.weight*math.Log(i.Low), high+s.weight*math.Log(i.High)
 	}
 	return Interval{math.Exp(low), math.Exp(high)}
-}
-
-// Family returns how many comparisons of the whole experiment could be wrong,
-// given the set's. The rows of missing shards are taken to have as many as its own.
-func Family(set *measure.Set, pairs []Pair) int {
-	comparisons := 0
-	for i := range pairs {
-		if pairs[i].Estimate.Estimator != report.NoEstimator {
-			comparisons++
-		}
-	}
-	missing, here, elsewhere := set.MissingShards(), 0, 0
-	if len(missing) == 0 {
-		return comparisons
-	}
-	for i := range set.Rows {
-		if !set.Rows[i].Ruler {
-			here++
-		}
-	}
-	for _, p := range set.Division {
-		for _, shard := range p.Shards {
-			if _, found := slices.BinarySearch(missing, shard); found && !p.Ruler {
-				elsewhere++
-			}
-		}
-	}
-	return comparisons + (comparisons*elsewhere+here-1)/max(here, 1)
 }

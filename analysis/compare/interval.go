@@ -5,18 +5,14 @@ package compare
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
-
-// FirstLook is the fewest rounds from which the sequence gives an interval.
-const FirstLook = 6
 
 // Interval bounds a speedup or a level. When the data sets no bound, a speedup
 // runs from 0 to +Inf and a level from -Inf to +Inf.
@@ -58,34 +54,9 @@ func (s sampling) critical(alpha float64) float64 {
 		return math.Inf(1)
 	}
 	if !s.sequential {
-		return studentT(alpha, s.df)
+		return infer.StudentT(alpha, s.df)
 	}
-	// The boundary of a mixture likelihood ratio for the t statistic, which by
-	// Ville's inequality is ever crossed with probability at most alpha.
-	n := float64(s.n)
-	r := 1 / (n + 1)
-	b := math.Pow(alpha*alpha*r, 1/n)
-	if s.n < FirstLook || b <= r {
-		return math.Inf(1)
-	}
-	return math.Sqrt((n - 1) * (1 - b) / (b - r))
-}
-
-// Reach returns the fraction by which a sequential interval extends above its
-// speedup, after so many rounds whose log ratios have this standard deviation.
-func Reach(spread float64, rounds int, alpha float64) float64 {
-	return math.Expm1(ofRounds(rounds, &measure.Design{}).critical(alpha) * spread / math.Sqrt(float64(rounds)))
-}
-
-// RoundsToReach returns the fewest rounds, with this spread, after which a
-// sequential interval extends no further than a distance, in logarithms.
-func RoundsToReach(spread, distance, alpha float64) int {
-	return sort.Search(furthestForecast, func(n int) bool { return math.Log1p(Reach(spread, n, alpha)) < distance })
-}
-
-// studentT returns the two-sided critical value of Student's t.
-func studentT(alpha, df float64) float64 {
-	return -distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(alpha / 2)
+	return infer.Sequence(alpha, s.n)
 }
 
 // grown returns the sampling at n values, and the factor by which variances of
@@ -97,16 +68,13 @@ func (s sampling) grown(n int) (sampling, float64) {
 	return s, shrink
 }
 
-// furthestForecast is the count beyond which a forecast says nothing useful.
-const furthestForecast = 100_000
-
 // forecast returns how many more values would make settled true, or 0 if no
 // practical number would.
 func (s sampling) forecast(settled func(n int) bool) int {
 	if s.df <= 0 {
-		return max(FirstLook-s.n, 1)
+		return max(infer.FirstLook-s.n, 1)
 	}
-	for n := s.n + 1; n <= furthestForecast; n += 1 + n/16 {
+	for n := s.n + 1; n <= infer.MaxForecast; n += 1 + n/16 {
 		if settled(n) {
 			return n - s.n
 		}

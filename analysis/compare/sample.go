@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // sample is a series reduced to its units of replication.
@@ -82,7 +83,7 @@ func (s *sample) summarise(summary *measure.Summary, metric measure.Metric) {
 	s.df = unknownDF
 	if summary.Samples > 1 {
 		s.df = float64(summary.Samples - 1)
-		critical = studentT(1-summary.Confidence, s.df)
+		critical = infer.StudentT(1-summary.Confidence, s.df)
 	}
 	s.variance = max(square(summary.Error/critical), square(s.resolution)/float64(max(summary.Samples, 1)))
 	if math.Abs(s.mean)+summary.Error < metric.Negligible {

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// MostShards is the most shards that an experiment can be divided into.
-const MostShards = 1000
+// MaxShards is the most shards that an experiment can be divided into.
+const MaxShards = 1000
 
 // Shard is one of the parts into which an experiment's rows are divided, so
 // that several hosts can measure them. The zero value is the whole experiment.
@@ -68,7 +68,7 @@ func (s *Set) MissingShards() []int {
 func (s *Set) validateShards() error {
 	outside := func(index int) bool { return index < 1 || index > s.Shard.Count }
 	switch {
-	case s.Shard.Count < 0 || s.Shard.Count > MostShards || (s.Shard.Index != 0 && outside(s.Shard.Index)):
+	case s.Shard.Count < 0 || s.Shard.Count > MaxShards || (s.Shard.Index != 0 && outside(s.Shard.Index)):
 		return fmt.Errorf("there can be no shard %d of %d", s.Shard.Index, s.Shard.Count)
 	case slices.ContainsFunc(s.Hosts, func(h Host) bool { return h.Design == nil || s.Design == nil || outside(h.Shard) }):
 		return errors.New("a host lacks its design or its shard")

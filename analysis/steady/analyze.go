@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // Analysis is the warm-up of every process in a set.
@@ -91,7 +92,7 @@ func Analyze(set *measure.Set, options Options) *Analysis {
 			if row.Ruler || !s.Metric.Primary {
 				continue
 			}
-			name := label(set, row, s)
+			name := show.Label(set, row, s)
 			if slices.ContainsFunc(row.Series, func(o measure.Series) bool { return o.Metric.Primary && o.Arm == s.Arm && o.Metric != s.Metric }) {
 				name += " (" + s.Metric.Name + ")"
 			}

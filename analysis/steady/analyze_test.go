@@ -11,7 +11,8 @@ import (
 )
 
 func seriesOf(unit string, processes ...measure.Process) *measure.Set {
-	return setOf(measure.Series{Arm: "base", Metric: measure.Metric{Name: "time", Unit: unit, Primary: true}, Processes: processes})
+	series := measure.Series{Arm: "base", Metric: measure.Metric{Name: "time", Unit: unit, Primary: true}, Processes: processes}
+	return &measure.Set{Arms: []measure.Arm{{Name: "base"}}, Rows: []measure.Row{{ID: measure.ID{Name: "row0"}, Series: []measure.Series{series}}}}
 }
 
 func TestStepsAreTiedToEventsOrUnexplained(t *testing.T) {

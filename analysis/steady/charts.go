@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 const (
@@ -14,12 +15,14 @@ const (
 	mostCurves = 10
 	// mostMarks is how many iterations of one curve are marked for each kind of event.
 	mostMarks = 200
+	// maxNoted is how many events of one iteration its mark names.
+	maxNoted = 3
 )
 
 // frame returns an empty chart for series, and the factor from their unit to its.
 // Both axes are logarithmic, since warm-up is short and steep.
 func frame(series ...Series) (*report.Chart, float64) {
-	typical := median(series[0].times)
+	typical := infer.Median(series[0].times)
 	scaled, unit := report.Rescale(typical, series[0].Unit)
 	chart := &report.Chart{
 		X: report.Axis{Label: "iteration", Log: series[0].Iterations > fewIterations}, Y: report.Axis{Label: "time", Log: true}, Zoom: true,
@@ -65,7 +68,7 @@ func (s *Series) outline(name string, scale float64) report.Layer {
 	layer := report.Layer{Name: name, Mark: report.Line}
 	for i := 0; i < len(s.times); {
 		end := min(i+1+2*(i/fewIterations), len(s.times))
-		plot(&layer, (i+end+1)/2, scale*median(s.times[i:end]))
+		plot(&layer, (i+end+1)/2, scale*infer.Median(s.times[i:end]))
 		i = end
 	}
 	return layer
@@ -85,12 +88,12 @@ func marks(scale float64, kinds []string, series ...Series) []report.Layer {
 					continue
 				}
 				if e.Iteration == last {
-					if together++; together <= namedSeries {
+					if together++; together <= maxNoted {
 						layer.Notes[len(layer.Notes)-1] += "; " + e.String()
 					}
 				} else if count++; count <= mostMarks {
 					last, together = e.Iteration, 1
-					plot(&layer, e.Iteration, scale*median(s.times[max(0, e.Iteration-2):min(e.Iteration+1, len(s.times))]))
+					plot(&layer, e.Iteration, scale*infer.Median(s.times[max(0, e.Iteration-2):min(e.Iteration+1, len(s.times))]))
 					layer.Notes = append(layer.Notes, e.String())
 				}
 			}
@@ -141,7 +144,7 @@ func (a *Analysis) Windows(benchmark, width int) report.Block {
 		layer := report.Layer{Name: fmt.Sprint("process ", s.Process), Mark: report.Line}
 		for start := 0; start < len(s.times); start += width {
 			end := min(start+width, len(s.times))
-			plot(&layer, end, scale*median(s.times[start:end]))
+			plot(&layer, end, scale*infer.Median(s.times[start:end]))
 		}
 		chart.Layers = append(chart.Layers, layer)
 	}

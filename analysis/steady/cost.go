@@ -3,6 +3,8 @@ package steady
 import (
 	"math"
 	"slices"
+
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // leastVariance is the variance floor for a series whose median is 1. With it,
@@ -21,7 +23,7 @@ type moments struct{ sum, sumError, squares, squaresError float64 }
 
 // newCosts divides the series by its median, so that its unit does not matter.
 func newCosts(values []float64) *costs {
-	scale := math.Abs(median(values))
+	scale := math.Abs(infer.Median(values))
 	if scale == 0 {
 		scale = max(slices.Max(values), -slices.Min(values), math.SmallestNonzeroFloat64)
 	}

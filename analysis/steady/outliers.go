@@ -2,8 +2,6 @@ package steady
 
 import (
 	"slices"
-
-	"github.com/montanaflynn/stats"
 )
 
 // Barrett et al. call an iteration an outlier when it lies further from the
@@ -45,9 +43,4 @@ func quantile(sorted []float64, p float64) float64 {
 		return sorted[below]
 	}
 	return sorted[below] + (place-float64(below))*(sorted[below+1]-sorted[below])
-}
-
-func median(values []float64) float64 {
-	middle, _ := stats.Median(values) // NaN for none
-	return middle
 }

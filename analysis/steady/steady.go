@@ -2,8 +2,7 @@
 // after Barrett, Bolz-Tereick, Killick, Mount and Tratt, "Virtual Machine Warmup
 // Blows Hot and Cold" (OOPSLA 2017).
 //
-// [Classify] judges one series of times, [Analyze] all the processes of a set,
-// and [Warnings] checks that an experiment did not measure its own warm-up.
+// [Analyze] classifies every process of a set of measurements.
 package steady
 
 import (

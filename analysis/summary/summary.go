@@ -8,6 +8,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 const alpha = 0.05
@@ -42,7 +43,7 @@ type Row struct {
 	// two processes.
 	Low  report.Number `json:"low"`
 	High report.Number `json:"high"`
-	// The rest are as in [compare.Description].
+	// The rest are as in [infer.Description].
 	PooledError report.Number `json:"pooled_error"`
 	Min         report.Number `json:"min"`
 	Median      report.Number `json:"median"`
@@ -81,7 +82,7 @@ func New(set *measure.Set) *Summary {
 }
 
 func describe(id measure.ID, s *measure.Series, design *measure.Design) Row {
-	d := compare.Describe(s)
+	d := infer.Describe(s)
 	r := Row{
 		Name: id.Name, Params: id.Params, Arm: s.Arm, Metric: s.Metric.Name, Primary: s.Metric.Primary, Unit: s.Metric.Unit,
 		Mean: report.Number(s.Score()), Summed: s.Metric.Summed, Processes: count(len(s.Processes)), Samples: count(s.Samples()),

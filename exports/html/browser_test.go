@@ -15,7 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/html"
-	"github.com/perfnb/perfnb/exports/internal/sample"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners/echarts"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/html"
-	"github.com/perfnb/perfnb/exports/internal/sample"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 )
 
 func page(t *testing.T, doc *report.Document, library []byte) string {

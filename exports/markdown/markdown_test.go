@@ -13,8 +13,8 @@ import (
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/exports/internal/sample"
 	"github.com/perfnb/perfnb/exports/markdown"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 )
 
 func whole(t *testing.T, doc *report.Document) (string, map[string][]byte) {

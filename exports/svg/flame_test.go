@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/exports/internal/sample"
 	"github.com/perfnb/perfnb/exports/svg"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 )
 
 type drawnBox struct {

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/exports/internal/sample"
 	"github.com/perfnb/perfnb/exports/svg"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 )
 
 type numbers = []report.Number

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfnb/perfnb/exports/internal/sample"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 	"github.com/perfnb/perfnb/exports/text"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/exports/internal/sample"
+	"github.com/perfnb/perfnb/exports/testdata/sample"
 	"github.com/perfnb/perfnb/exports/text"
 )
 

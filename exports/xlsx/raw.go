@@ -9,8 +9,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/raw"
 )
 
 // The columns of the Raw sheet that formulas use.
@@ -75,13 +75,13 @@ func newRaw(m *model, blocks []report.Block, maxRows int) *sheet {
 func uncompared(blocks []report.Block, m *model) []*comparison {
 	var found []*comparison
 	for i, block := range blocks {
-		var raw struct{ Set measure.Set }
-		if block.Raw == nil || block.Raw.Format != "measurements" ||
+		var stored raw.Measurements
+		if block.Raw == nil || block.Raw.Format != raw.Format ||
 			slices.ContainsFunc(m.settings, func(s *setting) bool { return s.experiment == block.Experiment || block.Experiment == "" }) ||
-			json.Unmarshal(block.Raw.Data, &raw) != nil {
+			json.Unmarshal(block.Raw.Data, &stored) != nil || stored.Set == nil {
 			continue
 		}
-		for _, row := range raw.Set.Rows {
+		for _, row := range stored.Set.Rows {
 			for _, series := range row.Series {
 				c := &comparison{block: &blocks[i], frozen: "nothing is compared"}
 				c.Name, c.Params, c.Metric, c.Unit, c.Base.Arm = row.Name, row.Params, series.Metric.Name, series.Metric.Unit, series.Arm

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // The columns of the Results sheet.
@@ -187,7 +187,7 @@ func (c *comparison) pairedFormulas(f map[int]string) {
 	f[colDF] = `IF({n}<2,"",{n}-1)`
 	if c.Estimator == report.Sequence {
 		const r, b = "1/({n}+1)", "({alpha}^2/({n}+1))^(1/{n})"
-		f[colCritical] = fmt.Sprintf(`IF({n}<%d,"",IF(%[2]s<=%[3]s,"",SQRT(({n}-1)*(1-%[2]s)/(%[2]s-%[3]s))))`, compare.FirstLook, b, r)
+		f[colCritical] = fmt.Sprintf(`IF({n}<%d,"",IF(%[2]s<=%[3]s,"",SQRT(({n}-1)*(1-%[2]s)/(%[2]s-%[3]s))))`, infer.FirstLook, b, r)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // The reasons for which a comparison has values in place of formulas.
@@ -83,7 +84,7 @@ func (c *comparison) fitRounds(d []float64) {
 		r := 1 / (c.n + 1)
 		b := math.Pow(c.setting.alpha*c.setting.alpha*r, 1/c.n)
 		c.critical = math.Sqrt((c.n - 1) * (1 - b) / (b - r))
-		if c.n < compare.FirstLook {
+		if c.n < infer.FirstLook {
 			c.critical = nan
 		}
 	}

@@ -46,10 +46,10 @@ func write(w io.Writer, doc *report.Document, maxRows int) error {
 
 	// The summary comes first because it places the inputs of the formulas.
 	summary := newSummary(opening, blocks, m)
-	raw := newRaw(m, blocks, maxRows)
+	values := newRaw(m, blocks, maxRows)
 	charts, chartData := b.chartSheets(blocks)
 	geomeans := newGeomeans(m)
-	fixed := []*sheet{summary, newHypotheses(blocks), newResults(m), raw, newEnvironment(blocks), charts}
+	fixed := []*sheet{summary, newHypotheses(blocks), newResults(m), values, newEnvironment(blocks), charts}
 	last := []*sheet{newNotes(blocks), geomeans, chartData}
 	sheets := slices.DeleteFunc(slices.Concat(fixed, b.tableSheets(blocks), last), func(s *sheet) bool { return s == nil })
 	addContents(summary, sheets[1:])

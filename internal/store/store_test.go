@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/store"
 )
 
@@ -55,7 +56,7 @@ func TestVersion2OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	gate, _ := verdict.Gate("slower")
+	gate, _ := decide.Gate("slower")
 	a, err := assess.New(set, assess.Options{Hypotheses: gate})
 	if err != nil {
 		t.Fatal(err)

@@ -11,7 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/runners"
@@ -106,7 +106,7 @@ func save(path string, s stored) error {
 func rankByChange(set *measure.Set, rows []measure.ID) (ids []measure.ID) {
 	const alpha = 0.05
 	pairs, _ := compare.Arms(set, compare.Primary)
-	ratios := compare.Tabulate(set, pairs, verdict.DefaultMargin, alpha).Rows
+	ratios := decide.Tabulate(set, pairs, decide.DefaultMargin, alpha).Rows
 	slices.SortStableFunc(ratios, report.ByImportance)
 	add := func(id measure.ID) {
 		if at := indexOf(rows, id); at >= 0 && indexOf(ids, id) < 0 {

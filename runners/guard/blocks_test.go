@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // row makes eight rounds of 2 s forks. The base makes 100 calls a microsecond and
@@ -41,7 +42,7 @@ func example(t *testing.T, name, hypotheses string, rows ...measure.Row) *measur
 	if err != nil {
 		t.Fatal(err)
 	}
-	judge, err := verdict.NewJudge(set, parsed, 0, 0)
+	judge, err := decide.NewJudge(set, parsed, 0, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // restated replaces the result of a hypothesis that was declared in several forms.
@@ -35,7 +36,7 @@ func scores(set *measure.Set) ([]report.Score, error) {
 	if err != nil {
 		return nil, err
 	}
-	judge, err := verdict.NewJudge(set, hypotheses, 0, 0)
+	judge, err := decide.NewJudge(set, hypotheses, 0, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func texts(table *report.Table) []string {
 }
 
 // decide measures an experiment, and returns its assessment and each hypothesis's result.
-func decide(t *testing.T, experiment runners.Experiment) (*assess.Assessment, []report.Result) {
+func decided(t *testing.T, experiment runners.Experiment) (*assess.Assessment, []report.Result) {
 	t.Helper()
 	set, err := runners.Run(t.Context(), experiment, runners.Options{})
 	if err != nil {

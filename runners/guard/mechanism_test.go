@@ -21,7 +21,7 @@ import (
 // depend on how far the JIT has got.
 func TestTheCollectorAllocatesItsArrayAndAWrongClaimIsRefuted(t *testing.T) {
 	needJava(t)
-	a, outcomes := decide(t, runners.Experiment{
+	a, outcomes := decided(t, runners.Experiment{
 		Name: "guard", Rounds: 4,
 		Harness: Mechanism{Rows: Rows("site", "4"), Flags: []string{"-XX:-DoEscapeAnalysis"}, Options: strings.Fields("-wi 4 -w 150ms -i 1 -r 300ms")},
 		Hypotheses: []verdict.Hypothesis{

@@ -11,7 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // result is what a set shows about one of the study's rows.
@@ -49,7 +49,7 @@ func byRow(a, b result) int {
 }
 
 func ratio(e compare.Estimate, id measure.ID) report.Ratio {
-	return e.Row(id, verdict.DefaultMargin, verdict.DefaultAlpha, 1)
+	return e.Row(id, decide.DefaultMargin, decide.DefaultAlpha, 1)
 }
 
 // collects reports whether the row's base arm runs the collector.

@@ -21,7 +21,7 @@ func TestTargetGroovySettlesH1InAThirdOfThePublishedTime(t *testing.T) {
 	rows := Rows("dynamic", "1", "2", "3", "4")
 	theirs := time.Duration(len(rows)*publishedSeconds) * time.Second
 	start := time.Now()
-	a, outcomes := decide(t, runners.Experiment{
+	a, outcomes := decided(t, runners.Experiment{
 		Name: "groovy", Harness: Groovy{Rows: rows}, Effort: runners.Standard, Budget: theirs / 2,
 		Hypotheses: []verdict.Hypothesis{verdict.Claim("H1").All("dynamic*").Faster()},
 	})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // Findings says in a few sentences what [Speedups] and [Mix] show, and where
@@ -26,7 +26,7 @@ func Findings(set *measure.Set) report.Block {
 	cheap := slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.size > 1 && r.lengths == equal || !r.ratio.High.Known() })
 	if len(cheap) > 0 {
 		// Each row is a chance to find a cost that is not there.
-		alpha := verdict.DefaultAlpha / float64(len(cheap))
+		alpha := decide.DefaultAlpha / float64(len(cheap))
 		slower := slices.DeleteFunc(slices.Clone(cheap), func(r result) bool { return !(r.estimate.Interval(alpha).High < 1) })
 		least := slices.MinFunc(cheap, func(a, b result) int { return cmp.Compare(a.ratio.Low, b.ratio.Low) })
 		text := "No row of one character or of different lengths is shown to be slower with compact strings"

@@ -7,7 +7,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // result is the comparison of the arms on a row, or on a mix that is built on it.
@@ -31,7 +31,7 @@ func results(set *measure.Set) []result {
 }
 
 func newResult(r row, estimate compare.Estimate, theirs times) result {
-	return result{r, estimate, estimate.Row(r.id(), verdict.DefaultMargin, verdict.DefaultAlpha, 1), theirs}
+	return result{r, estimate, estimate.Row(r.id(), decide.DefaultMargin, decide.DefaultAlpha, 1), theirs}
 }
 
 // ours returns the measured times. They are NaN unless JMH reported a time.

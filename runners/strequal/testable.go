@@ -6,6 +6,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 // Testable returns those of the hypotheses that the chosen rows can test, and a
@@ -41,6 +42,6 @@ func fits(h verdict.Hypothesis, rows []row) bool {
 	for _, r := range rows {
 		set.Rows = append(set.Rows, measure.Row{ID: r.id()})
 	}
-	_, err := verdict.NewJudge(set, []verdict.Hypothesis{h}, 0, 0)
+	_, err := decide.NewJudge(set, []verdict.Hypothesis{h}, 0, 0)
 	return err == nil
 }

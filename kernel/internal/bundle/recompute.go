@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/raw"
+	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/kernel/internal/replication"
 )
 
@@ -189,10 +190,10 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 			a.Unchecked = append(a.Unchecked, fmt.Sprintf("%s holds %s data, whose analysis is not repeated", c.file, c.format))
 			continue
 		}
-		assessment, err := assess.FromRaw(&report.Raw{Name: c.file, Format: c.format, Data: data})
+		assessment, err := reassess.FromRaw(&report.Raw{Name: c.file, Format: c.format, Data: data})
 		if err != nil {
 			var h header
-			if json.Unmarshal(data, &h) == nil && h.Version > assess.RawVersion {
+			if json.Unmarshal(data, &h) == nil && h.Version > raw.Version {
 				return nil, err
 			}
 			a.mismatch("%s cannot be analysed: %v", c.file, err)

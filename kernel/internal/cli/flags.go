@@ -84,8 +84,8 @@ func (s *shardFlag) Set(text string) error {
 	over, under, _ := strings.Cut(text, "/")
 	index, badIndex := strconv.Atoi(strings.TrimSpace(over))
 	count, badCount := strconv.Atoi(strings.TrimSpace(under))
-	if badIndex != nil || badCount != nil || index < 1 || index > count || count > measure.MostShards {
-		return fmt.Errorf("write I/N, such as 2/4, where I counts from 1 to N, and N is at most %d", measure.MostShards)
+	if badIndex != nil || badCount != nil || index < 1 || index > count || count > measure.MaxShards {
+		return fmt.Errorf("write I/N, such as 2/4, where I counts from 1 to N, and N is at most %d", measure.MaxShards)
 	}
 	*s = shardFlag{Index: index, Count: count}
 	return nil

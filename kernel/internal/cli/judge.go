@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -34,13 +35,13 @@ type judgeFlags struct {
 
 func (j *judgeFlags) addFlags(cmd *cobra.Command) {
 	j.output.addFlags(cmd)
-	j.margin = verdict.DefaultMargin
+	j.margin = decide.DefaultMargin
 	flags := cmd.Flags()
 	flags.StringVar(&j.title, "title", "", "head the results with this `text`")
 	flags.Var(&j.margin, "margin", "the largest change that counts as the same")
 	flags.StringVar(&j.hypotheses, "hypotheses", "", "decide the hypotheses in this `file`, or in the %%hypotheses cell of this name")
 	flags.StringSliceVar(&j.failOn, "fail-on", nil, "fail if a row is worse by more than the margin in these `ways`: slower, allocs, memory")
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(verdict.Gates, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(decide.Gates, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	flags.StringArrayVar(&j.exclude, "exclude", nil, "leave out the rows that match this `regexp`, and list them")
 	flags.BoolVar(&j.exploratory, "exploratory", false, "keep the verdict out of the notebook's and out of the exit status")
 	call.Mark(flags, call.Text, "title")
@@ -49,7 +50,7 @@ func (j *judgeFlags) addFlags(cmd *cobra.Command) {
 // questions returns what the flags ask about the measurements of a name.
 func (j *judgeFlags) questions(e *env, name, title string) (assess.Options, error) {
 	options := assess.Options{Title: cmp.Or(j.title, title), Margin: float64(j.margin), Exploratory: j.exploratory}
-	gates, err := verdict.Gate(j.failOn...)
+	gates, err := decide.Gate(j.failOn...)
 	if err != nil {
 		return options, fmt.Errorf("--fail-on %w; for other conditions, use --hypotheses", err)
 	}
@@ -137,7 +138,7 @@ func (j *judgeFlags) conclude(ctx context.Context, e *env, set *measure.Set, opt
 	if err != nil {
 		return j.deliverFailure(ctx, e, cmp.Or(options.Title, set.Name), err)
 	}
-	r := result{title: a.Title(), blocks: func(complete bool) []report.Block {
+	r := result{title: a.Options.Title, blocks: func(complete bool) []report.Block {
 		if complete {
 			return append(a.Blocks(), j.more...)
 		}

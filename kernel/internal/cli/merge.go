@@ -66,7 +66,7 @@ func mergedContents(merged *merge.Merged, args []string) (c bundle.Contents, err
 	if merged.Notebook != nil {
 		c, err = notebookContents(merged.Notebook, first.Manifest.Notebook)
 	} else {
-		c.Document = report.Generate(merged.Experiments[0].Title(), append(merged.Blocks, howToMergeAgain(merged, args)))
+		c.Document = report.Generate(merged.Experiments[0].Options.Title, append(merged.Blocks, howToMergeAgain(merged, args)))
 		c.Document.Generator, c.Document.Date = version.Generator(), cmp.Or(first.Document.Date, time.Now().Format(time.DateOnly))
 	}
 	c.Params, c.Effort, c.Nested = first.Manifest.Params, first.Manifest.Effort, map[string]*bundle.Bundle{}

@@ -147,7 +147,7 @@ func (f *warmupFlags) present(ctx context.Context, e *env, set *measure.Set, ass
 	}
 	r := result{title: "Warm-up of " + set.Name, json: a}
 	if assessed != nil {
-		r.title = assessed.Title()
+		r.title = assessed.Options.Title
 		r.json = struct {
 			*steady.Analysis
 			Comparison comparisonJSON `json:"comparison"`

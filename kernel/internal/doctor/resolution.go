@@ -8,7 +8,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/process"
@@ -69,8 +70,8 @@ func Resolve(ctx context.Context, probe []string, progress func(runners.Progress
 	}
 	r := Resolution{Seconds: float64(base.Mean)}
 	r.Spread, err = stats.StandardDeviationSample(ratios)
-	for _, rounds := range []int{compare.FirstLook, 16, 100, 1000} {
-		r.Effects = append(r.Effects, Effect{rounds, compare.Reach(r.Spread, rounds, verdict.DefaultAlpha)})
+	for _, rounds := range []int{infer.FirstLook, 16, 100, 1000} {
+		r.Effects = append(r.Effects, Effect{rounds, infer.Reach(r.Spread, rounds, decide.DefaultAlpha)})
 	}
 	return r, err
 }

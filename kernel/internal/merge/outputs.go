@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 )
@@ -80,7 +81,7 @@ func (m *Merged) joinOutputs(outputs [][]report.Block) (joined []report.Block, e
 		for host := range parts {
 			parts[host] = experiments[host][i]
 		}
-		whole, err := assess.Merge(parts, names)
+		whole, err := reassess.Merge(parts, names)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +118,7 @@ func separate(blocks []report.Block) (experiments []*assess.Assessment, rest []r
 		if measuredSet(block) == nil {
 			continue
 		}
-		a, err := assess.FromRaw(block.Raw)
+		a, err := reassess.FromRaw(block.Raw)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/reassess"
 )
 
 // study is an experiment as one run analysed it.
@@ -32,7 +33,7 @@ func studies(doc *report.Document) ([]*study, error) {
 		for _, block := range part.Blocks {
 			switch card := block.Scorecard; {
 			case block.Raw != nil && block.Raw.Format == "measurements":
-				a, err := assess.FromRaw(block.Raw)
+				a, err := reassess.FromRaw(block.Raw)
 				if err != nil {
 					return nil, err
 				}

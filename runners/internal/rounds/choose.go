@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 func (s *Scheduler) crowded() bool { return len(s.rows) > batchRows }
 
 // Settled reports whether a set leaves open no question that its verdict needs.
-func Settled(set *measure.Set, judge *verdict.Judge) (bool, error) {
+func Settled(set *measure.Set, judge *decide.Judge) (bool, error) {
 	named, _ := judge.Rows()
 	for i := range set.Rows {
 		if row := &set.Rows[i]; row.Measurable() && len(row.Runs) == 0 && (!row.Ruler || slices.Contains(named, i)) {
@@ -33,7 +33,7 @@ func Settled(set *measure.Set, judge *verdict.Judge) (bool, error) {
 		}
 	}
 	ruling, err := judge.Look()
-	return err == nil && !slices.ContainsFunc(ruling.Open(), func(q verdict.Question) bool { return !q.Optional }), err
+	return err == nil && !slices.ContainsFunc(ruling.Open(), func(q decide.Question) bool { return !q.Optional }), err
 }
 
 // next returns the rows of the next block, or the reason why there is none. The
@@ -56,13 +56,13 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 		short = nil
 	}
 	left := s.budget() - s.Elapsed()
-	needed := slices.DeleteFunc(slices.Clone(questions), func(q verdict.Question) bool { return q.Optional })
+	needed := slices.DeleteFunc(slices.Clone(questions), func(q decide.Question) bool { return q.Optional })
 	suspects := s.suspects(questions, left)
 	s.open = len(rowsOf(slices.Concat(needed, suspects), short))
 	if s.open == 0 {
 		return nil, measure.Settled, nil
 	}
-	needed = slices.DeleteFunc(needed, func(q verdict.Question) bool { return len(s.below(q.Rows, maxRounds)) == 0 })
+	needed = slices.DeleteFunc(needed, func(q decide.Question) bool { return len(s.below(q.Rows, maxRounds)) == 0 })
 	if len(needed)+len(suspects)+len(short) == 0 {
 		return nil, measure.RoundLimit, nil
 	}
@@ -98,49 +98,49 @@ func (s *Scheduler) overtime() time.Duration {
 
 // suspects returns the questions that look like regressions, the worst first,
 // apart from those that would take too long to confirm.
-func (s *Scheduler) suspects(questions []verdict.Question, left time.Duration) (suspects []verdict.Question) {
+func (s *Scheduler) suspects(questions []decide.Question, left time.Duration) (suspects []decide.Question) {
 	for _, q := range questions {
 		done := s.Set.Rounds(q.Rows[0])
 		if !q.Suspect() || done >= maxRounds {
 			continue
 		}
 		more := q.Forecast()
-		if done < compare.FirstLook {
-			more = compare.FirstLook - done // so few rounds cannot give it up
+		if done < infer.FirstLook {
+			more = infer.FirstLook - done // so few rounds cannot give it up
 		}
-		if more > 0 && s.cost(rowsOf([]verdict.Question{q}, nil), more) <= max(left, s.overtime()) && (!q.Optional || done+more <= maxSuspectRounds) {
+		if more > 0 && s.cost(rowsOf([]decide.Question{q}, nil), more) <= max(left, s.overtime()) && (!q.Optional || done+more <= maxSuspectRounds) {
 			suspects = append(suspects, q)
 		}
 	}
-	slices.SortStableFunc(suspects, func(a, b verdict.Question) int { return cmp.Compare(b.Suspicion, a.Suspicion) })
+	slices.SortStableFunc(suspects, func(a, b decide.Question) int { return cmp.Compare(b.Suspicion, a.Suspicion) })
 	return suspects
 }
 
 // forecast tells the user, as soon as the noise is known, if the time left cannot
 // settle the questions.
-func (s *Scheduler) forecast(needed []verdict.Question, left time.Duration) {
-	if s.TooShort == nil || (!s.crowded() && len(s.below(s.rows, compare.FirstLook)) > 0) {
+func (s *Scheduler) forecast(needed []decide.Question, left time.Duration) {
+	if s.TooShort == nil || (!s.crowded() && len(s.below(s.rows, infer.FirstLook)) > 0) {
 		return
 	}
-	if more := verdict.TimeToSettle(s.Set, needed); more > left && len(needed) > 0 {
+	if more := decide.TimeToSettle(s.Set, needed); more > left && len(needed) > 0 {
 		s.TooShort(s.budget(), s.Elapsed()+more)
 	}
 	s.TooShort = nil
 }
 
 // choose returns the rows of the next block, which fit in the time left.
-func (s *Scheduler) choose(needed, suspects []verdict.Question, short []int, left time.Duration) []int {
+func (s *Scheduler) choose(needed, suspects []decide.Question, short []int, left time.Duration) []int {
 	// No claim counts unless the controls hold, so they come first, and alone if
 	// the time left only just covers them.
 	var units [][]int
-	var controls []verdict.Question
+	var controls []decide.Question
 	for _, q := range needed {
 		if q.Control {
 			units, controls = append(units, q.Rows), append(controls, q)
 		}
 	}
 	if len(controls) > 0 && len(short) == 0 {
-		wait := verdict.TimeToSettle(s.Set, controls)
+		wait := decide.TimeToSettle(s.Set, controls)
 		if wait > 0 && wait+s.cost(rowsOf(needed, nil), s.blockSize()) > left {
 			if rows := s.fill(units, math.MaxInt, left); len(rows) > 0 {
 				return rows
@@ -168,7 +168,7 @@ func (s *Scheduler) choose(needed, suspects []verdict.Question, short []int, lef
 // shortUnits orders the rows that lack their fewest rounds. All finish their first
 // block. Then the worst-looking get their intervals one batch after another, so
 // that a budget too small for all is not spread until none has any.
-func (s *Scheduler) shortUnits(needed []verdict.Question, short []int) (units [][]int) {
+func (s *Scheduler) shortUnits(needed []decide.Question, short []int) (units [][]int) {
 	suspicion, together := map[int]float64{}, map[int][]int{}
 	for _, q := range needed {
 		for _, row := range q.Rows {
@@ -198,9 +198,9 @@ func (s *Scheduler) shortUnits(needed []verdict.Question, short []int) (units []
 
 // riskyUnits orders the questions that may yet prove regressions, the worst first.
 // A real one that had lucky rounds looks far from settled, and would starve.
-func riskyUnits(needed []verdict.Question) (units [][]int) {
-	risky := slices.DeleteFunc(slices.Clone(needed), func(q verdict.Question) bool { return q.Risk() <= 0 })
-	slices.SortStableFunc(risky, func(a, b verdict.Question) int { return cmp.Compare(b.Risk(), a.Risk()) })
+func riskyUnits(needed []decide.Question) (units [][]int) {
+	risky := slices.DeleteFunc(slices.Clone(needed), func(q decide.Question) bool { return q.Risk() <= 0 })
+	slices.SortStableFunc(risky, func(a, b decide.Question) int { return cmp.Compare(b.Risk(), a.Risk()) })
 	for _, q := range risky {
 		units = append(units, q.Rows)
 	}
@@ -220,7 +220,7 @@ func interleave(first, second [][]int) (units [][]int) {
 
 // nearestUnits orders the questions by the time that would settle them. Those at
 // the very edge of their claims come last, and share what is left.
-func (s *Scheduler) nearestUnits(needed []verdict.Question) (units [][]int) {
+func (s *Scheduler) nearestUnits(needed []decide.Question) (units [][]int) {
 	type ranked struct {
 		rows []int
 		wait time.Duration
@@ -266,7 +266,7 @@ func (s *Scheduler) fill(units [][]int, enough int, left time.Duration) (rows []
 }
 
 // rowsOf returns the distinct rows of some questions, with some more.
-func rowsOf(questions []verdict.Question, more []int) []int {
+func rowsOf(questions []decide.Question, more []int) []int {
 	rows := slices.Clone(more)
 	for _, q := range questions {
 		rows = append(rows, q.Rows...)

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/testenv"
 )
 
@@ -22,7 +23,7 @@ const suiteRows, suites = 120, 200
 // varies by a spread, and one in twenty takes twice as long.
 func suite(t *testing.T, seed int, spread float64, slowdowns map[int]float64) *world {
 	t.Helper()
-	gate, _ := verdict.Gate("slower")
+	gate, _ := decide.Gate("slower")
 	w, r := newWorld(t, seed, suiteRows, 2, gate...), rand.New(rand.NewPCG(4, uint64(seed)))
 	w.time = func(row, arm int) []float64 {
 		x := spread * r.NormFloat64()
@@ -41,7 +42,7 @@ func (w *world) results(t *testing.T) (report.Verdict, []report.Ratio) {
 		t.Fatal(err)
 	}
 	pairs, _ := compare.Arms(w.set, compare.Primary)
-	return ruling.Verdict(), compare.Tabulate(w.set, pairs, 0.05, 0.05).Rows
+	return ruling.Verdict(), decide.Tabulate(w.set, pairs, 0.05, 0.05).Rows
 }
 
 func TestClearRegressionsAmongManyRowsAreAllNamedSoon(t *testing.T) {

@@ -10,13 +10,15 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 // sharded simulates twelve rows on four hosts, for up to 30 rounds. A host's rows
 // share noise in each round, and each host is noisier than the one before.
 // stop, if not nil, ends a host's measuring when it likes what it sees.
-func sharded(t *testing.T, seed int, speedup func(row int) float64, stop func(*verdict.Ruling) bool, h verdict.Hypothesis) (shards []*assess.Assessment, whole *assess.Assessment) {
+func sharded(t *testing.T, seed int, speedup func(row int) float64, stop func(*decide.Ruling) bool, h verdict.Hypothesis) (shards []*assess.Assessment, whole *assess.Assessment) {
 	t.Helper()
 	const rows, count = 12, 4
 	options := assess.Options{Hypotheses: []verdict.Hypothesis{h}}
@@ -31,7 +33,7 @@ func sharded(t *testing.T, seed int, speedup func(row int) float64, stop func(*v
 			}
 		}
 		var err error
-		if w.judge, err = verdict.NewJudge(w.set, options.Hypotheses, 0, 0); err != nil {
+		if w.judge, err = decide.NewJudge(w.set, options.Hypotheses, 0, 0); err != nil {
 			t.Fatal(err)
 		}
 		shared, spread := map[[2]int]float64{}, 0.01*float64(index)
@@ -57,7 +59,7 @@ func sharded(t *testing.T, seed int, speedup func(row int) float64, stop func(*v
 		}
 		shards = append(shards, a)
 	}
-	whole, err := assess.Merge(shards, make([]string, count))
+	whole, err := reassess.Merge(shards, make([]string, count))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +73,7 @@ func TestAGeomeanAcrossHostsKeepsItsCoverageHoweverEachStops(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
 	// Stopping while ahead is what breaks an interval from pooled rounds.
-	ahead := func(r *verdict.Ruling) bool {
+	ahead := func(r *decide.Ruling) bool {
 		g := r.Geomeans()[0].Ratio
 		return g.Rounds >= 8 && g.Speedup > 1.02
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/journal"
 )
 
@@ -44,7 +44,7 @@ var ErrOmitted = errors.New("the row is omitted")
 type Scheduler struct {
 	// Set has its arms, rows and design, and may hold earlier rounds.
 	Set   *measure.Set
-	Judge *verdict.Judge
+	Judge *decide.Judge
 	Plan  Plan
 	// Round runs one process of a row for each arm, and returns them in the arms'
 	// order. They may overlap in time. The scheduler fills in their arms, round

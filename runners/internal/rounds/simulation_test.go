@@ -13,6 +13,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/testenv"
 )
@@ -87,7 +89,7 @@ type world struct {
 	// overlap runs the processes of a round at the same time.
 	overlap bool
 	set     *measure.Set
-	judge   *verdict.Judge
+	judge   *decide.Judge
 	// time returns the iterations of a process.
 	time     func(row, arm int) []float64
 	order    []string
@@ -104,7 +106,7 @@ func newWorld(t *testing.T, seed, rows, arms int, hypotheses ...verdict.Hypothes
 		w.set.Rows = append(w.set.Rows, measure.Row{ID: measure.ID{Name: fmt.Sprint("r", row)}})
 	}
 	var err error
-	if w.judge, err = verdict.NewJudge(w.set, hypotheses, 0, 0); err != nil {
+	if w.judge, err = decide.NewJudge(w.set, hypotheses, 0, 0); err != nil {
 		t.Fatal(err)
 	}
 	return w
@@ -138,7 +140,7 @@ func (w *world) run(t *testing.T, plan Plan) {
 
 // affording returns the standard plan with a budget for so many rounds of two arms.
 func affording(rounds, rows int) Plan {
-	return Plan{MinRounds: compare.FirstLook, Budget: time.Duration(2*rounds*rows) * time.Second}
+	return Plan{MinRounds: infer.FirstLook, Budget: time.Duration(2*rounds*rows) * time.Second}
 }
 
 func sped(values []float64, arm int, speedup float64) []float64 {
@@ -182,7 +184,7 @@ func oneRow(t *testing.T, host func(*rand.Rand) noise, speedup float64, budgets 
 			w.run(t, plan)
 		}
 		pairs, _ := compare.Arms(w.set, compare.Primary)
-		y.add(compare.Tabulate(w.set, pairs, 0.05, 0.05).Rows[0], speedup)
+		y.add(decide.Tabulate(w.set, pairs, 0.05, 0.05).Rows[0], speedup)
 	}
 	return y
 }
@@ -234,7 +236,7 @@ func TestRealEffectsAndParityAreFoundQuickly(t *testing.T) {
 
 // manyRows simulates 50 rows for up to 30 rounds. Each round has one draw of
 // noise for each arm that all its rows share, beside their own.
-func manyRows(t *testing.T, seed int, speedup func(row int) float64, hypotheses ...verdict.Hypothesis) *verdict.Ruling {
+func manyRows(t *testing.T, seed int, speedup func(row int) float64, hypotheses ...verdict.Hypothesis) *decide.Ruling {
 	t.Helper()
 	const rows = 50
 	w, r := newWorld(t, seed, rows, 2, hypotheses...), rand.New(rand.NewPCG(2, uint64(seed)))

@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 // part is one of the statements that a hypothesis joins with "all" or "any":
@@ -126,34 +127,34 @@ func (r region) test(i compare.Interval) report.Result {
 }
 
 // speedups returns the speedups that a hypothesis claims of an estimate.
-func (h Hypothesis) speedups(e *compare.Estimate) region {
-	switch h.relation {
-	case faster:
-		return region{h.amount, math.Inf(1), h.amount == 1}
-	case slower:
-		return region{0, 1 / h.amount, h.amount == 1}
-	case noSlower:
-		return region{1 / (1 + h.amount), math.Inf(1), false}
-	case equal:
+func (b *binding) speedups(e *compare.Estimate) region {
+	switch b.Relation {
+	case hypothesis.Faster:
+		return region{b.Amount, math.Inf(1), b.Amount == 1}
+	case hypothesis.Slower:
+		return region{0, 1 / b.Amount, b.Amount == 1}
+	case hypothesis.NoSlower:
+		return region{1 / (1 + b.Amount), math.Inf(1), false}
+	case hypothesis.Equal:
 		tolerance := 0.0
 		if size := float64(max(e.Base.Mean, e.Head.Mean)); size > 0 {
 			tolerance = e.Metric.Negligible / size
 		}
 		return region{1 / (1 + tolerance), 1 + tolerance, false}
 	default:
-		return region{1 / (1 + h.amount), 1 + h.amount, false}
+		return region{1 / (1 + b.Amount), 1 + b.Amount, false}
 	}
 }
 
 // levels returns the means that a bound claims of a metric, and whether the
 // bound's unit suits the metric.
-func (h Hypothesis) levels(metric measure.Metric) (region, bool) {
+func (b *binding) levels(metric measure.Metric) (region, bool) {
 	factor, ok := 1.0, true
-	if h.unit != "" {
-		factor, ok = measure.Convert(h.unit, metric.Unit)
+	if b.Unit != "" {
+		factor, ok = measure.Convert(b.Unit, metric.Unit)
 	}
-	if h.relation == atMost {
-		return region{math.Inf(-1), h.amount*factor + metric.Negligible, false}, ok
+	if b.Relation == hypothesis.AtMost {
+		return region{math.Inf(-1), b.Amount*factor + metric.Negligible, false}, ok
 	}
-	return region{h.amount*factor - metric.Negligible, math.Inf(1), false}, ok
+	return region{b.Amount*factor - metric.Negligible, math.Inf(1), false}, ok
 }

@@ -1,7 +1,8 @@
-package verdict
+package decide
 
 import (
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 // Comparison names one metric of one row on two arms.
@@ -17,12 +18,12 @@ type Comparison struct {
 func (r *Ruling) Differences() map[Comparison]bool {
 	shown := map[Comparison]bool{}
 	for _, o := range r.outcomes {
-		if o.thanRow != nil || o.quantifier == rowsGeomean || o.isBound() {
+		if o.ThanRow != nil || o.Quantifier == hypothesis.Geomean || o.IsBound() {
 			continue
 		}
 		for _, p := range o.partsWith(o.result) {
-			differs := o.result == report.Holds && (o.relation == faster || o.relation == slower)
-			if o.result == report.Refuted && o.quantifier == allRows {
+			differs := o.result == report.Holds && (o.Relation == hypothesis.Faster || o.Relation == hypothesis.Slower)
+			if o.result == report.Refuted && o.Quantifier == hypothesis.All {
 				interval := p.ratio.Interval(o.refuteAlpha)
 				differs = interval.Low > 1 || interval.High < 1
 			}
@@ -47,12 +48,12 @@ type Geomean struct {
 func (r *Ruling) Geomeans() []Geomean {
 	var geomeans []Geomean
 	for _, o := range r.outcomes {
-		if o.quantifier != rowsGeomean {
+		if o.Quantifier != hypothesis.Geomean {
 			continue
 		}
 		for _, p := range o.parts {
-			g := Geomean{Ratio: p.ratio.Row(p.id, r.judge.margin, r.judge.alpha, o.family())}
-			if o.thanRow == nil {
+			g := Geomean{Ratio: p.ratio.Row(p.id, r.judge.Margin, r.judge.Alpha, o.family())}
+			if o.ThanRow == nil {
 				g.Rows = p.members
 			}
 			geomeans = append(geomeans, g)

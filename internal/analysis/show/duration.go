@@ -1,9 +1,11 @@
-package report
+package show
 
 import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/perfnb/perfnb/analysis/report"
 )
 
 // Time writes an estimated duration as a person would say it: "under a minute",
@@ -18,9 +20,9 @@ func roughly(d time.Duration, more string) string {
 	case d < time.Minute:
 		return "under a minute"
 	case d < 2*time.Hour:
-		return "about " + Plural(int(math.Round(d.Minutes())), more+"minute")
+		return "about " + report.Plural(int(math.Round(d.Minutes())), more+"minute")
 	}
-	return "about " + Plural(int(math.Round(d.Hours())), more+"hour")
+	return "about " + report.Plural(int(math.Round(d.Hours())), more+"hour")
 }
 
 // Budget writes the value of a --budget flag that leaves an estimate some room.

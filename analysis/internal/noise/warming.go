@@ -1,4 +1,4 @@
-package steady
+package noise
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 const (
@@ -35,49 +37,31 @@ type warming struct {
 	settled bool
 }
 
-// Warnings says whether the measured iterations of a set's primary metrics were
+// StillWarming says whether the measured iterations of a set's primary metrics were
 // still warming up, and if so recommends a warm-up length. It needs at least
 // three iterations a process, and returns at most one warning.
-func Warnings(set *measure.Set) []measure.Warning {
+func StillWarming(set *measure.Set) []measure.Warning {
 	judged := 0
-	for i := range set.Rows {
-		for j := range set.Rows[i].Series {
-			if iterated(&set.Rows[i], &set.Rows[i].Series[j]) > 0 {
-				judged++
-			}
-		}
-	}
+	eachPrimary(set, func(row int, s *measure.Series) { judged += min(iterated(&set.Rows[row], s), 1) })
 	var found []warming
-	for i := range set.Rows {
-		row := &set.Rows[i]
-		for j := range row.Series {
-			s := &row.Series[j]
-			if n := iterated(row, s); n > 0 {
-				if w, ok := stillWarming(s, n, falseAlarms/float64(judged)); ok {
-					w.label = label(set, row, s)
-					found = append(found, w)
-				}
+	eachPrimary(set, func(row int, s *measure.Series) {
+		if n := iterated(&set.Rows[row], s); n > 0 {
+			if w, ok := findWarming(s, n, falseAlarms/float64(judged)); ok {
+				w.label = show.Label(set, &set.Rows[row], s)
+				found = append(found, w)
 			}
 		}
-	}
+	})
 	if found == nil {
 		return nil
 	}
 	return []measure.Warning{warmingWarning(found)}
 }
 
-// label names a series, with its arm if the set has several.
-func label(set *measure.Set, row *measure.Row, s *measure.Series) string {
-	if len(set.Arms) > 1 {
-		return row.String() + " on " + s.Arm
-	}
-	return row.String()
-}
-
 // iterated returns how many ordered iterations all of a series' processes have,
 // or 0 if the series cannot show warm-up.
 func iterated(row *measure.Row, s *measure.Series) int {
-	if row.Ruler || !s.Metric.Primary || s.Metric.Neutral || len(s.Processes) == 0 {
+	if row.Ruler || s.Metric.Neutral || len(s.Processes) == 0 {
 		return 0
 	}
 	n := math.MaxInt
@@ -90,27 +74,19 @@ func iterated(row *measure.Row, s *measure.Series) int {
 	return n
 }
 
-// logTime returns the logarithm of a value, signed so that more is slower.
-func logTime(m measure.Metric, v float64) float64 {
-	if m.HigherIsBetter {
-		return -math.Log(v)
-	}
-	return math.Log(v)
-}
-
-// stillWarming compares each process's first iterations with its last half.
+// findWarming compares each process's first iterations with its last half.
 // Warm-up may fill the first third or just the first iteration, so it tries
 // both, sharing the error rate alpha between them.
-func stillWarming(s *measure.Series, n int, alpha float64) (warming, bool) {
+func findWarming(s *measure.Series, n int, alpha float64) (warming, bool) {
 	for _, early := range slices.Compact([]int{n / 3, max(1, n/10)}) {
 		falls := make([]float64, len(s.Processes))
 		for i, p := range s.Processes {
-			falls[i] = logTime(s.Metric, stat.Mean(p.Values[:early], nil)/stat.Mean(p.Values[n/2:n], nil))
+			falls[i] = logCost(s.Metric, stat.Mean(p.Values[:early], nil)/stat.Mean(p.Values[n/2:n], nil))
 		}
 		if slices.Max(falls) < leastFall {
 			continue
 		}
-		fall := median(falls)
+		fall := infer.Median(falls)
 		if fall < leastFall || warmBefore(s, n, fall) {
 			continue
 		}
@@ -127,12 +103,12 @@ func warmBefore(s *measure.Series, n int, fall float64) bool {
 	var excess []float64
 	for _, p := range s.Processes {
 		if w := len(p.Warmup); w > 0 {
-			if last := median(p.Warmup[w-max(1, min(w, n)/10):]); last > 0 {
-				excess = append(excess, logTime(s.Metric, last/stat.Mean(p.Values[n/2:n], nil)))
+			if last := infer.Median(p.Warmup[w-max(1, min(w, n)/10):]); last > 0 {
+				excess = append(excess, logCost(s.Metric, last/stat.Mean(p.Values[n/2:n], nil)))
 			}
 		}
 	}
-	return excess != nil && median(excess) < fall/2
+	return excess != nil && infer.Median(excess) < fall/2
 }
 
 // processesAgree is a one-sided t-test across processes, which a drifting host
@@ -173,15 +149,15 @@ func recommend(s *measure.Series, n int, fall float64) warming {
 	levels := make([]float64, len(s.Processes))
 	for i, p := range s.Processes {
 		w.had = max(w.had, len(p.Warmup))
-		levels[i] = median(p.Values[n-max(1, n/4) : n])
+		levels[i] = infer.Median(p.Values[n-max(1, n/4) : n])
 	}
 	across := make([]float64, len(s.Processes))
 	stride, slow := max(1, n/20), 0
 	for ; slow+stride < n; slow += stride {
 		for i, p := range s.Processes {
-			across[i] = logTime(s.Metric, stat.Mean(p.Values[slow:slow+stride], nil)/levels[i])
+			across[i] = logCost(s.Metric, stat.Mean(p.Values[slow:slow+stride], nil)/levels[i])
 		}
-		if slow > 0 && median(across) < leastFall/2 {
+		if slow > 0 && infer.Median(across) < leastFall/2 {
 			break
 		}
 	}

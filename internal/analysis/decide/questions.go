@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"math"
@@ -9,6 +9,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // Question is one undecided comparison, with estimates of what more rounds would
@@ -46,7 +48,7 @@ func (r *Ruling) Open() (questions []Question) {
 	}
 	failed := r.Verdict() == report.Fail
 	for i := range r.outcomes {
-		questions = append(questions, r.outcomes[i].questions(r.judge.margin, failed)...)
+		questions = append(questions, r.outcomes[i].questions(r.judge.Margin, failed)...)
 	}
 	return questions
 }
@@ -58,12 +60,14 @@ func (r *Ruling) Concluded() bool {
 	return r.Verdict() == report.Fail && slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.sweeps() })
 }
 
-func (h Hypothesis) refutableByOne() bool { return h.kind == claim && h.quantifier == allRows }
+func (b *binding) refutableByOne() bool {
+	return b.Kind == hypothesis.Claim && b.Quantifier == hypothesis.All
+}
 
 // sweeps reports whether the hypothesis says that no row at all has changed for the worse.
-func (h Hypothesis) sweeps() bool {
-	return h.refutableByOne() && h.rows.pattern == "*" && len(h.rows.filters) == 0 &&
-		(h.relation == noSlower || h.relation == same)
+func (b *binding) sweeps() bool {
+	return b.refutableByOne() && b.Rows.Pattern == "*" && len(b.Rows.Filters) == 0 &&
+		(b.Relation == hypothesis.NoSlower || b.Relation == hypothesis.Same)
 }
 
 func (o *outcome) questions(margin float64, failed bool) (questions []Question) {
@@ -76,7 +80,7 @@ func (o *outcome) questions(margin float64, failed bool) (questions []Question) 
 			continue // no further round can undo that
 		}
 		q := newQuestion(p, typical, margin)
-		q.holdAlpha, q.refuteAlpha, q.Control = o.holdAlpha, o.refuteAlpha, o.kind == control
+		q.holdAlpha, q.refuteAlpha, q.Control = o.holdAlpha, o.refuteAlpha, o.Kind == hypothesis.Control
 		q.Optional = o.result == report.Refuted || (failed && o.sweeps())
 		if !o.refutableByOne() {
 			q.Suspicion = math.Inf(-1)
@@ -89,15 +93,15 @@ func (o *outcome) questions(margin float64, failed bool) (questions []Question) 
 // openFindings asks of each unsettled row whether it is the same.
 func (j *Judge) openFindings() (questions []Question) {
 	pairs, _ := compare.Arms(j.set, compare.Primary)
-	family, parts := compare.Family(j.set, pairs), make([]part, len(pairs))
+	family, parts := Family(j.set, pairs), make([]part, len(pairs))
 	for i := range pairs {
-		parts[i] = part{rows: []int{pairs[i].Row}, ratio: &pairs[i].Estimate, claim: region{1 / (1 + j.margin), 1 + j.margin, false}}
+		parts[i] = part{rows: []int{pairs[i].Row}, ratio: &pairs[i].Estimate, claim: region{1 / (1 + j.Margin), 1 + j.Margin, false}}
 	}
-	typical := typicalSpread(parts, j.margin)
+	typical := typicalSpread(parts, j.Margin)
 	for i := range parts {
-		if row := parts[i].ratio.Row(measure.ID{}, j.margin, j.alpha, family); row.Finding != report.Same && !row.Confirmed {
-			q := newQuestion(&parts[i], typical, j.margin)
-			q.holdAlpha, q.refuteAlpha = j.alpha, j.alpha/float64(max(family, 1))
+		if row := parts[i].ratio.Row(measure.ID{}, j.Margin, j.Alpha, family); row.Finding != report.Same && !row.Confirmed {
+			q := newQuestion(&parts[i], typical, j.Margin)
+			q.holdAlpha, q.refuteAlpha = j.Alpha, j.Alpha/float64(max(family, 1))
 			questions = append(questions, q)
 		}
 	}
@@ -134,7 +138,7 @@ func newQuestion(p *part, typical, margin float64) Question {
 	// A row's own few rounds say little of its noise, so the suite's counts as
 	// two more. From the first interval on, the row speaks for itself.
 	n, weight := float64(p.ratio.Rounds()), 2.0
-	if n >= compare.FirstLook {
+	if n >= infer.FirstLook {
 		weight = 0
 	}
 	own := p.ratio.Spread()
@@ -180,7 +184,7 @@ func (q Question) Forecast() int {
 		}
 		distance = min(se/2, math.Log1p(q.margin))
 	}
-	return max(compare.RoundsToReach(q.spread, distance, alpha)-p.ratio.Rounds(), 1)
+	return max(infer.RoundsToReach(q.spread, distance, alpha)-p.ratio.Rounds(), 1)
 }
 
 // Linked parts the rows into the smallest groups that no comparison or geomean
@@ -196,7 +200,7 @@ func (j *Judge) RequireFigures() {
 		for _, row := range slices.Concat(b.chosen, b.others) {
 			if b.needsFigures() {
 				j.set.Rows[row].Identical = false
-			} else if b.kind == control {
+			} else if b.Kind == hypothesis.Control {
 				controls = append(controls, row)
 			}
 		}
@@ -212,6 +216,6 @@ func (j *Judge) RequireFigures() {
 }
 
 // needsFigures reports whether identical arms would leave the hypothesis open.
-func (h Hypothesis) needsFigures() bool {
-	return h.isBound() || h.thanRow != nil || h.quantifier == rowsGeomean
+func (b *binding) needsFigures() bool {
+	return b.IsBound() || b.ThanRow != nil || b.Quantifier == hypothesis.Geomean
 }

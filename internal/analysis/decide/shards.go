@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"cmp"
@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/perfnb/perfnb/analysis/internal/hosts"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Divide places the rows of the judge's set, which must be a whole experiment's,
@@ -81,7 +83,7 @@ func (j *Judge) groups(geomeans bool) [][]int {
 	}
 	for _, b := range j.bindings {
 		for i, row := range b.chosen {
-			if join(row, b.others[i]); geomeans && b.quantifier == rowsGeomean {
+			if join(row, b.others[i]); geomeans && b.Quantifier == hypothesis.Geomean {
 				join(row, b.chosen[0])
 			}
 		}
@@ -99,8 +101,8 @@ func (j *Judge) watching() []bool {
 	}
 	for _, b := range j.bindings {
 		// A control over every row finds some on any host.
-		everyRow := b.quantifier == allRows && len(b.chosen) == ordinary && !j.set.Rows[b.chosen[0]].Ruler
-		if b.kind == control && !everyRow {
+		everyRow := b.Quantifier == hypothesis.All && len(b.chosen) == ordinary && !j.set.Rows[b.chosen[0]].Ruler
+		if b.Kind == hypothesis.Control && !everyRow {
 			for _, row := range b.chosen {
 				marked[row] = true
 			}
@@ -112,7 +114,10 @@ func (j *Judge) watching() []bool {
 // place turns the rows that were found in the whole experiment into the set's.
 func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 	named, partners := b.chosen, b.others
-	b.layout, b.named, b.elsewhere, b.chosen, b.others = layout, named, layout.Elsewhere(named), nil, nil
+	b.layout, b.named, b.chosen, b.others = layout, named, nil, nil
+	if set.Division != nil {
+		b.elsewhere = hosts.Elsewhere(set, lists.Map(named, func(row int) measure.Placement { return set.Division[row] }))
+	}
 	for i, whole := range named {
 		before := len(b.chosen)
 		for _, row := range layout.Copies(whole) {
@@ -128,20 +133,18 @@ func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 	}
 }
 
-// family returns how many parts the hypothesis has in the whole experiment. The
-// rows of missing shards are taken to have as many as those here, so that the
-// shards' shares of the error rate add up to no more than all of it.
+// family returns how many parts the hypothesis has in the whole experiment.
 func (o *outcome) family() int {
-	parts, here := 0, max(len(o.chosen), 1)
+	parts := 0
 	for i := range o.parts {
 		if !o.parts[i].identical() { // which cannot be wrong
 			parts++
 		}
 	}
-	if o.quantifier == rowsGeomean && len(o.absent) > 0 {
+	if o.Quantifier == hypothesis.Geomean && len(o.absent) > 0 {
 		return parts
 	}
-	return parts + (parts*o.elsewhere+here-1)/here
+	return withMissingShards(parts, max(len(o.chosen), 1), o.elsewhere)
 }
 
 // witnesses returns the parts by which an "any" holds: those that hold on every
@@ -173,7 +176,7 @@ func (o *outcome) holdsOn(set *measure.Set, host int) bool {
 			doubted++
 		}
 	}
-	return held > 0 && (doubted == 0 || o.quantifier == anyRow)
+	return held > 0 && (doubted == 0 || o.Quantifier == hypothesis.Any)
 }
 
 // refutes reports whether a refuted claim rests on hosts whose controls hold.
@@ -181,14 +184,14 @@ func (r *Ruling) refutes(o outcome) bool {
 	set, trusted := r.judge.set, map[int]bool{}
 	for _, host := range hosts.Measuring(set) {
 		trusted[host] = !slices.ContainsFunc(r.outcomes, func(c outcome) bool {
-			return c.kind == control && c.result != report.Holds && (set.Division == nil || !c.holdsOn(set, host))
+			return c.Kind == hypothesis.Control && c.result != report.Holds && (set.Division == nil || !c.holdsOn(set, host))
 		})
 	}
 	doubtful := func(p *part) bool {
 		return slices.ContainsFunc(p.members, func(row int) bool { return !trusted[set.Rows[row].Host] })
 	}
 	refuted := o.partsWith(report.Refuted)
-	if o.quantifier == anyRow {
+	if o.Quantifier == hypothesis.Any {
 		return !slices.ContainsFunc(refuted, doubtful)
 	}
 	return len(slices.DeleteFunc(refuted, doubtful)) > 0

@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 // Scorecard writes the ruling out in plain words. Its Finding gives the reason
@@ -20,7 +21,7 @@ func (r *Ruling) Scorecard() *report.Scorecard {
 	for i, declared := range r.judge.Declarations() {
 		o := &r.outcomes[i]
 		card.Hypotheses = append(card.Hypotheses, report.Score{
-			ID: o.id, Kind: string(o.kind), Statement: o.statement(), Falsifier: o.falsifier(),
+			ID: o.ID, Kind: string(o.Kind), Statement: o.statement(), Falsifier: o.falsifier(),
 			Result: o.result, Evidence: o.evidence(), Late: lateness(declared, design),
 		})
 	}
@@ -72,13 +73,13 @@ func (r *Ruling) reason() string {
 		if len(r.outcomes) > 2 {
 			return fmt.Sprintf("all %d hypotheses hold", len(r.outcomes))
 		}
-		add(r.ids(report.Holds, claim, control, check), "%s holds", "%s hold")
+		add(r.ids(report.Holds, hypothesis.Claim, hypothesis.Control, hypothesis.Check), "%s holds", "%s hold")
 	}
-	add(r.ids(report.Refuted, check), "check %s fails", "checks %s fail")
-	add(r.ids(report.Refuted, control), "control %s is refuted", "controls %s are refuted")
-	add(r.ids(report.Refuted, claim), "claim %s is refuted", "claims %s are refuted")
+	add(r.ids(report.Refuted, hypothesis.Check), "check %s fails", "checks %s fail")
+	add(r.ids(report.Refuted, hypothesis.Control), "control %s is refuted", "controls %s are refuted")
+	add(r.ids(report.Refuted, hypothesis.Claim), "claim %s is refuted", "claims %s are refuted")
 	if r.Verdict() == report.Inconclusive {
-		add(r.ids(report.Undecided, claim, control, check), "%s is undecided", "%s are undecided")
+		add(r.ids(report.Undecided, hypothesis.Claim, hypothesis.Control, hypothesis.Check), "%s is undecided", "%s are undecided")
 	}
 	if missing := missingText(set); missing != "" {
 		return strings.TrimPrefix(report.List(clauses, len(clauses))+"; "+missing, "; ")

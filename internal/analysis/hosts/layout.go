@@ -74,14 +74,11 @@ func (l *Layout) Origin(row int) int {
 	return l.origins[row]
 }
 
-// Elsewhere counts how often the missing shards measure these rows of Whole.
-func (l *Layout) Elsewhere(rows []int) (count int) {
-	missing := l.set.MissingShards()
-	if l.copies == nil || len(missing) == 0 {
-		return 0
-	}
+// Elsewhere counts how often the shards that a set lacks measure these rows.
+func Elsewhere(set *measure.Set, rows []measure.Placement) (count int) {
+	missing := set.MissingShards()
 	for _, row := range rows {
-		for _, shard := range l.set.Division[row].Shards {
+		for _, shard := range row.Shards {
 			if _, found := slices.BinarySearch(missing, shard); found {
 				count++
 			}

@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 type partKey struct {
@@ -41,11 +42,11 @@ func (b *binding) cover(set *measure.Set) (c coverage, err error) {
 			}
 		}
 		switch none := len(c.parts) == start; {
-		case none && len(c.lacking) > lacked && metricKinds[b.metric] != nil:
-			return c, fmt.Errorf("no row has a metric of %s (%s); measure with Go's -benchmem or JMH's -prof gc", b.metric, strings.Join(metricKinds[b.metric], ", "))
+		case none && len(c.lacking) > lacked && metricKinds[b.Metric] != nil:
+			return c, fmt.Errorf("no row has a metric of %s (%s); measure with Go's -benchmem or JMH's -prof gc", b.Metric, strings.Join(metricKinds[b.Metric], ", "))
 		case none && len(c.lacking) > lacked && set.Design == nil:
-			return c, fmt.Errorf("no row that matches %s was measured on both sides", b.rows)
-		case !none && b.quantifier == rowsGeomean:
+			return c, fmt.Errorf("no row that matches %s was measured on both sides", b.Rows)
+		case !none && b.Quantifier == hypothesis.Geomean:
 			c.parts = append(c.parts[:start], b.geomeans(c.parts[start:])...)
 		}
 	}
@@ -57,7 +58,7 @@ func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm st
 	own := &set.Rows[row]
 	if omission := cmp.Or(own.Omission, set.Rows[other].Omission); omission != nil {
 		// A wildcard speaks of the rows that there are, but a name of its own row.
-		if omission.Reason == measure.Excluded || strings.ContainsAny(b.rows.pattern, "*?") {
+		if omission.Reason == measure.Excluded || strings.ContainsAny(b.Rows.Pattern, "*?") {
 			c.omitted = append(c.omitted, b.layout.Origin(row))
 		} else {
 			c.lacking = append(c.lacking, own.String())
@@ -69,7 +70,7 @@ func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm st
 			c.unmeasured = append(c.unmeasured, own.String())
 			return nil
 		}
-		estimate := compare.Identical(measure.Metric{Name: cmp.Or(b.metric, "time"), Primary: b.metric == ""}, b.reference, arm)
+		estimate := compare.Identical(measure.Metric{Name: cmp.Or(b.Metric, "time"), Primary: b.Metric == ""}, b.reference, arm)
 		c.parts = append(c.parts, part{
 			id: own.ID, rows: []int{row}, members: []int{row}, arm: arm, metric: estimate.Metric, ratio: &estimate, claim: b.speedups(&estimate),
 		})

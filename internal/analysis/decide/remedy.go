@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"fmt"
@@ -9,11 +9,13 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // remedy says what would settle an inconclusive verdict.
 func (r *Ruling) remedy() string {
-	if ids := r.ids(report.Refuted, control); len(ids) > 0 {
+	if ids := r.ids(report.Refuted, hypothesis.Control); len(ids) > 0 {
 		return fmt.Sprintf("Something other than the change differs between the arms (%s), so more rounds will not help. "+
 			"Find the cause, then measure again.", report.List(ids, 4))
 	}
@@ -37,18 +39,18 @@ func (r *Ruling) remedy() string {
 			sentences = append(sentences, obstacle)
 			continue
 		}
-		questions := slices.DeleteFunc(o.questions(r.judge.margin, false), func(q Question) bool { return q.part.partial })
+		questions := slices.DeleteFunc(o.questions(r.judge.Margin, false), func(q Question) bool { return q.part.partial })
 		wait, count := TimeToSettle(set, questions), o.forecast()
 		switch {
 		case set.Design != nil && wait > 0:
 			needed, helps = max(needed, wait), true
 		case count > 0 && set.Design == nil:
-			sentences, helps = append(sentences, fmt.Sprintf("%s needs about %s.", o.id, report.Plural(count, "more "+o.replicate()))), true
+			sentences, helps = append(sentences, fmt.Sprintf("%s needs about %s.", o.ID, report.Plural(count, "more "+o.replicate()))), true
 		case count > 0 || slices.ContainsFunc(questions, r.imprecise):
 			helps = true
 		default:
 			sentences = append(sentences, fmt.Sprintf("%s is too near the edge of what it claims for more data to help; "+
-				"state a claim with room for doubt, such as a margin, and measure again.", o.id))
+				"state a claim with room for doubt, such as a margin, and measure again.", o.ID))
 		}
 	}
 	if helps {
@@ -58,7 +60,7 @@ func (r *Ruling) remedy() string {
 }
 
 func (r *Ruling) imprecise(q Question) bool {
-	return q.part.ratio != nil && !q.part.ratio.Within(r.judge.margin, r.judge.alpha)
+	return q.part.ratio != nil && !q.part.ratio.Within(r.judge.Margin, r.judge.Alpha)
 }
 
 // obstacle reports whether more data is beside the point for a hypothesis, and
@@ -69,20 +71,20 @@ func (o *outcome) obstacle() (need string, found bool) {
 	switch {
 	case o.result != report.Undecided || (len(o.absent) > 0 && !waiting):
 		return "", true
-	case o.kind == check:
-		return o.id + " needs its check to be run.", true
+	case o.Kind == hypothesis.Check:
+		return o.ID + " needs its check to be run.", true
 	case slices.ContainsFunc(undecided, (*part).isCensored):
-		return o.id + " needs longer processes or iterations, or a quieter host.", true
+		return o.ID + " needs longer processes or iterations, or a quieter host.", true
 	case len(o.unmeasured) > 0:
-		return fmt.Sprintf("%s needs figures for %s; measure again with this hypothesis.", o.id, report.List(o.unmeasured, 3)), true
+		return fmt.Sprintf("%s needs figures for %s; measure again with this hypothesis.", o.ID, report.List(o.unmeasured, 3)), true
 	case o.incomplete():
-		return fmt.Sprintf("%s needs %s on every side; measure what is missing, or narrow the pattern.", o.id, report.List(o.lacking, 3)), true
+		return fmt.Sprintf("%s needs %s on every side; measure what is missing, or narrow the pattern.", o.ID, report.List(o.lacking, 3)), true
 	case len(o.parts) == 0:
-		return o.id + " has no row left to compare.", true
+		return o.ID + " has no row left to compare.", true
 	case !waiting:
-		return o.id + " is shown on some hosts but not on all; judge each host's own report.", true
-	case o.quantifier == rowsGeomean && o.parts[0].ratio.Estimator == report.Fieller:
-		return o.id + " has no geomean, because a row measures zero; use all or any, or leave that row out.", true
+		return o.ID + " is shown on some hosts but not on all; judge each host's own report.", true
+	case o.Quantifier == hypothesis.Geomean && o.parts[0].ratio.Estimator == report.Fieller:
+		return o.ID + " has no geomean, because a row measures zero; use all or any, or leave that row out.", true
 	}
 	return "", false
 }
@@ -132,7 +134,7 @@ func MoreData(set *measure.Set, needed time.Duration) string {
 	for row := range set.Rows {
 		spent += time.Duration(set.Rounds(row)) * set.RoundTime(row)
 	}
-	lead := "Settling this would take " + report.MoreTime(needed)
+	lead := "Settling this would take " + show.MoreTime(needed)
 	if needed == 0 {
 		lead, needed = "This needs more rounds", spent
 	}
@@ -140,11 +142,11 @@ func MoreData(set *measure.Set, needed time.Duration) string {
 	case set.Design.Stopped == "":
 		return "Finish the experiment with --resume."
 	case set.Design.FixedRounds > 0:
-		return fmt.Sprintf("%s: measure again with `--budget %s` in place of the fixed rounds.", lead, report.Budget(spent+needed))
+		return fmt.Sprintf("%s: measure again with `--budget %s` in place of the fixed rounds.", lead, show.Budget(spent+needed))
 	case set.Hosts != nil:
-		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, report.Budget(needed))
+		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, show.Budget(needed))
 	}
-	return fmt.Sprintf("%s: add `--extend --budget %s` (in Go, nb.Extend).", lead, report.Budget(needed))
+	return fmt.Sprintf("%s: add `--extend --budget %s` (in Go, nb.Extend).", lead, show.Budget(needed))
 }
 
 // exclusion writes a pattern, quoted for a shell, that matches the rows alone. It

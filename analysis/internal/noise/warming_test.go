@@ -1,4 +1,4 @@
-package steady
+package noise
 
 import (
 	"fmt"
@@ -43,7 +43,7 @@ func TestSteadyExperimentsRarelyRaiseAnAlarm(t *testing.T) {
 			for _, warmup := range []int{0, 3} {
 				alarms := 0
 				for range 500 {
-					alarms += len(Warnings(setOf(forks(random, processes, warmup, measured, 0.08, level))))
+					alarms += len(StillWarming(setOf(forks(random, processes, warmup, measured, 0.08, level))))
 				}
 				if alarms > 10 {
 					t.Errorf("%d processes of %d+%d iterations: %d false alarms in 500", processes, warmup, measured, alarms)
@@ -60,7 +60,7 @@ func TestWarmupInMeasuredIterationsIsFound(t *testing.T) {
 	for _, design := range [][2]int{{1, 10}, {2, 10}, {3, 5}, {6, 3}, {6, 20}} {
 		found := 0
 		for range 200 {
-			found += len(Warnings(setOf(forks(random, design[0], 2, design[1], 0.02, shape))))
+			found += len(StillWarming(setOf(forks(random, design[0], 2, design[1], 0.02, shape))))
 		}
 		if found < 160 {
 			t.Errorf("%d processes of %d iterations: found %d times in 200", design[0], design[1], found)
@@ -85,7 +85,7 @@ func TestWarningRecommendsALength(t *testing.T) {
 	} {
 		s := forks(random, 6, 3, 10, 0.002, c.shape)
 		s.Metric.HigherIsBetter = c.throughput
-		got := Warnings(setOf(s))
+		got := StillWarming(setOf(s))
 		if (c.want == "") != (got == nil) || (got != nil && !strings.Contains(got[0].Remedy, c.want)) {
 			t.Errorf("%s: got %v, want %q", name, got, c.want)
 		}
@@ -100,6 +100,6 @@ func BenchmarkWarningsOnManyRows(b *testing.B) {
 	}
 	set := setOf(series...)
 	for b.Loop() {
-		Warnings(set)
+		StillWarming(set)
 	}
 }

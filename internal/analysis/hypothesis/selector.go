@@ -1,4 +1,4 @@
-package verdict
+package hypothesis
 
 import (
 	"fmt"
@@ -10,40 +10,40 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 )
 
-// selector chooses rows by name and parameters.
-type selector struct {
-	pattern string
-	filters []filter
+// Selector chooses rows by name and parameters.
+type Selector struct {
+	Pattern string
+	Filters []Filter
 }
 
-// filter accepts the rows whose parameter has one of the values.
-type filter struct {
-	param  string
-	values []string
+// Filter accepts the rows whose parameter has one of the values.
+type Filter struct {
+	Param  string
+	Values []string
 }
 
 // rulerPrefix starts the only patterns that match rulers, so that * does not.
 const rulerPrefix = "ruler"
 
-// choose returns the indexes of the matching rows. It is an error if there are
+// Choose returns the indexes of the matching rows. It is an error if there are
 // none, or if an alternative in braces or a listed parameter value matches none:
 // a typo must not shrink a claim.
-func (s selector) choose(set *measure.Set) ([]int, error) {
+func (s Selector) Choose(set *measure.Set) ([]int, error) {
 	// A name given in full stands for itself, even with brackets or stars in it.
-	matches := func(name string) bool { return name == s.pattern }
+	matches := func(name string) bool { return name == s.Pattern }
 	var alternatives []string
-	if !strings.ContainsAny(s.pattern, "*?[{") || s.pattern == "*" ||
+	if !strings.ContainsAny(s.Pattern, "*?[{") || s.Pattern == "*" ||
 		!slices.ContainsFunc(set.Rows, func(r measure.Row) bool { return matches(r.Name) }) {
-		re, err := compileGlob(s.pattern)
+		re, err := compileGlob(s.Pattern)
 		if err != nil {
 			return nil, err
 		}
-		matches, alternatives = re.MatchString, narrowings("", s.pattern, "")
+		matches, alternatives = re.MatchString, narrowings("", s.Pattern, "")
 	}
 	var rows []int
 	for i := range set.Rows {
 		row := &set.Rows[i]
-		if (!row.Ruler || strings.HasPrefix(s.pattern, rulerPrefix)) && matches(row.Name) && s.accepts(row.ID) {
+		if (!row.Ruler || strings.HasPrefix(s.Pattern, rulerPrefix)) && matches(row.Name) && s.accepts(row.ID) {
 			rows = append(rows, i)
 		}
 	}
@@ -59,30 +59,30 @@ func (s selector) choose(set *measure.Set) ([]int, error) {
 			return nil, fmt.Errorf("no row matches %s, which is part of %s; the rows are %s", pattern, s, listRows(set))
 		}
 	}
-	for _, f := range s.filters {
-		for _, value := range f.values {
-			if !slices.ContainsFunc(rows, func(i int) bool { return set.Rows[i].Params[f.param] == value }) {
-				return nil, fmt.Errorf("no row that matches %s has %s=%s; the rows are %s", s.pattern, f.param, value, listRows(set))
+	for _, f := range s.Filters {
+		for _, value := range f.Values {
+			if !slices.ContainsFunc(rows, func(i int) bool { return set.Rows[i].Params[f.Param] == value }) {
+				return nil, fmt.Errorf("no row that matches %s has %s=%s; the rows are %s", s.Pattern, f.Param, value, listRows(set))
 			}
 		}
 	}
 	return rows, nil
 }
 
-func (s selector) accepts(id measure.ID) bool {
-	for _, f := range s.filters {
-		if value, ok := id.Params[f.param]; !ok || !slices.Contains(f.values, value) {
+func (s Selector) accepts(id measure.ID) bool {
+	for _, f := range s.Filters {
+		if value, ok := id.Params[f.Param]; !ok || !slices.Contains(f.Values, value) {
 			return false
 		}
 	}
 	return true
 }
 
-// partner returns the one candidate row that a row is to be compared with.
-func (s selector) partner(set *measure.Set, candidates []int, row int) (int, error) {
+// Partner returns the one candidate row that a row is to be compared with.
+func (s Selector) Partner(set *measure.Set, candidates []int, row int) (int, error) {
 	others := slices.DeleteFunc(slices.Clone(candidates), func(i int) bool {
 		for name, value := range set.Rows[i].Params {
-			given := slices.ContainsFunc(s.filters, func(f filter) bool { return f.param == name })
+			given := slices.ContainsFunc(s.Filters, func(f Filter) bool { return f.Param == name })
 			if own, ok := set.Rows[row].Params[name]; ok && own != value && !given {
 				return true
 			}

@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"fmt"
@@ -17,10 +17,10 @@ var metricKinds = map[string][]string{
 // series returns the series that the hypothesis speaks of in one row and arm. A
 // kind of metric may have none in some rows.
 func (b *binding) series(row *measure.Row, arm string) ([]*measure.Series, error) {
-	if named := row.Find(b.metric, arm); named != nil {
+	if named := row.Find(b.Metric, arm); named != nil {
 		return []*measure.Series{named}, nil
 	}
-	if names, isKind := metricKinds[b.metric]; isKind {
+	if names, isKind := metricKinds[b.Metric]; isKind {
 		for _, name := range names {
 			if found, _ := seriesOf(row, arm, name); len(found) == 1 {
 				return found, nil
@@ -28,10 +28,10 @@ func (b *binding) series(row *measure.Row, arm string) ([]*measure.Series, error
 		}
 		return nil, nil
 	}
-	found, names := seriesOf(row, arm, b.metric)
-	if b.metric != "" && len(found) != 1 {
+	found, names := seriesOf(row, arm, b.Metric)
+	if b.Metric != "" && len(found) != 1 {
 		return nil, fmt.Errorf("%q must name one metric of %s on %s, but names %d; the metrics are %s",
-			b.metric, row.ID, arm, len(found), report.List(names, 12))
+			b.Metric, row.ID, arm, len(found), report.List(names, 12))
 	}
 	return found, nil
 }

@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"cmp"
@@ -10,24 +10,25 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 // statement writes out what the hypothesis says.
 func (o *outcome) statement() string {
-	text := fmt.Sprintf("The check “%s” passes.", o.command)
-	if o.kind != check {
+	text := fmt.Sprintf("The check “%s” passes.", o.Command)
+	if o.Kind != hypothesis.Check {
 		text = fmt.Sprintf("%s, %s is %s.", o.scope(), o.subject(), o.predicate())
 	}
-	if o.title != "" {
-		return strings.TrimSuffix(o.title, ".") + ". " + text
+	if o.Title != "" {
+		return strings.TrimSuffix(o.Title, ".") + ". " + text
 	}
 	return text
 }
 
 func (o *outcome) scope() string {
 	rows := "rows"
-	if o.rows.pattern != "*" || len(o.rows.filters) > 0 {
-		rows += " matching " + o.rows.String()
+	if o.Rows.Pattern != "*" || len(o.Rows.Filters) > 0 {
+		rows += " matching " + o.Rows.String()
 	}
 	count, where := len(o.named)-len(o.omitted), ""
 	if len(o.chosen) > len(o.named)-len(o.absent) {
@@ -41,13 +42,13 @@ func (o *outcome) scope() string {
 		count, rows = len(unique(covered)), rows+" that can be compared"
 	}
 	switch {
-	case o.quantifier == rowsGeomean:
+	case o.Quantifier == hypothesis.Geomean:
 		return fmt.Sprintf("In the geomean of the %d %s", count, rows)
 	case len(o.named) == 1:
 		return "In " + o.layout.Whole.Rows[o.named[0]].String() + where
 	case count == 1 && len(o.parts) > 0:
 		return "In " + o.parts[0].id.String()
-	case o.quantifier == anyRow:
+	case o.Quantifier == hypothesis.Any:
 		return fmt.Sprintf("In at least one of the %d %s%s", count, rows, where)
 	}
 	return fmt.Sprintf("In each of the %d %s%s", count, rows, where)
@@ -64,13 +65,13 @@ func (o *outcome) example() *part {
 
 func (o *outcome) subject() string {
 	arms := o.arms[0]
-	if len(o.arms) > 1 && o.quantifier == anyRow {
+	if len(o.arms) > 1 && o.Quantifier == hypothesis.Any {
 		arms = "at least one of " + report.List(o.arms, 6)
 	} else if len(o.arms) > 1 {
 		arms = "each of " + report.List(o.arms, 6)
 	}
-	if o.metric != "" || o.isBound() {
-		return cmp.Or(o.metric, o.example().metric.Name) + " on " + arms
+	if o.Metric != "" || o.IsBound() {
+		return cmp.Or(o.Metric, o.example().metric.Name) + " on " + arms
 	}
 	return arms
 }
@@ -78,36 +79,36 @@ func (o *outcome) subject() string {
 func (o *outcome) predicate() string {
 	other := o.reference
 	switch {
-	case o.thanRow != nil && other != "":
-		other = fmt.Sprintf("%s is in %s", other, o.thanRow)
-	case o.thanRow != nil:
-		other = fmt.Sprintf("it is in %s", o.thanRow)
-	case o.metric != "":
+	case o.ThanRow != nil && other != "":
+		other = fmt.Sprintf("%s is in %s", other, o.ThanRow)
+	case o.ThanRow != nil:
+		other = fmt.Sprintf("it is in %s", o.ThanRow)
+	case o.Metric != "":
 		other = "on " + other
 	}
 	better, worse := "faster", "slower"
-	if o.metric != "" {
+	if o.Metric != "" {
 		better, worse = "better", "worse"
 		if len(o.parts) > 0 && !o.parts[0].metric.HigherIsBetter {
 			better, worse = "lower", "higher"
 		}
 	}
 	factor := ""
-	if o.amount > 1 {
-		factor = "at least " + number(o.amount) + "× "
+	if o.Amount > 1 {
+		factor = "at least " + hypothesis.Number(o.Amount) + "× "
 	}
-	switch o.relation {
-	case faster:
+	switch o.Relation {
+	case hypothesis.Faster:
 		return fmt.Sprintf("%s%s than %s", factor, better, other)
-	case slower:
+	case hypothesis.Slower:
 		return fmt.Sprintf("%s%s than %s", factor, worse, other)
-	case noSlower:
-		return fmt.Sprintf("no more than %s %s than %s", report.Percent(o.amount), worse, other)
-	case same:
-		return fmt.Sprintf("the same as %s, within %s", other, report.Percent(o.amount))
-	case equal:
+	case hypothesis.NoSlower:
+		return fmt.Sprintf("no more than %s %s than %s", report.Percent(o.Amount), worse, other)
+	case hypothesis.Same:
+		return fmt.Sprintf("the same as %s, within %s", other, report.Percent(o.Amount))
+	case hypothesis.Equal:
 		return "exactly as " + other
-	case atMost:
+	case hypothesis.AtMost:
 		return "at most " + o.bound()
 	default:
 		return "at least " + o.bound()
@@ -115,34 +116,34 @@ func (o *outcome) predicate() string {
 }
 
 func (o *outcome) bound() string {
-	return strings.TrimSpace(number(o.amount) + " " + cmp.Or(o.unit, o.example().metric.Unit))
+	return strings.TrimSpace(hypothesis.Number(o.Amount) + " " + cmp.Or(o.Unit, o.example().metric.Unit))
 }
 
 // falsifier writes out the observation that would refute the hypothesis.
 func (o *outcome) falsifier() string {
-	if o.kind == check {
+	if o.Kind == hypothesis.Check {
 		return "The check fails."
 	}
 	claimed, what, where := o.example().claim, "speedup", ""
-	ratio := func(v float64) string { return number(math.Round(v*1000) / 1000) }
-	switch o.relation {
-	case faster, noSlower:
+	ratio := func(v float64) string { return hypothesis.Number(math.Round(v*1000) / 1000) }
+	switch o.Relation {
+	case hypothesis.Faster, hypothesis.NoSlower:
 		where = "wholly below " + ratio(claimed.low)
-	case slower:
+	case hypothesis.Slower:
 		where = "wholly above " + ratio(claimed.high)
-	case same:
+	case hypothesis.Same:
 		where = fmt.Sprintf("wholly outside %s to %s", ratio(claimed.low), ratio(claimed.high))
-	case equal:
+	case hypothesis.Equal:
 		where = "wholly on one side of 1"
-	case atMost:
+	case hypothesis.AtMost:
 		what, where = "mean", "wholly above "+o.bound()
-	case atLeast:
+	case hypothesis.AtLeast:
 		what, where = "mean", "wholly below "+o.bound()
 	}
 	switch {
 	case o.family() <= 1:
 		return fmt.Sprintf("The %s's interval lies %s.", what, where)
-	case o.quantifier == anyRow:
+	case o.Quantifier == hypothesis.Any:
 		return fmt.Sprintf("Every %s's interval lies %s.", what, where)
 	}
 	return fmt.Sprintf("Any %s's interval, widened for %d comparisons, lies %s.", what, o.family(), where)
@@ -154,11 +155,11 @@ const cited = 5
 // evidence writes out the figures that gave the hypothesis its result.
 func (o *outcome) evidence() string {
 	switch {
-	case o.kind == check && o.check == nil:
+	case o.Kind == hypothesis.Check && o.check == nil:
 		return "The check was not run."
-	case o.kind == check && o.check.Passed:
+	case o.Kind == hypothesis.Check && o.check.Passed:
 		return "The check passed."
-	case o.kind == check:
+	case o.Kind == hypothesis.Check:
 		return "The check failed."
 	case len(o.parts) == 0 && len(o.absent) > 0:
 		return "Its rows belong to other shards."
@@ -252,11 +253,11 @@ func (o *outcome) figure(p *part, alpha float64) string {
 	change := quantity(float64(row.Base.Mean)) + " → " + quantity(float64(row.Head.Mean))
 	unbounded := i.Low == 0 && math.IsInf(i.High, 1)
 	switch {
-	case row.Estimator == report.Fieller && o.quantifier == rowsGeomean:
+	case row.Estimator == report.Fieller && o.Quantifier == hypothesis.Geomean:
 		return label + "no geomean, because a row measures zero"
 	case unbounded:
 		return label + row.SpeedupText() + " (too little data for an interval)"
-	case o.quantifier != rowsGeomean && (o.relation == equal || i.Low == i.High):
+	case o.Quantifier != hypothesis.Geomean && (o.Relation == hypothesis.Equal || i.Low == i.High):
 		return label + change
 	}
 	return fmt.Sprintf("%s%s (%s)", label, row.SpeedupText(), row.IntervalText())

@@ -1,4 +1,4 @@
-package verdict
+package hypothesis
 
 import (
 	"errors"
@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/perfnb/perfnb/internal/charset"
 )
 
 // keywords are the words that must be quoted to serve as names.
@@ -29,54 +27,18 @@ var (
 	boundPattern = regexp.MustCompile(`^([-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?)([^,]*)$`)
 )
 
-// Parse reads hypotheses, one a line. Blank lines and comments that start with
-// # are skipped. Errors cite the name and the line.
-func Parse(name, text string) ([]Hypothesis, error) {
-	var hypotheses []Hypothesis
-	text = string(charset.Decode([]byte(text)))
-	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		origin := fmt.Sprintf("%s, line %d", name, i+1)
-		h, err := parseLine(line)
-		if err == nil {
-			err = h.validate()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", origin, err)
-		}
-		h.origin = origin
-		hypotheses = append(hypotheses, h)
-	}
-	if len(hypotheses) == 0 {
-		return nil, fmt.Errorf("%s holds no hypotheses; write one a line, such as `H1 claim: * faster`", name)
-	}
-	return hypotheses, checkUnique(hypotheses)
-}
-
-func checkUnique(hypotheses []Hypothesis) error {
-	seen := map[string]bool{}
-	for _, h := range hypotheses {
-		if seen[h.id] {
-			return h.errorf("this id is already taken; give each hypothesis its own")
-		}
-		seen[h.id] = true
-	}
-	return nil
-}
-
-func parseLine(line string) (Hypothesis, error) {
+// ParseLine reads one hypothesis in the text form, without validating it.
+func ParseLine(line string) (Terms, error) {
 	m := linePattern.FindStringSubmatch(strings.ReplaceAll(line, "\u00a0", " "))
 	if m == nil {
-		return Hypothesis{}, errors.New("expected an id, a kind and a colon, as in `H1 claim: * faster`")
+		return Terms{}, errors.New("expected an id, a kind and a colon, as in `H1 claim: * faster`")
 	}
-	h := Hypothesis{id: m[1], kind: kind(strings.ToLower(m[2])), title: unquote(m[3])}
-	switch h.kind {
-	case check:
-		h.command = m[4]
+	h := Terms{ID: m[1], Kind: Kind(strings.ToLower(m[2])), Title: unquote(m[3])}
+	switch h.Kind {
+	case Check:
+		h.Command = m[4]
 		return h, nil
-	case claim, control:
+	case Claim, Control:
 	default:
 		return h, fmt.Errorf("%q is not a kind of hypothesis; use claim, control or check", m[2])
 	}
@@ -107,7 +69,7 @@ func unquote(word string) string {
 // so a quoted word is never taken for a keyword.
 type parser struct {
 	words []string
-	h     Hypothesis
+	h     Terms
 }
 
 func (p *parser) peek() string {
@@ -146,24 +108,24 @@ func (p *parser) name(what string) (string, error) {
 }
 
 func (p *parser) body() (err error) {
-	p.h.quantifier = allRows
+	p.h.Quantifier = All
 	if word := p.peek(); p.accept("all", "any", "geomean") {
-		p.h.quantifier = quantifier(word)
+		p.h.Quantifier = Quantifier(word)
 	}
-	if p.h.rows, err = p.selector(); err != nil {
+	if p.h.Rows, err = p.selector(); err != nil {
 		return err
 	}
 	for err == nil && p.peek() != "" {
 		switch {
 		case p.peek() == "where":
-			err = p.filters(&p.h.rows)
-		case p.h.metric == "" && p.accept("metric"):
-			p.h.metric, err = p.name("a metric's name or unit")
-		case p.h.arm == "" && p.accept("on"):
-			p.h.arm, err = p.name("an arm")
+			err = p.filters(&p.h.Rows)
+		case p.h.Metric == "" && p.accept("metric"):
+			p.h.Metric, err = p.name("a metric's name or unit")
+		case p.h.Arm == "" && p.accept("on"):
+			p.h.Arm, err = p.name("an arm")
 		case p.accept("than", "as"):
 			err = p.than()
-		case p.h.relation == "":
+		case p.h.Relation == "":
 			err = p.relation()
 		default:
 			err = fmt.Errorf("%q does not belong here; a line makes one statement", p.peek())
@@ -172,65 +134,65 @@ func (p *parser) body() (err error) {
 	return err
 }
 
-func (p *parser) selector() (s selector, err error) {
-	if s.pattern, err = p.name("a row pattern (* is every row)"); err != nil {
+func (p *parser) selector() (s Selector, err error) {
+	if s.Pattern, err = p.name("a row pattern (* is every row)"); err != nil {
 		return s, err
 	}
 	return s, p.filters(&s)
 }
 
-func (p *parser) filters(s *selector) error {
+func (p *parser) filters(s *Selector) error {
 	for p.accept("where") {
 		for first := true; first || (!keywords[p.peek()] && paramPattern.MatchString(p.peek())); first = false {
 			m := paramPattern.FindStringSubmatch(p.next())
 			if m == nil {
 				return errors.New("`where` takes NAME=VALUE, or NAME=VALUE,VALUE with no spaces")
 			}
-			f := filter{param: unquote(m[1])}
+			f := Filter{Param: unquote(m[1])}
 			for _, value := range valuePattern.FindAllString(m[2], -1) {
-				f.values = append(f.values, unquote(value))
+				f.Values = append(f.Values, unquote(value))
 			}
-			s.filters = append(s.filters, f)
+			s.Filters = append(s.Filters, f)
 		}
 	}
 	return nil
 }
 
 func (p *parser) than() (err error) {
-	if p.h.thanRow == nil && p.accept("row") {
+	if p.h.ThanRow == nil && p.accept("row") {
 		other, err := p.selector()
-		p.h.thanRow = &other
+		p.h.ThanRow = &other
 		return err
 	}
-	if p.h.thanArm != "" {
+	if p.h.ThanArm != "" {
 		return errors.New("only one arm can follow `than`")
 	}
 	p.accept("arm")
-	p.h.thanArm, err = p.name("`arm NAME` or `row PATTERN`")
+	p.h.ThanArm, err = p.name("`arm NAME` or `row PATTERN`")
 	return err
 }
 
 func (p *parser) relation() (err error) {
 	switch word := p.next(); word {
 	case "faster", "better":
-		p.h.relation = faster
-		p.h.amount, err = p.ratio(1)
+		p.h.Relation = Faster
+		p.h.Amount, err = p.ratio(1)
 	case "slower", "worse":
-		p.h.relation = slower
-		p.h.amount, err = p.ratio(1)
+		p.h.Relation = Slower
+		p.h.Amount, err = p.ratio(1)
 	case "no":
 		if !p.accept("slower", "worse") {
 			return errors.New("expected `no slower`")
 		}
-		p.h.relation = noSlower
-		p.h.amount, err = p.ratio(0)
+		p.h.Relation = NoSlower
+		p.h.Amount, err = p.ratio(0)
 	case "same":
-		p.h.relation = same
-		p.h.amount, err = p.ratio(0)
+		p.h.Relation = Same
+		p.h.Amount, err = p.ratio(0)
 	case "equal":
-		p.h.relation = equal
+		p.h.Relation = Equal
 	case "<=", ">=":
-		p.h.relation = relation(word)
+		p.h.Relation = Relation(word)
 		return p.bound()
 	default:
 		return fmt.Errorf("expected faster, slower, no slower, same, equal, <= or >=, but found %q", word)
@@ -267,13 +229,13 @@ func (p *parser) ratio(origin float64) (float64, error) {
 func (p *parser) bound() (err error) {
 	word := p.next()
 	if m := boundPattern.FindStringSubmatch(word); m != nil {
-		p.h.unit = m[2]
-		if p.h.unit == "" && p.peek() != "" && !keywords[p.peek()] {
-			p.h.unit = unquote(p.next())
+		p.h.Unit = m[2]
+		if p.h.Unit == "" && p.peek() != "" && !keywords[p.peek()] {
+			p.h.Unit = unquote(p.next())
 		}
-		if p.h.amount, err = strconv.ParseFloat(m[1], 64); err == nil {
+		if p.h.Amount, err = strconv.ParseFloat(m[1], 64); err == nil {
 			return nil
 		}
 	}
-	return fmt.Errorf("expected a number such as 0 or 2.5 after %s, but found %q", p.h.relation, word)
+	return fmt.Errorf("expected a number such as 0 or 2.5 after %s, but found %q", p.h.Relation, word)
 }

@@ -1,4 +1,4 @@
-package verdict_test
+package decide_test
 
 import (
 	"strings"
@@ -7,6 +7,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 func TestAHypothesisCannotQuietlyTestLessThanItSays(t *testing.T) {
@@ -82,7 +83,7 @@ func TestOnlyAComparisonOfEveryArmMakesARowAControl(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		judge, err := verdict.NewJudge(set, hypotheses, 0, 0)
+		judge, err := decide.NewJudge(set, hypotheses, 0, 0)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,13 +1,18 @@
-package verdict
+// Package decide judges hypotheses against measurements. It gives the verdict, words
+// it as a scorecard, and says which comparisons need more rounds.
+package decide
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/perfnb/perfnb/analysis/internal/hosts"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The margin and the error rate that apply unless others are given.
@@ -20,45 +25,40 @@ const (
 type Judge struct {
 	set      *measure.Set
 	bindings []binding
-	margin   float64
-	alpha    float64
+	// Margin and Alpha are those in force, with the defaults filled in.
+	Margin, Alpha float64
 }
 
 // NewJudge finds each hypothesis's rows and arms in the set, which need not
 // hold data yet. The margin serves hypotheses that state none; a margin or an
 // alpha of 0 stands for the default.
-func NewJudge(set *measure.Set, hypotheses []Hypothesis, margin, alpha float64) (*Judge, error) {
-	j := &Judge{set: set, margin: cmp.Or(margin, DefaultMargin), alpha: cmp.Or(alpha, DefaultAlpha)}
-	if !(j.margin > 0 && j.margin <= 1) {
+func NewJudge(set *measure.Set, stated []verdict.Hypothesis, margin, alpha float64) (*Judge, error) {
+	j := &Judge{set: set, Margin: cmp.Or(margin, DefaultMargin), Alpha: cmp.Or(alpha, DefaultAlpha)}
+	if !(j.Margin > 0 && j.Margin <= 1) {
 		return nil, fmt.Errorf("the margin must be above 0 and at most 1 (0.05 is 5%%), not %g", margin)
 	}
-	if !(j.alpha > 0 && j.alpha <= 0.5) {
+	if !(j.Alpha > 0 && j.Alpha <= 0.5) {
 		return nil, fmt.Errorf("alpha must be above 0 and at most 0.5 (0.05 gives 95%% intervals), not %g", alpha)
 	}
 	layout, err := hosts.NewLayout(set)
 	if err != nil {
 		return nil, err
 	}
-	controlled := slices.ContainsFunc(hypotheses, Hypothesis.judgesControlRow)
+	hypotheses := lists.Map(stated, verdict.Hypothesis.Terms)
+	controlled := slices.ContainsFunc(hypotheses, judgesControlRow)
 	for _, h := range hypotheses {
-		if h.hasMargin() && h.amount == 0 {
-			h.amount = j.margin
+		if h.HasMargin() && h.Amount == 0 {
+			h.Amount = j.Margin
 		}
 		b, err := bind(h, layout.Whole, controlled)
 		if err != nil {
-			return nil, h.errorf("%w", err)
+			return nil, h.Errorf("%w", err)
 		}
 		b.place(layout, set)
 		j.bindings = append(j.bindings, b)
 	}
-	return j, checkUnique(hypotheses)
+	return j, hypothesis.CheckUnique(hypotheses)
 }
-
-// Margin returns the margin in force.
-func (j *Judge) Margin() float64 { return j.margin }
-
-// Alpha returns the error rate in force.
-func (j *Judge) Alpha() float64 { return j.alpha }
 
 // Declarations returns the hypotheses as they stand, dated by the set's latest
 // round. The text has margins filled in and titles left out, so that it changes
@@ -66,11 +66,12 @@ func (j *Judge) Alpha() float64 { return j.alpha }
 func (j *Judge) Declarations() []measure.Declaration {
 	declarations := make([]measure.Declaration, len(j.bindings))
 	for i, b := range j.bindings {
-		text := b.Saying("").String()
-		if j.alpha != DefaultAlpha && b.kind != check {
-			text += " # alpha " + number(j.alpha)
+		b.Title = ""
+		text := b.String()
+		if j.Alpha != DefaultAlpha && b.Kind != hypothesis.Check {
+			text += " # alpha " + hypothesis.Number(j.Alpha)
 		}
-		declarations[i] = measure.Declaration{ID: b.id, Text: text, AfterRounds: j.set.LastRound()}
+		declarations[i] = measure.Declaration{ID: b.ID, Text: text, AfterRounds: j.set.LastRound()}
 	}
 	return declarations
 }
@@ -81,7 +82,7 @@ func (j *Judge) Declarations() []measure.Declaration {
 func (j *Judge) Rows() (named, controls []int) {
 	for _, b := range j.bindings {
 		named = slices.Concat(named, b.chosen, b.others)
-		if b.kind == control && b.metric == "" && b.thanRow == nil &&
+		if b.Kind == hypothesis.Control && b.Metric == "" && b.ThanRow == nil &&
 			b.reference == j.set.Arms[0].Name && len(b.arms) == len(j.set.Arms)-1 {
 			controls = append(controls, b.chosen...)
 		}
@@ -115,10 +116,10 @@ func (j *Judge) Look() (*Ruling, error) {
 	r := &Ruling{judge: j}
 	for i := range j.bindings {
 		o := outcome{binding: &j.bindings[i], result: report.Undecided}
-		if o.kind == check {
+		if o.Kind == hypothesis.Check {
 			o.decideCheck(j.set.Checks)
-		} else if err := o.decide(j.set, j.alpha); err != nil {
-			return nil, o.errorf("%w", err)
+		} else if err := o.decide(j.set, j.Alpha); err != nil {
+			return nil, o.Errorf("%w", err)
 		}
 		r.outcomes = append(r.outcomes, o)
 	}
@@ -126,7 +127,7 @@ func (j *Judge) Look() (*Ruling, error) {
 }
 
 func (o *outcome) decideCheck(checks []measure.Check) {
-	at := slices.IndexFunc(checks, func(c measure.Check) bool { return c.Command == o.command })
+	at := slices.IndexFunc(checks, func(c measure.Check) bool { return c.Command == o.Command })
 	if at < 0 {
 		return
 	}
@@ -139,7 +140,7 @@ func (o *outcome) decideCheck(checks []measure.Check) {
 // quantified returns the result that one part suffices to give the hypothesis,
 // and the one that needs every part.
 func (o *outcome) quantified() (byOne, byAll report.Result) {
-	if o.quantifier == anyRow {
+	if o.Quantifier == hypothesis.Any {
 		return report.Holds, report.Refuted
 	}
 	return report.Refuted, report.Holds
@@ -152,7 +153,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	// Each of m parts is a chance to be wrong about what one part can decide.
 	// What needs all of them is wrong no more often than the weakest one.
 	o.holdAlpha, o.refuteAlpha = alpha, alpha/float64(max(o.family(), 1))
-	if o.quantifier == anyRow {
+	if o.Quantifier == hypothesis.Any {
 		o.holdAlpha, o.refuteAlpha = o.refuteAlpha, o.holdAlpha
 	}
 	for i := range o.parts {
@@ -160,11 +161,11 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	}
 	byOne, byAll := o.quantified()
 	deciding := o.partsWith(byOne)
-	if o.quantifier == anyRow {
+	if o.Quantifier == hypothesis.Any {
 		deciding = o.witnesses()
 	}
 	switch {
-	case o.quantifier == rowsGeomean && len(o.unmeasured) > 0:
+	case o.Quantifier == hypothesis.Geomean && len(o.unmeasured) > 0:
 	case len(deciding) > 0:
 		o.result = byOne
 	case len(o.parts)+len(o.absent) == 0 && o.sweeps() && len(set.Omitted(measure.Added)) > 0 && len(set.Omitted(measure.Broken)) == 0:
@@ -172,7 +173,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	case len(o.parts) > 0 && len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
 		o.result = byAll
 	}
-	if o.kind == control && o.result == report.Holds && set.Hosts != nil &&
+	if o.Kind == hypothesis.Control && o.result == report.Holds && set.Hosts != nil &&
 		slices.ContainsFunc(hosts.Measuring(set), func(host int) bool { return !o.holdsOn(set, host) }) {
 		o.result = report.Undecided
 	}
@@ -183,7 +184,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 // compared. A bare * and a geomean speak only of those that can: whether one has
 // gone missing is a matter for the verdict.
 func (o *outcome) incomplete() bool {
-	return len(o.unmeasured) > 0 || len(o.lacking) > 0 && o.quantifier != rowsGeomean && (o.rows.pattern != "*" || len(o.rows.filters) > 0)
+	return len(o.unmeasured) > 0 || len(o.lacking) > 0 && o.Quantifier != hypothesis.Geomean && (o.Rows.Pattern != "*" || len(o.Rows.Filters) > 0)
 }
 
 func (o *outcome) partsWith(result report.Result) []*part {
@@ -228,22 +229,22 @@ func (r *Ruling) Verdict() report.Verdict {
 		return report.Fail
 	case len(r.outcomes) == 0:
 		return ""
-	case len(r.ids(report.Holds, claim, control, check)) == len(r.outcomes) && len(set.MissingShards())+len(set.Omitted(measure.Missing)) == 0:
+	case len(r.ids(report.Holds, hypothesis.Claim, hypothesis.Control, hypothesis.Check)) == len(r.outcomes) && len(set.MissingShards())+len(set.Omitted(measure.Missing)) == 0:
 		return report.Pass
-	case len(r.ids(report.Refuted, check)) > 0:
+	case len(r.ids(report.Refuted, hypothesis.Check)) > 0:
 		return report.Fail
-	case slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.kind == claim && o.result == report.Refuted && r.refutes(o) }):
+	case slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.Kind == hypothesis.Claim && o.result == report.Refuted && r.refutes(o) }):
 		return report.Fail
 	}
 	return report.Inconclusive
 }
 
 // ids lists the hypotheses of some kinds that have a result.
-func (r *Ruling) ids(result report.Result, kinds ...kind) []string {
+func (r *Ruling) ids(result report.Result, kinds ...hypothesis.Kind) []string {
 	var ids []string
 	for _, o := range r.outcomes {
-		if o.result == result && slices.Contains(kinds, o.kind) {
-			ids = append(ids, o.id)
+		if o.result == result && slices.Contains(kinds, o.Kind) {
+			ids = append(ids, o.ID)
 		}
 	}
 	return ids

@@ -1,4 +1,4 @@
-package verdict
+package decide
 
 import (
 	"cmp"
@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/compare"
-	"github.com/perfnb/perfnb/analysis/internal/hosts"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 // binding is a hypothesis with its rows and arms found in a set. They are fixed
 // before any data is seen, and with them the number of comparisons.
 type binding struct {
-	Hypothesis
+	hypothesis.Terms
 	// others holds, for each of chosen, the row it is compared with.
 	chosen, others []int
 	arms           []string
@@ -35,36 +36,36 @@ type binding struct {
 	cached map[partKey]cachedParts
 }
 
-func (h Hypothesis) judgesControlRow() bool {
-	return h.kind == control && h.rows.pattern == measure.ControlRow && len(h.rows.filters) == 0 &&
-		h.metric == "" && h.arm == "" && h.thanRow == nil
+func judgesControlRow(h hypothesis.Terms) bool {
+	return h.Kind == hypothesis.Control && h.Rows.Pattern == measure.ControlRow && len(h.Rows.Filters) == 0 &&
+		h.Metric == "" && h.Arm == "" && h.ThanRow == nil
 }
 
 // bind finds a hypothesis's rows and arms. If controlled, a control judges the
 // control row, which the change does not reach, so a claim's wildcard leaves it out.
-func bind(h Hypothesis, set *measure.Set, controlled bool) (b binding, err error) {
-	b.Hypothesis, b.cached = h, map[partKey]cachedParts{}
-	if err := h.validate(); err != nil || h.kind == check {
+func bind(h hypothesis.Terms, set *measure.Set, controlled bool) (b binding, err error) {
+	b.Terms, b.cached = h, map[partKey]cachedParts{}
+	if err := h.Validate(); err != nil || h.Kind == hypothesis.Check {
 		return b, err
 	}
-	if b.chosen, err = h.rows.choose(set); err != nil {
+	if b.chosen, err = h.Rows.Choose(set); err != nil {
 		return b, err
 	}
 	isControl := func(row int) bool { return set.Rows[row].Name == measure.ControlRow }
-	if controlled && h.kind == claim && strings.ContainsAny(h.rows.pattern, "*?") {
+	if controlled && h.Kind == hypothesis.Claim && strings.ContainsAny(h.Rows.Pattern, "*?") {
 		if treated := slices.DeleteFunc(slices.Clone(b.chosen), isControl); len(treated) > 0 {
 			b.chosen = treated
 		}
 	}
 	b.others = b.chosen
-	if h.thanRow != nil {
-		candidates, err := h.thanRow.choose(set)
+	if h.ThanRow != nil {
+		candidates, err := h.ThanRow.Choose(set)
 		if err != nil {
 			return b, err
 		}
 		b.others = make([]int, len(b.chosen))
 		for i, row := range b.chosen {
-			if b.others[i], err = h.thanRow.partner(set, candidates, row); err != nil {
+			if b.others[i], err = h.ThanRow.Partner(set, candidates, row); err != nil {
 				return b, err
 			}
 		}
@@ -77,19 +78,19 @@ func (b *binding) bindArms(set *measure.Set) error {
 	for _, arm := range set.Arms {
 		names = append(names, arm.Name)
 	}
-	for _, name := range []string{b.arm, b.thanArm} {
+	for _, name := range []string{b.Arm, b.ThanArm} {
 		if name != "" && !slices.Contains(names, name) {
 			return fmt.Errorf("there is no arm %q; the arms are %s", name, report.List(names, 8))
 		}
 	}
-	b.reference = b.thanArm
-	betweenArms := !b.isBound() && b.thanRow == nil
+	b.reference = b.ThanArm
+	betweenArms := !b.IsBound() && b.ThanRow == nil
 	if betweenArms && b.reference == "" {
 		b.reference = names[0]
 	}
 	switch {
-	case b.arm != "":
-		b.arms = []string{b.arm}
+	case b.Arm != "":
+		b.arms = []string{b.Arm}
 	case betweenArms:
 		b.arms = slices.DeleteFunc(names, func(name string) bool { return name == b.reference })
 	default:
@@ -110,34 +111,34 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	if err != nil {
 		return nil, err
 	}
-	if own, _ := b.series(&set.Rows[other], reference); len(chosen) == 0 && len(own) > 0 && b.metric != "" {
+	if own, _ := b.series(&set.Rows[other], reference); len(chosen) == 0 && len(own) > 0 && b.Metric != "" {
 		return nil, fmt.Errorf("%s has %s on %s but not on %s; measure both alike, or exclude it", set.Rows[row].ID, own[0].Metric.Name, reference, arm)
 	}
 	var parts []part
 	for _, series := range chosen {
 		p := part{id: set.Rows[row].ID, rows: []int{row, other}, members: []int{row}, arm: arm, metric: series.Metric}
 		p.censored = series.Censored()
-		if b.isBound() {
+		if b.IsBound() {
 			var ok bool
 			if p.claim, ok = b.levels(series.Metric); !ok {
-				return nil, fmt.Errorf("%s is measured in %s, so its bound cannot be in %s", series.Metric.Name, series.Metric.Unit, b.unit)
+				return nil, fmt.Errorf("%s is measured in %s, so its bound cannot be in %s", series.Metric.Name, series.Metric.Unit, b.Unit)
 			}
 			p.level = new(compare.Mean(series, set.DesignOf(row)))
 			parts = append(parts, p)
 			continue
 		}
 		base := compare.Counterpart(&set.Rows[other], series, reference)
-		if base == nil && b.metric == "" {
+		if base == nil && b.Metric == "" {
 			continue // a mode that only one side was run in
 		}
 		if base == nil {
-			return nil, fmt.Errorf("%s has no metric %s on %s", set.Rows[other].ID, b.metric, reference)
+			return nil, fmt.Errorf("%s has no metric %s on %s", set.Rows[other].ID, b.Metric, reference)
 		}
 		estimate, err := compare.Ratio(base, series, set.DesignOf(row))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
-		if err := b.suits(estimate.Metric); err != nil && b.sweeps() && b.metric == "" {
+		if err := b.suits(estimate.Metric); err != nil && b.sweeps() && b.Metric == "" {
 			continue // a row with no time must not keep the others from being judged
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
@@ -152,9 +153,9 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 // suits refuses the statements that could never hold of a metric.
 func (b *binding) suits(metric measure.Metric) error {
 	switch {
-	case metric.Neutral && b.relation != same && b.relation != equal:
+	case metric.Neutral && b.Relation != hypothesis.Same && b.Relation != hypothesis.Equal:
 		return fmt.Errorf("%s has no better direction; use same, equal or a bound", metric.Name)
-	case b.relation == equal && !metric.Exact && metric.Negligible == 0:
+	case b.Relation == hypothesis.Equal && !metric.Exact && metric.Negligible == 0:
 		return fmt.Errorf("%s is not a count, so it can never be shown equal; use `same within 1%%`", metric.Name)
 	}
 	return nil
@@ -172,9 +173,9 @@ func (b *binding) geomeans(members []part) (wholes []part) {
 	}
 	for _, g := range b.layout.Geomeans(pairs) {
 		whole := part{arm: members[0].arm, metric: members[0].metric, ratio: &g.Estimate, partial: len(b.absent) > 0}
-		whole.id.Name, whole.claim = fmt.Sprintf("%s (%s)", g.Name, b.id), b.speedups(whole.ratio)
+		whole.id.Name, whole.claim = fmt.Sprintf("%s (%s)", g.Name, b.ID), b.speedups(whole.ratio)
 		if whole.partial {
-			whole.id.Name = fmt.Sprintf("%s (part of %s)", g.Name, b.id)
+			whole.id.Name = fmt.Sprintf("%s (part of %s)", g.Name, b.ID)
 		}
 		for _, i := range g.Members {
 			m := members[i]

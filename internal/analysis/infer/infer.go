@@ -1,0 +1,63 @@
+// Package infer holds the statistics that the analyses, the scheduler and the
+// spreadsheet share. docs/method.md derives the formulas.
+package infer
+
+import (
+	"math"
+	"sort"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// FirstLook is the fewest rounds from which the sequence gives an interval.
+	FirstLook = 6
+	// MaxForecast is the count of rounds beyond which a forecast says nothing useful.
+	MaxForecast = 100_000
+)
+
+// StudentT returns the two-sided critical value of Student's t.
+func StudentT(alpha, df float64) float64 {
+	return -distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(alpha / 2)
+}
+
+// Sequence returns the critical value of the anytime-valid t sequence after some
+// rounds, or +Inf if they are too few for an interval at this error rate. It is the
+// boundary of a mixture likelihood ratio for the t statistic, which by Ville's
+// inequality is ever crossed with probability at most alpha.
+func Sequence(alpha float64, rounds int) float64 {
+	n := float64(rounds)
+	r := 1 / (n + 1)
+	b := math.Pow(alpha*alpha*r, 1/n)
+	if rounds < FirstLook || b <= r {
+		return math.Inf(1)
+	}
+	return math.Sqrt((n - 1) * (1 - b) / (b - r))
+}
+
+// Reach returns the fraction by which a sequential interval extends above its
+// speedup, after so many rounds whose log ratios have this standard deviation.
+func Reach(spread float64, rounds int, alpha float64) float64 {
+	return math.Expm1(Sequence(alpha, rounds) * spread / math.Sqrt(float64(rounds)))
+}
+
+// RoundsToReach returns the fewest rounds, with this spread, after which a
+// sequential interval extends no further than a distance, in logarithms.
+func RoundsToReach(spread, distance, alpha float64) int {
+	return sort.Search(MaxForecast, func(n int) bool { return math.Log1p(Reach(spread, n, alpha)) < distance })
+}
+
+// WelchDF returns the Welch-Satterthwaite degrees of freedom of a difference between
+// two means, from the variance and the degrees of freedom of each. It is 0 if
+// either has none.
+func WelchDF(varianceX, dfX, varianceY, dfY float64) float64 {
+	switch {
+	case dfX <= 0 || dfY <= 0:
+		return 0
+	case varianceX+varianceY == 0:
+		return min(dfX, dfY)
+	}
+	return square(varianceX+varianceY) / (square(varianceX)/dfX + square(varianceY)/dfY)
+}
+
+func square(x float64) float64 { return x * x }

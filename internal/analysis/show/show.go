@@ -1,0 +1,80 @@
+// Package show builds the tables, cells and blocks that several analyses have in common.
+package show
+
+import (
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
+)
+
+// Table returns an empty table that folds after lead rows, or never for 0. A title
+// that starts with # heads a column of numbers.
+func Table(lead int, titles ...string) *report.Table {
+	return &report.Table{Lead: lead, Columns: Columns(titles...)}
+}
+
+// Columns returns the columns of a [Table].
+func Columns(titles ...string) []report.Column {
+	return lists.Map(titles, func(title string) (c report.Column) {
+		c.Title, c.Numeric = strings.CutPrefix(title, "#")
+		return c
+	})
+}
+
+// Quantity returns a cell that holds a measured value and shows it with its unit.
+func Quantity[N ~float64](v N, unit string) report.Cell {
+	return report.Value(float64(v), report.Quantity(float64(v), unit))
+}
+
+// Paragraphs returns prose of plain paragraphs.
+func Paragraphs(texts ...string) *report.Prose { return &report.Prose{Paragraphs: texts} }
+
+// Warnings returns a block of warnings, or no block if there are none.
+func Warnings(section report.Section, warnings []measure.Warning) []report.Block {
+	if len(warnings) == 0 {
+		return nil
+	}
+	return []report.Block{{Section: section, Warnings: &report.Warnings{Items: warnings}}}
+}
+
+// UnlessEmpty returns a table's block, or no block if the table has no rows.
+func UnlessEmpty(block report.Block) []report.Block {
+	if len(block.Table.Rows) == 0 {
+		return nil
+	}
+	return []report.Block{block}
+}
+
+// Join joins the texts that are not empty.
+func Join(separator string, texts ...string) string {
+	return strings.Join(lists.Filter(texts, func(text string) bool { return text != "" }), separator)
+}
+
+// Omissions returns a table of the rows that a set leaves out, those that bear on
+// the verdict first, or nothing if there are none.
+func Omissions(set *measure.Set) []report.Block {
+	table := Table(20, "row", "why", "consequence")
+	add := func(consequence string, tone report.Tone, reasons ...measure.Reason) {
+		for _, row := range set.Omitted(reasons...) {
+			why := row.Omission.Detail
+			if output := row.Omission.Output; output != "" && !strings.Contains(output, "\n") {
+				why += ": " + output
+			}
+			table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(why), {Text: consequence, Tone: tone}})
+		}
+	}
+	add("FAIL", report.Bad, measure.Failing)
+	add("no PASS until it is excluded", report.Doubtful, measure.Missing)
+	add("left out", "", measure.Broken, measure.Added, measure.Skipped, measure.Excluded)
+	return UnlessEmpty(report.Block{Section: report.SectionResults, Title: "Not compared", Table: table})
+}
+
+// Label names a series, with its arm if the set has several.
+func Label(set *measure.Set, row *measure.Row, s *measure.Series) string {
+	if len(set.Arms) > 1 {
+		return row.String() + " on " + s.Arm
+	}
+	return row.String()
+}

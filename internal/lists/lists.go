@@ -1,0 +1,36 @@
+// Package lists has the operations on slices that the standard library lacks.
+package lists
+
+import "slices"
+
+// Map returns f's result for each item, or nil if there are none.
+func Map[T, U any](items []T, f func(T) U) []U {
+	results := slices.Grow([]U(nil), len(items))
+	for _, item := range items {
+		results = append(results, f(item))
+	}
+	return results
+}
+
+// Filter returns a new slice of the items to keep, or nil if there are none.
+func Filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Group gathers the items that have equal keys, in order of first appearance.
+func Group[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
