@@ -39,3 +39,11 @@ func Params(body string) (params []Param, err error) {
 	}
 	return params, nil
 }
+
+// Override returns the parameter with another value, and a note of the notebook's own.
+func (p Param) Override(value string) Param {
+	if value != p.Value {
+		p.Value, p.Note = value, strings.TrimSpace(fmt.Sprintf("%s (set for this run; the notebook has %q)", p.Note, p.Value))
+	}
+	return p
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,8 +14,6 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/git"
 )
-
-func init() { register(shell|lineMagic, newAB) }
 
 // abFlags holds the flags of `ab`.
 type abFlags struct {
@@ -31,7 +30,7 @@ type kindFlags struct {
 	subject func(kind.Request) (kind.Subject, error)
 }
 
-func newAB(e *env) *cobra.Command {
+func abCommand(e *env) *cobra.Command {
 	a := &abFlags{}
 	cmd := &cobra.Command{
 		Use:   "ab [BASE HEAD [MORE…]]",
@@ -87,16 +86,18 @@ func newAB(e *env) *cobra.Command {
 }
 
 // kindList lists the flags that choose a kind.
-func kindList(conjunction string) (list string) {
-	for i, k := range kind.All() {
-		if i == len(kind.All())-1 {
-			list += " " + conjunction + " "
-		} else if i > 0 {
-			list += ", "
-		}
-		list += "--" + k.Flag
+func kindList(conjunction string) string {
+	var flags []string
+	for _, k := range kind.All() {
+		flags = append(flags, "--"+k.Flag)
 	}
-	return list
+	return joinWords(flags, conjunction)
+}
+
+// joinWords lists two or more words as "a, b or c".
+func joinWords(words []string, conjunction string) string {
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }
 
 // subject hands the flags to the one kind that they choose.

@@ -18,20 +18,24 @@ import (
 	"github.com/perfnb/perfnb/runners/explain"
 )
 
-func init() { register(cellMagic, newBench) }
-
 const benchForm = "Shared setup comes first. Each variant follows a line such as `-- name --`, and the first is the base.\n" +
 	"Rows are called by --name. The check `same-result` verifies that all variants give the same result."
 
-func newBench(e *env) *cobra.Command {
+func benchCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Compare variants of Go, Java or shell code typed in the cell",
 		Long:  benchForm,
 		Example: "%%bench go --name join --param n=10,1000 --control\nwords := slices.Repeat([]string{\"word\"}, n)\n" +
 			"-- plus --\ns := \"\"\nfor _, w := range words { s += w }\nreturn s\n-- join --\nreturn strings.Join(words, \"\")",
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("name the language first: go, java or sh")
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var languages []string
+			for _, sub := range cmd.Commands() {
+				if sub.IsAvailableCommand() { // not cobra's help
+					languages = append(languages, sub.Name())
+				}
+			}
+			return errors.New("name the language first: " + joinWords(languages, "or"))
 		},
 		Args:               cobra.ArbitraryArgs,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},

@@ -8,16 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/kernel/internal/doctor"
 	"github.com/perfnb/perfnb/runners"
 )
 
-func init() { register(shell|lineMagic, newDoctor) }
-
-func newDoctor(e *env) *cobra.Command {
+func doctorCommand(e *env) *cobra.Command {
 	var out output
 	var probe bool
 	var parts []string
@@ -37,18 +32,15 @@ func newDoctor(e *env) *cobra.Command {
 			if cmd.Flags().Changed("fetch") {
 				return fetch(cmd.Context(), e, parts)
 			}
-			if err := out.check(); err != nil {
-				return err
-			}
 			self, err := os.Executable()
 			if err != nil {
 				return err
 			}
-			d := diagnosis{Host: host.Facts(), Noise: append([]measure.Warning{}, host.NoiseSources()...), Tools: doctor.Tools(cmd.Context())}
-			if d.Resolution, err = doctor.Resolve(cmd.Context(), []string{self, "doctor", "--probe"}, e.Progress); err != nil {
+			d, err := doctor.Diagnose(cmd.Context(), []string{self, "doctor", "--probe"}, e.Progress)
+			if err != nil {
 				return err
 			}
-			return out.deliver(cmd.Context(), e, result{title: "Host check", blocks: d.blocks, json: d})
+			return out.deliver(cmd.Context(), e, result{title: "Host check", blocks: always(d.Blocks), json: d})
 		},
 	}
 	out.addFlags(cmd)
@@ -70,39 +62,4 @@ func fetch(ctx context.Context, e *env, parts []string) error {
 		fmt.Fprintf(e.Stdout, "Ready with no network: %s.\n", strings.Join(fetched, ", "))
 	}
 	return err
-}
-
-type diagnosis struct {
-	Host       []measure.Fact    `json:"host"`
-	Tools      []doctor.Tool     `json:"tools"`
-	Noise      []measure.Warning `json:"noise"`
-	Resolution doctor.Resolution `json:"resolution"`
-}
-
-func (d diagnosis) blocks(bool) []report.Block {
-	tools := &report.Table{Columns: []report.Column{{Title: "tool"}, {Title: "found"}, {Title: "needed for"}}}
-	for _, tool := range d.Tools {
-		found := report.Text(tool.Version)
-		if tool.Version == "" {
-			found = report.Cell{Text: "missing: " + tool.Remedy, Tone: report.Doubtful}
-		}
-		tools.Rows = append(tools.Rows, []report.Cell{report.Text(tool.Name), found, report.Text(tool.Use)})
-	}
-	noise := report.Block{Title: "Sources of noise", Warnings: &report.Warnings{Items: d.Noise}}
-	if len(d.Noise) == 0 {
-		noise.Warnings, noise.Prose = nil, &report.Prose{Paragraphs: []string{"None was found in the host's settings."}}
-	}
-	effects := &report.Table{Columns: []report.Column{{Title: "rounds", Numeric: true}, {Title: "smallest effect", Numeric: true}}}
-	for _, step := range d.Resolution.Effects {
-		effects.Rows = append(effects.Rows, []report.Cell{report.Count(step.Rounds), report.Value(100*step.Effect, fmt.Sprintf("%.1f%%", 100*step.Effect))})
-	}
-	return []report.Block{
-		{Title: "Host", Environment: &report.Environment{Facts: d.Host}},
-		{Title: "Tools", Table: tools},
-		noise,
-		{Title: "What this host can resolve", Table: effects, Caption: fmt.Sprintf(
-			"The ratio of two identical %s processes varied by %.1f%% from round to round. An effect of the size shown is found about "+
-				"half the time, and a margin must be wider than it to show parity. Your own benchmark may be noisier.",
-			report.Quantity(d.Resolution.Seconds, "s"), 100*d.Resolution.Spread)},
-	}
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/kernel/internal/display"
+	"github.com/perfnb/perfnb/kernel/internal/input"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -12,6 +14,7 @@ import (
 // env is where a command runs: a terminal or a notebook's cell. Relative paths
 // and environment variables are the process's own in both.
 type env struct {
+	// Stdin is nil in a notebook.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// Args is the command line as typed, without the program's name.
@@ -38,10 +41,13 @@ type env struct {
 
 func terminalEnv(args []string) *env {
 	e := &env{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Args: args, Settings: settings.Default()}
-	e.Show = func(blocks ...report.Block) error { return printBlocks(os.Stdout, blocks) }
-	e.Progress = terminalProgress(os.Stderr)
+	e.Show = func(blocks ...report.Block) error { return display.Print(os.Stdout, blocks) }
+	e.Progress = display.TerminalProgress(os.Stderr)
 	return e
 }
+
+// input returns the reader of the measurements that arguments name.
+func (e *env) input() input.Reader { return input.Reader{Stdin: e.Stdin, Settings: e.Settings} }
 
 // say returns a function that shows a step of some work as progress.
 func (e *env) say(work string) func(message string) {

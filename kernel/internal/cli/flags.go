@@ -15,6 +15,16 @@ import (
 	"github.com/perfnb/perfnb/runners"
 )
 
+// needArgs accepts between low and high arguments, and otherwise fails with message.
+func needArgs(low, high int, message string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < low || len(args) > high {
+			return errors.New(message)
+		}
+		return nil
+	}
+}
+
 // single is a flag that takes one value, where pflag would keep the last of several.
 type single struct {
 	pflag.Value
@@ -43,52 +53,28 @@ func refuseRepeats(cmd *cobra.Command) {
 	}
 }
 
-// effortFlag is a flag that names an effort.
-type effortFlag runners.Effort
-
-var efforts = []string{string(runners.Quick), string(runners.Standard), string(runners.Thorough)}
-
 func addEffortFlag(cmd *cobra.Command, effort *runners.Effort, usage string) {
-	cmd.Flags().Var((*effortFlag)(effort), "effort", usage)
+	efforts := []string{string(runners.Quick), string(runners.Standard), string(runners.Thorough)}
+	cmd.Flags().Func("effort", usage, func(text string) error {
+		if *effort = runners.Effort(text); text != "" && !slices.Contains(efforts, text) {
+			return errors.New("it must be quick, standard or thorough")
+		}
+		return nil
+	})
 	_ = cmd.RegisterFlagCompletionFunc("effort", cobra.FixedCompletions(efforts, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 }
 
-func (f *effortFlag) String() string { return string(*f) }
-
-func (f *effortFlag) Type() string { return "string" }
-
-func (f *effortFlag) Set(text string) error {
-	if *f = effortFlag(text); text != "" && !slices.Contains(efforts, text) {
-		return errors.New("it must be quick, standard or thorough")
-	}
-	return nil
-}
-
 func addShardFlag(cmd *cobra.Command, shard *measure.Shard) {
-	cmd.Flags().Var((*shardFlag)(shard), "shard", "measure only part `I/N` of the rows, such as 2/4, for perfnb merge to join")
-}
-
-// shardFlag is a flag written as I/N.
-type shardFlag measure.Shard
-
-func (s *shardFlag) String() string {
-	if s.Count == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d/%d", s.Index, s.Count)
-}
-
-func (s *shardFlag) Type() string { return "I/N" }
-
-func (s *shardFlag) Set(text string) error {
-	over, under, _ := strings.Cut(text, "/")
-	index, badIndex := strconv.Atoi(strings.TrimSpace(over))
-	count, badCount := strconv.Atoi(strings.TrimSpace(under))
-	if badIndex != nil || badCount != nil || index < 1 || index > count || count > measure.MaxShards {
-		return fmt.Errorf("write I/N, such as 2/4, where I counts from 1 to N, and N is at most %d", measure.MaxShards)
-	}
-	*s = shardFlag{Index: index, Count: count}
-	return nil
+	cmd.Flags().Func("shard", "measure only part `I/N` of the rows, such as 2/4, for perfnb merge to join", func(text string) error {
+		over, under, _ := strings.Cut(text, "/")
+		index, badIndex := strconv.Atoi(strings.TrimSpace(over))
+		count, badCount := strconv.Atoi(strings.TrimSpace(under))
+		if badIndex != nil || badCount != nil || index < 1 || index > count || count > measure.MaxShards {
+			return fmt.Errorf("write I/N, such as 2/4, where I counts from 1 to N, and N is at most %d", measure.MaxShards)
+		}
+		*shard = measure.Shard{Index: index, Count: count}
+		return nil
+	})
 }
 
 // percentage is a flag written as 5% or as 0.05.

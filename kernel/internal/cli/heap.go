@@ -17,8 +17,6 @@ import (
 	"github.com/perfnb/perfnb/runners/gctrace"
 )
 
-func init() { register(shell|lineMagic, heapCommand) }
-
 // heapFlags holds the flags of perfnb heap.
 type heapFlags struct {
 	output
@@ -71,9 +69,6 @@ func heapCommand(e *env) *cobra.Command {
 		if trySpeculation() {
 			f.sampling.Options.Speculation = speculation
 		}
-		if err := f.check(); err != nil {
-			return err
-		}
 		run, err := f.snapshots(cmd.Context(), e, cmd, args)
 		if err != nil {
 			return err
@@ -119,7 +114,7 @@ func (f *heapFlags) snapshots(ctx context.Context, e *env, cmd *cobra.Command, a
 	case !attach && !launch:
 		return gctrace.Files(ctx, f.sampling.Options, args...)
 	}
-	f.sampling.Say = func(message string) { e.Progress(runners.Progress{Experiment: "heap", Message: message}) }
+	f.sampling.Say = e.say("heap")
 	defer e.Progress(runners.Progress{Experiment: "heap", Done: true})
 	if attach {
 		return gctrace.Attach(ctx, f.sampling, f.pid)

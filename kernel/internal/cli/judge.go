@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -47,7 +48,7 @@ func (j *judgeFlags) addFlags(cmd *cobra.Command) {
 	call.Mark(flags, call.Text, "title")
 }
 
-// questions returns what the flags ask about the measurements of a name.
+// questions returns the hypotheses and the margin for the experiment with this name.
 func (j *judgeFlags) questions(e *env, name, title string) (assess.Options, error) {
 	options := assess.Options{Title: cmp.Or(j.title, title), Margin: float64(j.margin), Exploratory: j.exploratory}
 	gates, err := decide.Gate(j.failOn...)
@@ -55,9 +56,6 @@ func (j *judgeFlags) questions(e *env, name, title string) (assess.Options, erro
 		return options, fmt.Errorf("--fail-on %w; for other conditions, use --hypotheses", err)
 	}
 	if _, err := runners.Exclusions(j.exclude); err != nil {
-		return options, err
-	}
-	if err := j.check(); err != nil {
 		return options, err
 	}
 	if rerun := e.Settings.Rerun; rerun != nil && rerun.Hypotheses != nil {
@@ -90,39 +88,6 @@ func (j *judgeFlags) declared(e *env, name string) ([]verdict.Hypothesis, error)
 	return runners.ReadHypotheses(j.hypotheses)
 }
 
-// comparisonJSON is what ab and compare print for --json.
-type comparisonJSON struct {
-	Name     string            `json:"name"`
-	Verdict  *report.Verdict   `json:"verdict"`
-	Finding  string            `json:"finding"`
-	Remedy   string            `json:"remedy,omitempty"`
-	Attempts int               `json:"attempts,omitempty"`
-	Margin   float64           `json:"margin"`
-	Alpha    float64           `json:"alpha"`
-	Arms     []measure.Arm     `json:"arms"`
-	Rows     []report.Ratio    `json:"rows"`
-	Geomeans []report.Ratio    `json:"geomeans"`
-	Scores   []report.Score    `json:"hypotheses"`
-	Omitted  []report.Omitted  `json:"omitted"`
-	Warnings []measure.Warning `json:"warnings"`
-	// Explanation is present only if it was asked for.
-	Explanation any `json:"explanation,omitempty"`
-}
-
-func newComparisonJSON(a *assess.Assessment) comparisonJSON {
-	card := a.Scorecard
-	out := comparisonJSON{
-		Name: a.Set.Name, Finding: card.Finding, Remedy: card.Remedy, Attempts: card.Attempts,
-		Margin: a.Results.Margin, Alpha: a.Results.Alpha, Arms: a.Set.Arms, Scores: card.Hypotheses,
-		Rows: a.Results.Figures().Rows, Geomeans: append([]report.Ratio{}, a.Results.Geomeans...),
-		Omitted: append([]report.Omitted{}, card.Omitted...), Warnings: append([]measure.Warning{}, a.Warnings...),
-	}
-	if card.Verdict != "" {
-		out.Verdict = &card.Verdict
-	}
-	return out
-}
-
 // decide analyses a set and sets the exit status.
 func (j *judgeFlags) decide(e *env, set *measure.Set, options assess.Options) (*assess.Assessment, error) {
 	a, err := assess.New(set, options)
@@ -145,7 +110,7 @@ func (j *judgeFlags) conclude(ctx context.Context, e *env, set *measure.Set, opt
 		return append(a.Brief(), j.more...)
 	}}
 	if j.json {
-		out := newComparisonJSON(a)
+		out := present.NewComparison(a)
 		out.Explanation = j.moreJSON
 		r.json = out
 	}

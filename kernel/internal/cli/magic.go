@@ -38,7 +38,7 @@ func scopeOf(magic string) (scope, string) {
 }
 
 func (m *magics) env(stdout, stderr io.Writer) *env {
-	return &env{Stdin: strings.NewReader(""), Stdout: stdout, Stderr: stderr, InNotebook: true, Settings: m.settings, notebook: m}
+	return &env{Stdout: stdout, Stderr: stderr, InNotebook: true, Settings: m.settings, notebook: m}
 }
 
 // command returns a magic's command on its own, so that its usage and its errors
@@ -52,7 +52,6 @@ func (m *magics) command(e *env, magic string) *cobra.Command {
 	cmd.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: magic}
 	cmd.Example = strings.ReplaceAll(cmd.Example, "perfnb "+name, magic)
 	cmd.SilenceUsage, cmd.SilenceErrors, cmd.CompletionOptions.DisableDefaultCmd = true, true, true
-	cmd.SetIn(e.Stdin)
 	cmd.SetOut(e.Stdout)
 	cmd.SetErr(e.Stderr)
 	return cmd

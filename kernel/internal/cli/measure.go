@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
@@ -98,7 +97,7 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 	case err != nil:
 		err = m.deliverFailure(ctx, e, x.Title, err)
 	case m.plan:
-		err = m.print(e, result{json: preview, blocks: func(bool) []report.Block { return preview.Blocks() }}, nil)
+		err = m.print(e, result{json: preview, blocks: always(preview.Blocks)}, nil)
 	}
 	return set, err
 }

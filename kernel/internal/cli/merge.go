@@ -1,21 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"time"
+	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/kernel/internal/bundle"
-	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/merge"
-	"github.com/perfnb/perfnb/kernel/internal/version"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 )
-
-func init() { register(shell|lineMagic, mergeCommand) }
 
 func mergeCommand(e *env) *cobra.Command {
 	var out output
@@ -27,21 +21,13 @@ func mergeCommand(e *env) *cobra.Command {
 			"A row that several hosts measured is shown host by host, so whole runs can be joined too. Nothing is executed.\n\n" +
 			"Exit status: that of the verdict. With a shard missing it is never 0.",
 		Example: "  perfnb merge shard-* -o report\n  perfnb merge intel.zip arm.zip -o both",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("merge takes the bundles to join: folders or zips that -o wrote")
-			}
-			return nil
-		},
+		Args:    needArgs(1, math.MaxInt, "merge takes the bundles to join: folders or zips that -o wrote"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := out.check(); err != nil {
-				return err
-			}
 			merged, err := merge.Bundles(args, merge.Options{Target: out.dir, AllowChanged: allowChanged})
 			if err != nil {
 				return err
 			}
-			contents, err := mergedContents(merged, e.Args)
+			contents, err := merged.Contents(e.Args)
 			if err != nil {
 				return err
 			}
@@ -61,34 +47,6 @@ func mergeCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-func mergedContents(merged *merge.Merged, args []string) (c bundle.Contents, err error) {
-	first := merged.Sources[0]
-	if merged.Notebook != nil {
-		c, err = notebookContents(merged.Notebook, first.Manifest.Notebook)
-	} else {
-		c.Document = report.Generate(merged.Experiments[0].Options.Title, append(merged.Blocks, howToMergeAgain(merged, args)))
-		c.Document.Generator, c.Document.Date = version.Generator(), cmp.Or(first.Document.Date, time.Now().Format(time.DateOnly))
-	}
-	c.Params, c.Effort, c.Nested = first.Manifest.Params, first.Manifest.Effort, map[string]*bundle.Bundle{}
-	for i, source := range merged.Sources {
-		c.Nested[fmt.Sprint("hosts/", i+1)] = source
-	}
-	return c, err
-}
-
-func howToMergeAgain(merged *merge.Merged, args []string) report.Block {
-	block := howToReproduce(args)
-	script := ""
-	for i, source := range merged.Sources {
-		script += fmt.Sprintf("# host %d\nperfnb %s\n", i+1, call.Quote(source.Manifest.Command...))
-	}
-	pane := &block.Listing.Panes[0]
-	pane.Text = script + "# anywhere\n" + pane.Text
-	block.Caption = "Each host's own bundle is in the folder hosts. " +
-		"To check the report against its raw data without running anything, give its bundle to perfnb verify."
-	return block
-}
-
 func printMerged(e *env, out output, merged *merge.Merged, doc *report.Document) error {
 	r := result{blocks: func(bool) (blocks []report.Block) {
 		for _, a := range merged.Experiments {
@@ -100,7 +58,7 @@ func printMerged(e *env, out output, merged *merge.Merged, doc *report.Document)
 		return e.Show(doc.Blocks()...) // they carry the verdict and its data
 	}
 	if merged.Notebook == nil {
-		r.json = newComparisonJSON(merged.Experiments[0])
+		r.json = present.NewComparison(merged.Experiments[0])
 		return out.print(e, r, doc)
 	}
 	if !out.json && !out.markdown {
@@ -108,5 +66,5 @@ func printMerged(e *env, out output, merged *merge.Merged, doc *report.Document)
 			return err
 		}
 	}
-	return (&notebookRun{out: out}).conclude(e, doc)
+	return out.printVerdict(e, doc)
 }

@@ -11,9 +11,7 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/starter"
 )
 
-func init() { register(shell, newNew) }
-
-func newNew(e *env) *cobra.Command {
+func newCommand(e *env) *cobra.Command {
 	var options starter.Options
 	values := make([][]string, len(kind.All()))
 	cmd := &cobra.Command{

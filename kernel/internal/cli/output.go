@@ -7,14 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
-	"github.com/perfnb/perfnb/kernel/internal/version"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 )
 
 // output holds the flags that every measuring or analysing command takes.
@@ -24,7 +23,9 @@ type output struct {
 	keepPrivate    bool
 }
 
+// addFlags also has the flags checked before the command runs.
 func (o *output) addFlags(cmd *cobra.Command) {
+	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
 	o.addBundleFlags(cmd)
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the results as JSON")
 	cmd.Flags().BoolVar(&o.markdown, "markdown", false, "print the results as Markdown that fits a pull-request comment")
@@ -39,7 +40,7 @@ func (o *output) addBundleFlags(cmd *cobra.Command) {
 	call.Mark(cmd.Flags(), call.Output, "output", "keep-private")
 }
 
-// check refuses flags that could not be honoured. Call it before any slow work.
+// check refuses flags that could not be honoured.
 func (o *output) check() error {
 	if o.json && o.markdown {
 		return errors.New("--json and --markdown both use standard output; choose one, or use -o, which writes both")
@@ -60,15 +61,17 @@ type result struct {
 	json any
 }
 
+// always adapts blocks that are the same for a terminal as for a page.
+func always(blocks func() []report.Block) func(complete bool) []report.Block {
+	return func(bool) []report.Block { return blocks() }
+}
+
 // deliver prints a result and writes its bundle, as the flags ask.
 func (o *output) deliver(ctx context.Context, e *env, r result) error {
 	o = cmp.Or(e.rerunTo, o)
-	if err := o.check(); err != nil {
-		return err
-	}
 	var doc *report.Document
 	if o.dir != "" || o.markdown {
-		doc = generate(r.title, append(slices.Clip(r.blocks(true)), howToReproduce(e.Args)))
+		doc = present.Document(r.title, append(slices.Clip(r.blocks(true)), present.HowToReproduce(e.Args)))
 	}
 	err := o.print(e, r, doc)
 	if e.InNotebook && (o.json || o.markdown) {
@@ -88,10 +91,8 @@ func (o *output) deliver(ctx context.Context, e *env, r result) error {
 // an error, so that a CI job has something to show, and an earlier run's report
 // cannot pass for this one's. It returns the error.
 func (o *output) deliverFailure(ctx context.Context, e *env, title string, failure error) error {
-	if o = cmp.Or(e.rerunTo, o); o.check() != nil {
-		return failure
-	}
-	doc := generate(title, nil)
+	o = cmp.Or(e.rerunTo, o)
+	doc := present.Document(title, nil)
 	if doc.Failure = failure.Error(); ctx.Err() != nil {
 		doc.Failure = "interrupted"
 	}
@@ -102,12 +103,6 @@ func (o *output) deliverFailure(ctx context.Context, e *env, title string, failu
 		failure = errors.Join(failure, o.writeBundle(context.WithoutCancel(ctx), e, bundle.Contents{Document: doc}))
 	}
 	return failure
-}
-
-func generate(title string, blocks []report.Block) *report.Document {
-	doc := report.Generate(title, blocks)
-	doc.Generator, doc.Date = version.Generator(), time.Now().Format(time.DateOnly)
-	return doc
 }
 
 func hasVerdict(b report.Block) bool { return b.Scorecard != nil && b.Scorecard.Verdict != "" }
@@ -125,6 +120,20 @@ func (o *output) print(e *env, r result, doc *report.Document) error {
 	return e.Show(r.blocks(e.InNotebook)...)
 }
 
+// printVerdict prints what a whole notebook found.
+func (o *output) printVerdict(e *env, doc *report.Document) (err error) {
+	switch verdict, finding := doc.Verdict(); {
+	case o.json || o.markdown:
+		err = o.print(e, result{json: bundle.Summary(doc)}, doc)
+	case doc.Failure != "":
+	case verdict == "":
+		_, err = fmt.Fprintln(e.Stdout, "No verdict: the notebook states no hypotheses, or only exploratory ones.")
+	default:
+		_, err = fmt.Fprintf(e.Stdout, "Verdict: %s. %s\n", verdict, finding)
+	}
+	return err
+}
+
 // writeBundle adds the command line and the flags to c, writes it where -o
 // says, and tells the user what to open.
 func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) error {
@@ -138,14 +147,4 @@ func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) err
 	}
 	c.Say("Report written. Open " + bundle.Page(o.dir))
 	return nil
-}
-
-func howToReproduce(args []string) report.Block {
-	return report.Block{
-		Section: report.SectionReproduce,
-		Caption: "Run this where the report was made, or with the same files. " +
-			"To check the report against its raw data without running anything, give its bundle to perfnb verify. " +
-			"To measure it again and compare the results, give it to perfnb reproduce.",
-		Listing: &report.Listing{Panes: []report.Pane{{Language: "sh", Text: "perfnb " + call.Quote(args...)}}},
-	}
 }

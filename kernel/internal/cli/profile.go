@@ -17,12 +17,10 @@ import (
 	"github.com/perfnb/perfnb/runners/profile"
 )
 
-func init() { register(shell|lineMagic, profileCommand) }
-
 // profileFlags holds the flags of perfnb profile.
 type profileFlags struct {
 	output
-	recorder
+	recordFlags
 	view       hotspots.Options
 	operations []float64
 	save       string
@@ -55,7 +53,7 @@ func profileCommand(e *env) *cobra.Command {
 	flags.Lookup("ops").DefValue = ""
 	flags.StringVar(&f.save, "save", "", "write the profile to this `file`, ending in .pprof or .collapsed")
 	flags.BoolVar(&f.list, "list", false, "list your running JVMs")
-	f.recorder.addFlags(flags)
+	f.recordFlags.addFlags(flags)
 	f.output.addFlags(cmd)
 	call.Mark(flags, call.Output, "save", "keep")
 	call.Mark(flags, call.Unrepeatable, "pid")
@@ -109,7 +107,7 @@ func (f *profileFlags) checkFlags(source profileSource, args []string) error {
 		return errors.New("--list writes no report and no profile")
 	}
 	if f.save != "" {
-		if source == fromFiles && sameProfile(args[0], f.save) {
+		if source == fromFiles && sameFile(args[0], f.save) {
 			return fmt.Errorf("--save would replace %s itself; choose another name", args[0])
 		}
 		if err := formats.CheckTarget(f.save); err != nil {
@@ -119,16 +117,16 @@ func (f *profileFlags) checkFlags(source profileSource, args []string) error {
 	if f.view.Kind == hotspots.Allocation {
 		f.recording.Allocations = true
 	}
-	return f.check()
+	return nil
 }
 
-func sameProfile(a, b string) bool {
+func sameFile(a, b string) bool {
 	first, _ := os.Stat(a) // What does not exist is the same as nothing.
 	second, _ := os.Stat(b)
 	return os.SameFile(first, second)
 }
 
-// setOperations gives the profile at a position the count that --ops has for it.
+// setOperations applies --ops to the base, at position 0, or to the head.
 func (f *profileFlags) setOperations(p *hotspots.Profile, position int) {
 	if len(f.operations) > 0 {
 		for i := range p.Processes {
@@ -182,6 +180,6 @@ func (f *profileFlags) difference(ctx context.Context, e *env, paths []string) e
 	return f.deliver(ctx, e, result{
 		title:  fmt.Sprintf("Profile of %s against %s", sides[1].Name, sides[0].Name),
 		json:   difference,
-		blocks: func(bool) []report.Block { return difference.Blocks() },
+		blocks: always(difference.Blocks),
 	})
 }

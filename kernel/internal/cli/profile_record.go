@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/internal/stacks"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/process"
 	"github.com/perfnb/perfnb/runners/profile"
@@ -31,15 +30,15 @@ const (
 	fromList    profileSource = "--list"
 )
 
-// recorder holds the flags with which perfnb profile records.
-type recorder struct {
+// recordFlags holds the flags with which perfnb profile records.
+type recordFlags struct {
 	recording profile.Options
 	benchmark profile.Benchmark
 	pid       int
 	duration  time.Duration
 }
 
-func (r *recorder) addFlags(flags *pflag.FlagSet) {
+func (r *recordFlags) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&r.pid, "pid", 0, "record the running JVM with this process `id`")
 	flags.StringVar(&r.benchmark.Package, "go", "", "record the benchmarks of this Go `package`")
 	flags.StringVar(&r.benchmark.Bench, "bench", "", "record only the Go benchmarks that match this `regexp`")
@@ -53,8 +52,8 @@ func (r *recorder) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&r.recording.Keep, "keep", "", "leave the recorder's own files in this `folder`")
 }
 
-// recorderFlags says which sources each flag applies to.
-var recorderFlags = map[string][]profileSource{
+// flagSources says which sources each flag applies to.
+var flagSources = map[string][]profileSource{
 	"bench": {fromGo}, "for": {fromJVM, fromGo},
 	"alloc": {fromCommand, fromJVM, fromGo}, "keep": {fromCommand, fromJVM, fromGo},
 	"period": {fromCommand, fromJVM, fromFiles}, "delay": {fromCommand, fromJVM}, "depth": {fromCommand, fromJVM},
@@ -76,14 +75,14 @@ func (f *profileFlags) source(cmd *cobra.Command, args []string) (source profile
 		return "", fmt.Errorf("give one profile or two, or --pid PID, or --go PKG, or -- and a command; see `%s --help`", cmd.CommandPath())
 	}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if sources, ok := recorderFlags[flag.Name]; ok && !slices.Contains(sources, source) {
+		if sources, ok := flagSources[flag.Name]; ok && !slices.Contains(sources, source) {
 			err = fmt.Errorf("--%s does not apply to %s; see `%s --help`", flag.Name, source, cmd.CommandPath())
 		}
 	})
 	return source, err
 }
 
-func (r *recorder) read(ctx context.Context, path string) (*profile.Recording, error) {
+func (r *recordFlags) read(ctx context.Context, path string) (*profile.Recording, error) {
 	recording, err := profile.Read(ctx, path)
 	if err == nil && r.recording.Period != 0 {
 		recording.Profile, err = stacks.WithPeriod(recording.Profile, r.recording.Period)
@@ -92,7 +91,7 @@ func (r *recorder) read(ctx context.Context, path string) (*profile.Recording, e
 }
 
 // obtain reads or records one profile.
-func (r *recorder) obtain(ctx context.Context, e *env, source profileSource, args []string) (*profile.Recording, error) {
+func (r *recordFlags) obtain(ctx context.Context, e *env, source profileSource, args []string) (*profile.Recording, error) {
 	if source == fromFiles {
 		return r.read(ctx, args[0])
 	}
@@ -118,51 +117,12 @@ func (f *profileFlags) listJVMs(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	type entry struct {
-		PID       int     `json:"pid"`
-		StartedBy int     `json:"started_by,omitempty"`
-		Main      string  `json:"main"`
-		Args      string  `json:"args,omitempty"`
-		Java      string  `json:"java,omitempty"`
-		Dir       string  `json:"dir,omitempty"`
-		Age       float64 `json:"age_seconds"`
-		CPU       float64 `json:"cpu_seconds"`
-	}
-	entries := []entry{}
-	table := &report.Table{Columns: []report.Column{
-		{Title: "pid", Numeric: true}, {Title: "program"}, {Title: "folder"}, {Title: "JDK"},
-		{Title: "age", Numeric: true}, {Title: "CPU", Numeric: true}, {Title: "started by"},
-	}}
-	for _, j := range jvms {
-		// Arguments may be secret, and a cell's output goes into reports.
-		if e.InNotebook {
-			j.Args = ""
+	// Arguments may be secret, and a cell's output goes into reports.
+	if e.InNotebook {
+		for i := range jvms {
+			jvms[i].Args = ""
 		}
-		entries = append(entries, entry{j.PID, j.StartedBy, j.Main, j.Args, j.Java, j.Dir, j.Age.Seconds(), j.CPU.Seconds()})
-		var parent string
-		if j.StartedBy != 0 {
-			parent = strconv.Itoa(j.StartedBy)
-		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Value(float64(j.PID), strconv.Itoa(j.PID)), report.Text(fmt.Sprintf("%s %.60s", lastElement(j.Main), j.Args)),
-			report.Text(lastElement(j.Dir)), report.Text(lastElement(j.Java)),
-			report.Value(j.Age.Seconds(), j.Age.String()), report.Value(j.CPU.Seconds(), j.CPU.String()), report.Text(parent),
-		})
 	}
-	block := report.Block{
-		Title: "Running JVMs", Table: table,
-		Caption: "Where one JVM started another, as Leiningen, Maven and Gradle do, your program is usually the second. Record it with --pid.",
-	}
-	if len(jvms) == 0 {
-		block = report.Block{Prose: &report.Prose{Paragraphs: []string{"You have no JVM running here."}}}
-	}
-	return f.deliver(ctx, e, result{json: map[string]any{"jvms": entries}, blocks: func(bool) []report.Block { return []report.Block{block} }})
-}
-
-// lastElement shortens a path to its end, and leaves "" as it is.
-func lastElement(path string) string {
-	if path == "" {
-		return ""
-	}
-	return filepath.Base(path)
+	block, json := present.JVMs(jvms)
+	return f.deliver(ctx, e, result{json: json, blocks: func(bool) []report.Block { return []report.Block{block} }})
 }

@@ -16,11 +16,10 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 	"github.com/perfnb/perfnb/kernel/internal/rerun"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
-
-func init() { register(shell, reproduceCommand) }
 
 // reproduction holds the flags of perfnb reproduce.
 type reproduction struct {
@@ -158,7 +157,7 @@ func (r *reproduction) deliver(ctx context.Context, e *env, original, again *bun
 	if err != nil {
 		return err
 	}
-	doc := report.Generate(found.Title(), append(blocks, howToReproduce(e.Args)))
+	doc := report.Generate(found.Title(), append(blocks, present.HowToReproduce(e.Args)))
 	doc.Generator, doc.Date = version.Generator(), started.Format(time.DateOnly)
 	if failure := again.Document.Failure; failure != "" {
 		doc.Failure = "in the rerun, " + failure

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 	"github.com/perfnb/perfnb/kernel/internal/rerun"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
@@ -86,5 +87,5 @@ func (x *execution) runOneOff(ctx context.Context, e *env) error {
 	if err != nil {
 		return x.out.deliverFailure(ctx, e, experiment.Title, err)
 	}
-	return (&judgeFlags{more: warmupBlocks(experiment.Harness, set)}).conclude(ctx, e, set, experiment.Questions())
+	return (&judgeFlags{more: present.WarmupBlocks(experiment.Harness, set)}).conclude(ctx, e, set, experiment.Questions())
 }

@@ -1,5 +1,5 @@
-// Package cli defines perfnb's commands. Each is a thin layer over the Go API
-// and serves both as a shell command and as a notebook magic.
+// Package cli defines perfnb's commands. It holds their flags, the checks of those,
+// and the calls that they make. One definition serves as a shell command and as a magic.
 package cli
 
 import (
@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
+	"github.com/perfnb/perfnb/kernel/internal/version"
 )
 
 // Exit statuses, as the command-line contract fixes them.
@@ -32,18 +35,6 @@ const (
 	cellMagic                   // %%NAME, with the rest of the cell in env.Body
 )
 
-type registration struct {
-	scope scope
-	build func(*env) *cobra.Command
-}
-
-// commands is filled by the init function of each command's file.
-var commands []registration
-
-func register(where scope, build func(*env) *cobra.Command) {
-	commands = append(commands, registration{where, build})
-}
-
 // newRoot returns the commands of a scope. Flags hold state, so each
 // invocation needs a tree of its own.
 func newRoot(e *env, where scope) *cobra.Command {
@@ -56,17 +47,24 @@ func newRoot(e *env, where scope) *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetIn(e.Stdin)
 	root.SetOut(e.Stdout)
 	root.SetErr(e.Stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	for _, c := range commands {
-		if c.scope&where != 0 {
-			root.AddCommand(c.build(e))
+	add := func(in scope, commands ...func(*env) *cobra.Command) {
+		for _, build := range commands {
+			if in&where != 0 {
+				root.AddCommand(build(e))
+			}
 		}
 	}
+	add(shell, exportCommand, installCommand, kernelCommand, labCommand, newCommand, reproduceCommand, runCommand)
+	add(shell|lineMagic, abCommand, compareCommand, doctorCommand, heapCommand, listCommand, mergeCommand,
+		profileCommand, removeCommand, showCommand, verifyCommand, versionCommand)
+	add(shell|lineMagic|cellMagic, warmupCommand)
+	add(lineMagic, exportMagic)
+	add(cellMagic, benchCommand, hypothesesCommand, paramsCommand)
 	if e.Settings.Rerun == nil { // the first release's bundles may repeat a flag
 		refuseRepeats(root)
 	}
@@ -100,4 +98,17 @@ func Main(ctx context.Context, args []string) int {
 		return statusInconclusive
 	}
 	return statusDone
+}
+
+func versionCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of perfnb and of gonb, which runs Go cells",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintf(e.Stdout, "%s (%s %s/%s, gonb %s)\n",
+				version.Generator(), runtime.Version(), runtime.GOOS, runtime.GOARCH, library.Version(library.GonbModule))
+			return err
+		},
+	}
 }

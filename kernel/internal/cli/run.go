@@ -5,18 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/kernel/internal/bundle"
-	"github.com/perfnb/perfnb/kernel/internal/cellparse"
+	"github.com/perfnb/perfnb/kernel/internal/executed"
 	"github.com/perfnb/perfnb/kernel/internal/headless"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
@@ -24,8 +21,6 @@ import (
 	"github.com/perfnb/perfnb/notebooks"
 	"github.com/perfnb/perfnb/runners"
 )
-
-func init() { register(shell, runCommand) }
 
 // notebookRun is one headless run of a notebook.
 type notebookRun struct {
@@ -52,19 +47,14 @@ func runCommand(e *env) *cobra.Command {
 		Long: "Execute a notebook without Jupyter or Python, and write its report to NAME-report, or where -o says.\n" +
 			"A file's cells run in its own folder. Everything is measured afresh unless --reuse or --resume is given.\n\n" +
 			"NOTEBOOK is an .ipynb file, or one of those bundled: " + strings.Join(notebooks.Names(), ", ") + ".",
-		Example: "  perfnb run quickstart\n  perfnb run study.ipynb -p size=4096 --effort thorough -o study-4096",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("run takes one notebook: an .ipynb file, or one of %s", strings.Join(notebooks.Names(), ", "))
-			}
-			return nil
-		},
+		Example:           "  perfnb run quickstart\n  perfnb run study.ipynb -p size=4096 --effort thorough -o study-4096",
+		Args:              needArgs(1, 1, "run takes one notebook: an .ipynb file, or one of "+strings.Join(notebooks.Names(), ", ")),
 		ValidArgsFunction: cobra.FixedCompletions(notebooks.Names(), cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if r.params, err = splitParams(params); err != nil {
 				return err
 			}
-			if err := r.open(args[0]); err != nil {
+			if r.notebook, r.name, r.dir, err = headless.Open(args[0]); err != nil {
 				return err
 			}
 			return r.run(cmd.Context(), e)
@@ -91,53 +81,12 @@ func splitParams(pairs []string) (map[string]string, error) {
 	return params, nil
 }
 
-// open reads a notebook file, or else a bundled notebook. A bare name always
-// means the bundled one if there is one, whatever files lie about.
-func (r *notebookRun) open(name string) (err error) {
-	if data, ok := notebooks.Read(name); ok {
-		r.name, r.dir = name, "."
-		r.notebook, err = ipynb.Parse(name, data)
-		return err
-	}
-	for _, path := range []string{name, name + ".ipynb"} {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			r.name, r.dir = path, filepath.Dir(path)
-			if !info.Mode().IsRegular() {
-				r.dir = "." // a pipe
-			}
-			r.notebook, err = ipynb.Read(path)
-			return err
-		}
-	}
-	return fmt.Errorf("there is no notebook file %s; give an .ipynb file, or one of those bundled: %s", name, strings.Join(notebooks.Names(), ", "))
-}
-
 // check refuses a run that could not succeed, before anything is measured.
 func (r *notebookRun) check() error {
 	if r.reuse && r.resume {
 		return errors.New("--reuse measures nothing and --resume measures what is left; choose one")
 	}
-	if language := r.notebook.Language(); language != "" && !strings.EqualFold(language, "go") {
-		return fmt.Errorf("%s is a %s notebook; perfnb runs Go, so open it in Jupyter and choose the kernel %q", r.name, language, ipynb.DisplayName)
-	}
-	var declared []string
-	for i, cell := range r.notebook.Cells {
-		if magic, body := cellparse.CellMagic(string(cell.Source)); cell.Type == ipynb.CodeCell && magic == "%%params" {
-			params, err := cellparse.Params(body)
-			if err != nil {
-				return fmt.Errorf("%s: cell %d, %w", r.name, i+1, err)
-			}
-			for _, p := range params {
-				declared = append(declared, p.Name)
-			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.params)) {
-		if !slices.Contains(declared, name) {
-			return fmt.Errorf("%s has no parameter %q; its %%%%params cells declare: %s", r.name, name, cmp.Or(strings.Join(declared, ", "), "nothing"))
-		}
-	}
-	return r.out.check()
+	return cmp.Or(headless.Check(r.notebook, r.name, r.params), r.out.check())
 }
 
 // run executes the notebook and writes its bundle, even if a cell fails.
@@ -154,12 +103,18 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	if r.rerun == nil {
 		commands.settings.Store = filepath.Join(r.dir, settings.StoreName)
 	}
-	failure := inFolder(r.dir, func() error { return r.execute(ctx, e, commands) })
+	terminal := headless.Terminal{Stdout: e.Stdout, Stderr: e.Stderr, Show: e.Show, Progress: e.Progress}
+	if r.out.json || r.out.markdown {
+		terminal.Stdout, terminal.Show = e.Stderr, func(...report.Block) error { return nil }
+	}
+	failure := inFolder(r.dir, func() error {
+		return headless.Execute(ctx, r.notebook, session.Options{Settings: commands.settings, Commands: commands}, terminal)
+	})
 	if stopped := (*headless.Error)(nil); failure != nil && !errors.As(failure, &stopped) {
 		return failure
 	}
 	r.notebook.SetKernel()
-	contents, err := notebookContents(r.notebook, r.name)
+	contents, err := executed.New(r.notebook, r.name)
 	if err != nil {
 		return err
 	}
@@ -168,7 +123,7 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 
 	// After Ctrl-C the cells that did finish are still saved.
 	ctx = context.WithoutCancel(ctx)
-	errs := []error{r.conclude(e, contents.Document)}
+	errs := []error{r.out.printVerdict(e, contents.Document)}
 	if failure != nil {
 		commands.exports = outdated(commands.exports)
 		errs = append(errs, fmt.Errorf("%s: %w", r.name, failure))
@@ -176,12 +131,12 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 		errs = append(errs, fmt.Errorf("%s: %s", r.name, problem))
 	}
 	for _, out := range append(commands.exports, r.out) {
-		errs = append(errs, out.writeBundle(ctx, e, contents))
+		errs = append(errs, out.writeBundle(ctx, e, contents.Contents))
 	}
 	return errors.Join(errs...)
 }
 
-// inFolder does some work in a folder, and then returns from it.
+// inFolder calls work with dir as the working folder, and then changes back.
 func inFolder(dir string, work func() error) error {
 	origin, err := os.Getwd()
 	if err == nil {
@@ -191,33 +146,4 @@ func inFolder(dir string, work func() error) error {
 		return err
 	}
 	return errors.Join(work(), os.Chdir(origin))
-}
-
-func (r *notebookRun) execute(ctx context.Context, e *env, commands *magics) error {
-	s, err := session.New(session.Options{Settings: commands.settings, Commands: commands})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	terminal := headless.Terminal{Stdout: e.Stdout, Stderr: e.Stderr, Show: e.Show, Progress: e.Progress}
-	if r.out.json || r.out.markdown {
-		terminal.Stdout, terminal.Show = e.Stderr, func(...report.Block) error { return nil }
-	}
-	return headless.Execute(ctx, r.notebook, s, terminal)
-}
-
-// conclude prints what the whole notebook found.
-func (r *notebookRun) conclude(e *env, doc *report.Document) error {
-	if r.out.json || r.out.markdown {
-		return r.out.print(e, result{json: bundle.Summary(doc)}, doc)
-	}
-	var err error
-	switch verdict, finding := doc.Verdict(); {
-	case doc.Failure != "":
-	case verdict == "":
-		_, err = fmt.Fprintln(e.Stdout, "No verdict: the notebook states no hypotheses, or only exploratory ones.")
-	default:
-		_, err = fmt.Fprintf(e.Stdout, "Verdict: %s. %s\n", verdict, finding)
-	}
-	return err
 }

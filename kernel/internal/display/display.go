@@ -1,4 +1,5 @@
-// Package display turns blocks and progress into the outputs of a notebook's cells.
+// Package display shows blocks and progress, as the outputs of a notebook's cells
+// or in a terminal.
 package display
 
 import (
@@ -30,7 +31,7 @@ func Block(block report.Block) (ipynb.Output, error) {
 	if block.Chart != nil && plain.Len() == 0 {
 		plain.WriteString(strings.TrimSpace("[chart] " + block.Title))
 	}
-	output := forms(fragment, strings.TrimRight(plain.String(), "\n"))
+	output := newOutput(fragment, strings.TrimRight(plain.String(), "\n"))
 	output.Data[report.MIMEType] = data
 	return output, nil
 }
@@ -45,12 +46,12 @@ func Note(remark string) ipynb.Output {
 
 // Aside returns an output that reports leave out.
 func Aside(fragment, plain string) ipynb.Output {
-	output := forms(fragment, plain)
+	output := newOutput(fragment, plain)
 	output.Metadata[ipynb.AsideKey] = true
 	return output
 }
 
-func forms(fragment, plain string) ipynb.Output {
+func newOutput(fragment, plain string) ipynb.Output {
 	output := ipynb.Output{Type: ipynb.DisplayOutput, Data: ipynb.Data{}, Metadata: map[string]any{}}
 	output.Data.SetText("text/html", fragment)
 	output.Data.SetText("text/plain", plain)

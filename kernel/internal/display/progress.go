@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// mostRows bounds what a browser must draw while a process is being timed.
-	mostRows = 12
-	// axisWidth is that of each row's drawing, less axisInset at either end.
+	// maxRows bounds what a browser must draw while a process is being timed.
+	maxRows = 12
+	// axisWidth is the width of each row's axis, which has a gap of axisInset at either end.
 	axisWidth, axisInset = 232, 4
 )
 
@@ -30,7 +30,7 @@ var (
 
 // Meter draws the successive snapshots of one experiment.
 type Meter struct {
-	// results is the latest that a snapshot had.
+	// results is from the latest snapshot that had any.
 	results *report.Results
 	// low and high bound the axis, in logarithms. It never shrinks, so that the
 	// intervals can be seen to narrow.
@@ -86,7 +86,7 @@ func Unfinished(output ipynb.Output) bool {
 }
 
 func (m *Meter) plot(view *progressView) {
-	rows := m.results.Rows[:min(len(m.results.Rows), mostRows)]
+	rows := m.results.Rows[:min(len(m.results.Rows), maxRows)]
 	margin := math.Log1p(m.results.Margin)
 	reach := max(3*margin, 0.05)
 	m.low, m.high = min(m.low, -reach), max(m.high, reach)
@@ -137,16 +137,22 @@ func describe(p runners.Progress) string {
 	case p.Done && p.Rounds > 0 && p.Elapsed > 0:
 		parts = append(parts, report.Plural(p.Rounds, "round")+" in "+p.Elapsed.Round(100*time.Millisecond).String())
 	case !p.Done && (p.Rounds > 0 || p.Remaining > 0):
-		parts = append(parts, report.Plural(p.Rounds, "round"))
-		if p.Remaining > 0 {
-			parts = append(parts, "at most "+max(p.Remaining.Round(time.Second), time.Second).String()+" left")
-		}
-		if p.Open > 0 {
-			parts = append(parts, report.Plural(p.Open, "row")+" undecided")
-		}
+		parts = append(parts, countRounds(p))
 	}
 	if p.Message != "" {
 		parts = append(parts, p.Message)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// countRounds states a running experiment's rounds, its time left and its undecided rows.
+func countRounds(p runners.Progress) string {
+	text := report.Plural(p.Rounds, "round")
+	if p.Remaining > 0 {
+		text += ", at most " + max(p.Remaining.Round(time.Second), time.Second).String() + " left"
+	}
+	if p.Open > 0 {
+		text += ", " + report.Plural(p.Open, "row") + " undecided"
+	}
+	return text
 }

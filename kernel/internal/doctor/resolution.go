@@ -24,7 +24,7 @@ type Resolution struct {
 	Effects []Effect `json:"effects"`
 }
 
-// Effect is the interval's reach, as a fraction, after so many rounds.
+// Effect is the smallest effect, as a fraction, that a number of rounds can show.
 type Effect struct {
 	Rounds int     `json:"rounds"`
 	Effect float64 `json:"effect"`
@@ -42,10 +42,10 @@ func Probe() error {
 	return nil
 }
 
-// twins is a harness that runs one command on both arms.
-type twins []string
+// sameCommand is a harness that runs one command on both arms.
+type sameCommand []string
 
-func (t twins) Build(context.Context, runners.Workspace) (*runners.Suite, error) {
+func (t sameCommand) Build(context.Context, runners.Workspace) (*runners.Suite, error) {
 	return &runners.Suite{
 		Arms: []measure.Arm{{Name: "base"}, {Name: "head"}},
 		Rows: []measure.ID{{Name: "identical work"}},
@@ -56,9 +56,9 @@ func (t twins) Build(context.Context, runners.Workspace) (*runners.Suite, error)
 	}, nil
 }
 
-// Resolve measures a command that calls [Probe] against itself.
-func Resolve(ctx context.Context, probe []string, progress func(runners.Progress)) (Resolution, error) {
-	set, err := runners.Run(ctx, runners.Experiment{Name: "doctor", Harness: twins(probe), Rounds: probeRounds}, runners.Options{Progress: progress})
+// measureResolution measures a command that calls [Probe] against itself.
+func measureResolution(ctx context.Context, probe []string, progress func(runners.Progress)) (Resolution, error) {
+	set, err := runners.Run(ctx, runners.Experiment{Name: "doctor", Harness: sameCommand(probe), Rounds: probeRounds}, runners.Options{Progress: progress})
 	if err != nil {
 		return Resolution{}, err
 	}

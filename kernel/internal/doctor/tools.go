@@ -20,7 +20,7 @@ type Tool struct {
 	Version string `json:"version"`
 }
 
-// commonTools serve no one kind of benchmark.
+// commonTools are those that belong to no particular kind of benchmark.
 var commonTools = []kind.Tool{
 	{Name: "git", Use: "ab --git", Remedy: "install git", VersionCommand: []string{"git", "--version"}},
 	{Name: "Node.js", Use: "JavaScript workloads", Remedy: "install Node.js", VersionCommand: []string{"node", "--version"}},
@@ -30,24 +30,24 @@ var commonTools = []kind.Tool{
 
 var versionPattern = regexp.MustCompile(`\d+(\.\d+)*`)
 
-// Tools asks each tool for its version.
-func Tools(ctx context.Context) []Tool {
+// findTools asks each tool for its version.
+func findTools(ctx context.Context) []Tool {
 	var needed []kind.Tool
 	for _, k := range kind.All() {
 		needed = append(needed, k.Tools...)
 	}
 	needed = append(needed, commonTools...)
 	tools := make([]Tool, len(needed))
-	var asking sync.WaitGroup
+	var group sync.WaitGroup
 	for i := range tools {
 		tools[i].Tool = needed[i]
-		asking.Go(func() {
-			var said bytes.Buffer
-			if _, err := process.Run(ctx, process.Command{Args: needed[i].VersionCommand, Stdout: &said, Timeout: time.Minute}); err == nil {
-				tools[i].Version = versionPattern.FindString(ansi.Strip(said.String())) // Maven colours even in batch mode
+		group.Go(func() {
+			var output bytes.Buffer
+			if _, err := process.Run(ctx, process.Command{Args: needed[i].VersionCommand, Stdout: &output, Timeout: time.Minute}); err == nil {
+				tools[i].Version = versionPattern.FindString(ansi.Strip(output.String())) // Maven colours even in batch mode
 			}
 		})
 	}
-	asking.Wait()
+	group.Wait()
 	return tools
 }

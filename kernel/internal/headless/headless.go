@@ -39,13 +39,18 @@ func (e *Error) Error() string {
 
 // Execute runs the code cells in order, replacing their outputs. It stops at
 // the first that fails and returns an [*Error]; later cells have no outputs.
-func Execute(ctx context.Context, notebook *ipynb.Notebook, s *session.Session, terminal Terminal) error {
+func Execute(ctx context.Context, notebook *ipynb.Notebook, options session.Options, terminal Terminal) error {
+	s, err := session.New(options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
 	var runnable []int
 	for i := range notebook.Cells {
 		cell := &notebook.Cells[i]
 		cell.Count, cell.Outputs = 0, nil
 		delete(cell.Metadata, "execution") // the times of an earlier run
-		if cell.Type == ipynb.CodeCell && strings.TrimSpace(string(cell.Source)) != "" {
+		if cell.HasCode() {
 			runnable = append(runnable, i)
 		}
 	}
@@ -53,7 +58,7 @@ func Execute(ctx context.Context, notebook *ipynb.Notebook, s *session.Session, 
 	for n, i := range runnable {
 		r.cell, r.clearing = &notebook.Cells[i], false
 		r.cell.Count = n + 1
-		fmt.Fprintf(terminal.Stderr, "[%d/%d] %s\n", r.cell.Count, len(runnable), gist(string(r.cell.Source)))
+		fmt.Fprintf(terminal.Stderr, "[%d/%d] %s\n", r.cell.Count, len(runnable), headline(string(r.cell.Source)))
 		failure := s.Execute(ctx, string(r.cell.Source), true, r)
 		r.flush()
 		if failure != nil {
@@ -82,17 +87,17 @@ func announceExports(ctx context.Context, cells []ipynb.Cell, s *session.Session
 	}
 }
 
-// gist returns the first line of a cell that tells it from others.
-func gist(source string) string {
-	const longest = 70
+// headline returns the first line of a cell that tells it from others.
+func headline(source string) string {
+	const maxRunes = 70
 	for line := range strings.Lines(source) {
 		words := strings.Fields(line)
 		if len(words) == 0 || words[0] == "%%" || words[0] == "import" || strings.HasPrefix(words[0], `"`) || words[0] == ")" {
 			continue
 		}
 		text := []rune(strings.Join(words, " "))
-		if len(text) > longest {
-			text = append(text[:longest-1], '…')
+		if len(text) > maxRunes {
+			text = append(text[:maxRunes-1], '…')
 		}
 		return string(text)
 	}

@@ -7,7 +7,6 @@ import (
 	"html"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/yuin/goldmark"
 
@@ -47,7 +46,6 @@ func (n *Notebook) Document() *report.Document {
 			}
 		}
 	}
-	doc.Date = measuredOn(doc.Blocks())
 	return doc
 }
 
@@ -116,21 +114,4 @@ func plain(text string) string {
 		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
 	}
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
-}
-
-// measuredOn returns the day on which the latest experiment began, if any did.
-func measuredOn(blocks []report.Block) (day string) {
-	for _, block := range blocks {
-		var raw struct {
-			Set struct {
-				Design struct {
-					Started time.Time `json:"started"`
-				} `json:"design"`
-			} `json:"set"`
-		}
-		if block.Raw != nil && json.Unmarshal(block.Raw.Data, &raw) == nil && !raw.Set.Design.Started.IsZero() {
-			day = max(day, raw.Set.Design.Started.Format(time.DateOnly))
-		}
-	}
-	return day
 }

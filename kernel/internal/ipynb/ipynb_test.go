@@ -130,11 +130,3 @@ func TestTheTitleIsTheHeadingsWords(t *testing.T) {
 		t.Errorf("the stem is %q", got)
 	}
 }
-
-func TestAReportBearsTheDayOfItsMeasurements(t *testing.T) {
-	const output = `{"output_type": "display_data", "data": {"application/vnd.perfnb+json":
-		{"raw": {"format": "measurements", "data": {"set": {"design": {"started": "2021-03-04T10:00:00Z"}}}}}}},`
-	if got := parse(t, strings.Replace(executed, `"outputs": [`, `"outputs": [`+output, 1)).Document().Date; got != "2021-03-04" {
-		t.Errorf("the date is %q", got)
-	}
-}

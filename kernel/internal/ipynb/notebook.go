@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -25,7 +26,7 @@ const DisplayName = "Go (perfnb)"
 const (
 	formatMajor = 4
 	formatMinor = 5 // the first with cell ids
-	sizeLimit   = 512 << 20
+	maxSize     = 512 << 20
 )
 
 // Notebook is the content of an .ipynb file.
@@ -54,6 +55,9 @@ type Cell struct {
 	Outputs []Output `json:"outputs"`
 }
 
+// HasCode reports whether the cell is a code cell that is not blank.
+func (c Cell) HasCode() bool { return c.Type == CodeCell && strings.TrimSpace(string(c.Source)) != "" }
+
 // Text is a string that a file may hold as a list of lines.
 type Text string
 
@@ -69,13 +73,7 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 }
 
 // lines splits the text as Jupyter does, so that files differ line by line.
-func (t Text) lines() []string {
-	lines := []string{}
-	for line := range strings.Lines(string(t)) {
-		lines = append(lines, line)
-	}
-	return lines
-}
+func (t Text) lines() []string { return slices.AppendSeq([]string{}, strings.Lines(string(t))) }
 
 // New returns a notebook for the perfnb kernel.
 func New(cells ...Cell) *Notebook {
@@ -122,15 +120,15 @@ func Read(path string) (*Notebook, error) {
 		return nil, err
 	}
 	defer file.Close()
-	tooLarge := fmt.Errorf("%s is larger than %d MiB; clear its outputs and save it again", path, sizeLimit>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > sizeLimit {
+	tooLarge := fmt.Errorf("%s is larger than %d MiB; clear its outputs and save it again", path, maxSize>>20)
+	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
 		return nil, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(file, sizeLimit+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	switch {
 	case err != nil:
 		return nil, err
-	case len(data) > sizeLimit:
+	case len(data) > maxSize:
 		return nil, tooLarge
 	}
 	return Parse(path, data)

@@ -21,12 +21,12 @@ import (
 type Merged struct {
 	// Sources holds host 1's bundle first.
 	Sources []*bundle.Bundle
-	// Experiments holds at least one.
+	// Experiments is never empty.
 	Experiments []*assess.Assessment
 	// Notebook is the hosts' notebook with its outputs joined. If they ran a
-	// command it is nil, and Blocks is the report.
+	// command it is nil, and blocks is the report.
 	Notebook *ipynb.Notebook
-	Blocks   []report.Block
+	blocks   []report.Block
 }
 
 // Incomplete reports whether a shard is missing.
@@ -181,7 +181,7 @@ func codeParts(b *bundle.Bundle) []report.Part {
 
 func codeCells(notebook *ipynb.Notebook) (cells []*ipynb.Cell) {
 	for i := range notebook.Cells {
-		if cell := &notebook.Cells[i]; cell.Type == ipynb.CodeCell && strings.TrimSpace(string(cell.Source)) != "" {
+		if cell := &notebook.Cells[i]; cell.HasCode() {
 			cells = append(cells, cell)
 		}
 	}

@@ -11,7 +11,10 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/display"
+	"github.com/perfnb/perfnb/kernel/internal/executed"
+	"github.com/perfnb/perfnb/kernel/internal/present"
 )
 
 // measuredSet returns a block's set without its numbers, or nil unless it was measured in rounds.
@@ -27,7 +30,7 @@ func (m *Merged) joinCommand() (err error) {
 	for host, source := range m.Sources {
 		outputs[host] = slices.DeleteFunc(source.Document.Blocks(), func(b report.Block) bool { return b.Section == report.SectionReproduce })
 	}
-	m.Blocks, err = m.joinOutputs(outputs)
+	m.blocks, err = m.joinOutputs(outputs)
 	return err
 }
 
@@ -111,7 +114,7 @@ func (m *Merged) attribute(block report.Block, host int) report.Block {
 }
 
 // separate returns the experiments among some blocks, and the blocks that are
-// no part of an experiment's account.
+// not part of any experiment's results.
 func separate(blocks []report.Block) (experiments []*assess.Assessment, rest []report.Block, err error) {
 	rest = slices.Clone(blocks)
 	for _, block := range blocks {
@@ -124,7 +127,7 @@ func separate(blocks []report.Block) (experiments []*assess.Assessment, rest []r
 		}
 		experiments = append(experiments, a)
 		for _, own := range a.Blocks() {
-			if at := slices.IndexFunc(rest, func(b report.Block) bool { return role(b) == role(own) }); at >= 0 {
+			if at := slices.IndexFunc(rest, func(b report.Block) bool { return blockKey(b) == blockKey(own) }); at >= 0 {
 				rest = slices.Delete(rest, at, at+1)
 			}
 		}
@@ -132,9 +135,42 @@ func separate(blocks []report.Block) (experiments []*assess.Assessment, rest []r
 	return experiments, append([]report.Block{}, rest...), nil
 }
 
-// role tells a block from the others of a cell, whatever its figures.
-func role(b report.Block) string {
+// blockKey identifies a block among those of a cell, whatever its figures.
+func blockKey(b report.Block) string {
 	return fmt.Sprintf("%q %q %q %v", b.Experiment, b.Section, b.Title, []bool{
 		b.Prose != nil, b.Table != nil, b.Results != nil, b.Chart != nil, b.Scorecard != nil, b.Environment != nil, b.Warnings != nil, b.Raw != nil,
 	})
+}
+
+// Contents returns the merged bundle, which keeps each host's own. args is the
+// command line that asked for the merge.
+func (m *Merged) Contents(args []string) (c bundle.Contents, err error) {
+	first := m.Sources[0]
+	if m.Notebook != nil {
+		var r executed.Report
+		r, err = executed.New(m.Notebook, first.Manifest.Notebook)
+		c = r.Contents
+	} else {
+		c.Document = present.Document(m.Experiments[0].Options.Title, append(m.blocks, m.howToReproduce(args)))
+		c.Document.Date = executed.Date(first.Document)
+	}
+	c.Params, c.Effort, c.Nested = first.Manifest.Params, first.Manifest.Effort, map[string]*bundle.Bundle{}
+	for i, source := range m.Sources {
+		c.Nested[fmt.Sprint("hosts/", i+1)] = source
+	}
+	return c, err
+}
+
+// howToReproduce lists each host's command, and then the merge's.
+func (m *Merged) howToReproduce(args []string) report.Block {
+	block := present.HowToReproduce(args)
+	script := ""
+	for i, source := range m.Sources {
+		script += fmt.Sprintf("# host %d\nperfnb %s\n", i+1, call.Quote(source.Manifest.Command...))
+	}
+	pane := &block.Listing.Panes[0]
+	pane.Text = script + "# anywhere\n" + pane.Text
+	block.Caption = "Each host's own bundle is in the folder hosts. " +
+		"To check the report against its raw data without running anything, give its bundle to perfnb verify."
+	return block
 }

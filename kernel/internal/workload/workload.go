@@ -1,13 +1,14 @@
-package cli
+// Package workload turns the flags of `perfnb warmup`, or its cell, into a harness.
+package workload
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/jmh"
@@ -15,29 +16,23 @@ import (
 	"github.com/perfnb/perfnb/runners/warmup"
 )
 
-func (f *warmupFlags) measureWorkloads(ctx context.Context, e *env, args []string) error {
-	harness, names, err := f.harness(e, args)
-	if err != nil {
-		return err
-	}
-	title := "Warm-up of " + strings.Join(names, " and ")
-	if len(names) == 1 && len(f.arms) < 2 {
-		f.defaultRounds = warmupProcesses
-	}
-	set, err := f.measure(ctx, e, title, harness)
-	if err != nil || f.plan {
-		return err
-	}
-	assessed, err := f.decide(e, set, f.experiment.Questions())
-	if err != nil {
-		return err
-	}
-	return f.present(ctx, e, set, assessed)
+// Request holds the command's flags and arguments.
+type Request struct {
+	Mix, Files, Commands, Jars, Arms, Classpath []string
+	JDK, Unit                                   string
+	Batches, Calls                              int
+	// CountsGiven is set if Batches or Calls is the user's choice, not the default.
+	CountsGiven bool
+	Steady      steady.Options
+	// Args holds a cell's language, or JMH's options.
+	Args []string
+	// Body is a cell's source, and Name what to call it.
+	Body, Name string
 }
 
-// harness returns what the flags ask to measure, and the workloads' names.
-func (f *warmupFlags) harness(e *env, args []string) (runners.Harness, []string, error) {
-	arms, err := f.workloads(e, args)
+// Harness returns what is to be measured, and the workloads' names.
+func (r Request) Harness() (runners.Harness, []string, error) {
+	arms, err := r.workloads()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,39 +40,39 @@ func (f *warmupFlags) harness(e *env, args []string) (runners.Harness, []string,
 	for _, arm := range arms {
 		names = append(names, arm.Name)
 	}
-	if arms, err = f.variants(arms); err != nil {
+	if arms, err = r.variants(arms); err != nil {
 		return nil, nil, err
 	}
-	if f.jars == nil {
-		h := warmup.Harness{Arms: arms, Batches: f.batches, Calls: f.calls, Steady: f.options()}
-		if len(names) == 1 && f.commands == nil {
+	if r.Jars == nil {
+		h := warmup.Harness{Arms: arms, Batches: r.Batches, Calls: r.Calls, Steady: r.Steady}
+		if len(names) == 1 && r.Commands == nil {
 			h.Name = names[0]
 		}
-		if f.batches < 1 || f.calls < 1 {
+		if r.Batches < 1 || r.Calls < 1 {
 			return nil, nil, errors.New("--batches and --calls must be at least 1")
 		}
 		return h, names, nil
 	}
-	h := warmup.JMH{Options: args, Steady: f.options()}
+	h := warmup.JMH{Options: r.Args, Steady: r.Steady}
 	for _, arm := range arms {
-		h.Arms = append(h.Arms, jmh.Arm{Name: arm.Name, Classpath: arm.Classpath, JDK: f.jdk, Flags: arm.Flags})
+		h.Arms = append(h.Arms, jmh.Arm{Name: arm.Name, Classpath: arm.Classpath, JDK: r.JDK, Flags: arm.Flags})
 	}
 	return h, names, nil
 }
 
 var (
-	warmupLanguages = map[string]string{"java": "java", "js": "js", "cjs": "js", "javascript": "js", "node": "js", "go": "go"}
-	warmupMixes     = map[string]string{"java": warmup.MixJava, "js": warmup.MixJavaScript, "go": warmup.MixGo}
+	languages = map[string]string{"java": "java", "js": "js", "cjs": "js", "javascript": "js", "node": "js", "go": "go"}
+	mixes     = map[string]string{"java": warmup.MixJava, "js": warmup.MixJavaScript, "go": warmup.MixGo}
 )
 
 // workloads returns an arm for each workload, named after it. A JMH jar's arm
 // has only a classpath.
-func (f *warmupFlags) workloads(e *env, args []string) ([]warmup.Arm, error) {
+func (r Request) workloads() ([]warmup.Arm, error) {
 	var arms []warmup.Arm
 	add := func(name, language, source string) error {
-		switch arm := (warmup.Arm{Name: name}); warmupLanguages[strings.ToLower(language)] {
+		switch arm := (warmup.Arm{Name: name}); languages[strings.ToLower(language)] {
 		case "java":
-			arm.Java, arm.JDK, arm.Classpath = source, f.jdk, filepath.SplitList(strings.Join(f.classpath, string(filepath.ListSeparator)))
+			arm.Java, arm.JDK, arm.Classpath = source, r.JDK, filepath.SplitList(strings.Join(r.Classpath, string(filepath.ListSeparator)))
 			arms = append(arms, arm)
 		case "js":
 			arms = append(arms, warmup.Arm{Name: name, JavaScript: source})
@@ -89,43 +84,43 @@ func (f *warmupFlags) workloads(e *env, args []string) ([]warmup.Arm, error) {
 		return nil
 	}
 	var errs []error
-	inCell := strings.TrimSpace(e.Body) != ""
+	inCell := strings.TrimSpace(r.Body) != ""
 	switch {
-	case inCell && len(args) != 1:
+	case inCell && len(r.Args) != 1:
 		return nil, errors.New("say what language the cell is in: %%warmup java, js or go")
 	case inCell:
 		// The blank line stands for the magic's own, so that errors count the cell's lines.
-		errs = append(errs, add(cmp.Or(f.experiment.Name, "cell"), args[0], "\n"+e.Body))
-	case f.jars == nil && len(args) > 0:
-		return nil, fmt.Errorf("give a file to analyse or a workload to measure, not both: %s is left over", args[0])
+		errs = append(errs, add(cmp.Or(r.Name, "cell"), r.Args[0], "\n"+r.Body))
+	case r.Jars == nil && len(r.Args) > 0:
+		return nil, fmt.Errorf("give a file to analyse or a workload to measure, not both: %s is left over", r.Args[0])
 	}
-	for _, language := range f.mix {
-		errs = append(errs, add(language+"-mix", language, warmupMixes[warmupLanguages[strings.ToLower(language)]]))
+	for _, language := range r.Mix {
+		errs = append(errs, add(language+"-mix", language, mixes[languages[strings.ToLower(language)]]))
 	}
-	for _, path := range f.code {
+	for _, path := range r.Files {
 		source, err := textfile.ReadSource(path)
 		errs = append(errs, cmp.Or(err, add(filepath.Base(path), strings.TrimPrefix(filepath.Ext(path), "."), source)))
 	}
-	for _, line := range f.commands {
+	for _, line := range r.Commands {
 		words, err := process.Split(line)
 		if err != nil || len(words) == 0 {
 			return nil, fmt.Errorf("--cmd %q: %w", line, cmp.Or(err, errors.New("it is empty")))
 		}
-		arms = append(arms, warmup.Arm{Name: filepath.Base(words[0]), Command: words, Unit: f.unit})
+		arms = append(arms, warmup.Arm{Name: filepath.Base(words[0]), Command: words, Unit: r.Unit})
 	}
-	if given := f.cmd.Flags().Changed; f.jars != nil && (arms != nil || given("batches") || given("calls")) {
+	if r.Jars != nil && (arms != nil || r.CountsGiven) {
 		return nil, errors.New("--jmh goes with no other workload, and JMH's -i and -r, after --, take the place of --batches and --calls")
 	}
-	for _, jar := range f.jars {
-		arms = append(arms, warmup.Arm{Name: filepath.Base(jar), Classpath: append([]string{jar}, f.classpath...)})
+	for _, jar := range r.Jars {
+		arms = append(arms, warmup.Arm{Name: filepath.Base(jar), Classpath: append([]string{jar}, r.Classpath...)})
 	}
 	return arms, cmp.Or(errs...)
 }
 
 // variants applies --arm to the one workload, or else makes several workloads'
 // names differ.
-func (f *warmupFlags) variants(workloads []warmup.Arm) ([]warmup.Arm, error) {
-	if f.arms == nil {
+func (r Request) variants(workloads []warmup.Arm) ([]warmup.Arm, error) {
+	if r.Arms == nil {
 		names := map[string]bool{}
 		for _, arm := range workloads {
 			names[arm.Name] = true
@@ -141,7 +136,7 @@ func (f *warmupFlags) variants(workloads []warmup.Arm) ([]warmup.Arm, error) {
 		return nil, errors.New("--arm varies the flags of one workload, but several were given")
 	}
 	var arms []warmup.Arm
-	for _, given := range f.arms {
+	for _, given := range r.Arms {
 		name, line, _ := strings.Cut(given, "=")
 		if name == "" || name[0] == '-' {
 			return nil, fmt.Errorf("--arm %q needs a name first, as in C1=-XX:TieredStopAtLevel=1", given)

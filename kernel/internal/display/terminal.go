@@ -1,4 +1,4 @@
-package cli
+package display
 
 import (
 	"fmt"
@@ -29,20 +29,21 @@ func terminalOptions(out *os.File) text.Options {
 	return text.Options{Width: width, Color: os.Getenv("NO_COLOR") == ""}
 }
 
-func printBlocks(out *os.File, blocks []report.Block) error {
+// Print writes blocks as text that suits a terminal, a file or a pipe.
+func Print(out *os.File, blocks []report.Block) error {
 	return text.Write(out, blocks, terminalOptions(out))
 }
 
-// terminalProgress draws only when it is called, between processes: a ticker
-// would run while one is being timed.
-func terminalProgress(out *os.File) func(runners.Progress) {
+// TerminalProgress returns a function that reports progress on out. It draws only
+// when it is called, between processes: a ticker would run while one is being timed.
+func TerminalProgress(out *os.File) func(runners.Progress) {
 	if terminalOptions(out).Width == 0 {
 		return (&progressLog{out: out}).show
 	}
 	return (&progressBar{out: out, width: func() int { return terminalOptions(out).Width }}).show
 }
 
-// progressLogPeriod is how much measuring a log goes without a line.
+// progressLogPeriod is the measuring time between two lines of a log.
 const progressLogPeriod = 10 * time.Second
 
 // progressLog reports progress to a file or a pipe, in occasional plain lines.
@@ -74,12 +75,12 @@ type progressBar struct {
 func (b *progressBar) show(p runners.Progress) {
 	const (
 		eraseLine = "\r\x1b[K"
-		// words is the room that the text beside the bar usually needs.
-		words = 62
+		// textWidth is the room that the text beside the bar usually needs.
+		textWidth = 62
 	)
 	// The last column stays empty, since some terminals wrap on reaching it.
 	room := b.width() - 1
-	cells := min(max(room-words, 8), 24)
+	cells := min(max(room-textWidth, 8), 24)
 	switch {
 	case p.Done:
 		fmt.Fprint(b.out, eraseLine)
@@ -98,25 +99,12 @@ func (b *progressBar) show(p runners.Progress) {
 	}
 }
 
+// progressStatus puts the message first, since a narrow terminal cuts off the end.
 func progressStatus(p runners.Progress) string {
-	parts := []string{progressCount(p.Rounds, "round")}
-	if p.Remaining > 0 {
-		parts = append(parts, "at most "+max(p.Remaining.Round(time.Second), time.Second).String()+" left")
-	}
-	if p.Open > 0 {
-		parts = append(parts, progressCount(p.Open, "row")+" undecided")
-	}
 	if p.Message == "" {
-		return strings.Join(parts, ", ")
+		return countRounds(p)
 	}
-	return p.Message + " (" + strings.Join(parts, ", ") + ")"
-}
-
-func progressCount(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return p.Message + " (" + countRounds(p) + ")"
 }
 
 // progressLine joins users' text into one line without control characters.

@@ -1,10 +1,12 @@
-package cli
+// Package lab registers the kernel with Jupyter, and starts JupyterLab.
+package lab
 
 import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -13,64 +15,28 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/notebooks"
 )
 
-func init() { register(shell, labCommand) }
-
 const (
-	// labCopies is the folder that receives the bundled notebooks.
-	labCopies  = "perfnb-notebooks"
-	labAddress = "127.0.0.1"
-	labPort    = 8888
+	// NotebookFolder receives the copies of the bundled notebooks.
+	NotebookFolder = "perfnb-notebooks"
+	// Loopback is the address that only this machine can reach.
+	Loopback  = "127.0.0.1"
+	firstPort = 8888
 )
 
-func labCommand(e *env) *cobra.Command {
-	var ip net.IP
-	var port int
-	var noBrowser bool
-	cmd := &cobra.Command{
-		Use:   "lab [FOLDER] [-- JUPYTER_OPTION...]",
-		Short: "Open JupyterLab with the kernel and the bundled notebooks",
-		Long: "Open JupyterLab in a folder (by default this one), with copies of the bundled notebooks in " + labCopies + ".\n" +
-			"A copy that is already there is never replaced. If JupyterLab is not installed, it is set up once in a\n" +
-			"private virtual environment. It asks for a token, and listens on this machine only unless given --ip.",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var extra []string
-			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-				args, extra = args[:dash], args[dash:]
-			}
-			if len(args) > 1 {
-				return errors.New("lab takes one folder; put options for Jupyter after --")
-			}
-			root, err := filepath.Abs(strings.Join(args, ""))
-			if err != nil {
-				return err
-			}
-			command, err := library.JupyterLab(cmd.Context(), func(message string) { fmt.Fprintln(e.Stderr, message) })
-			if err != nil {
-				return err
-			}
-			if noBrowser {
-				command = append(command, "--no-browser")
-			}
-			return openLab(e, append(command, extra...), root, ip, port)
-		},
+// Exec replaces this process with JupyterLab's command, which then has the terminal
+// and Ctrl-C to itself. It serves the folder root, on any free port if port is 0,
+// and prints the address to open on out.
+func Exec(out io.Writer, command []string, root string, ip net.IP, port int) error {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return err
 	}
-	cmd.Flags().IPVar(&ip, "ip", net.ParseIP(labAddress), "listen on this `address`; in a container, 0.0.0.0")
-	cmd.Flags().IntVar(&port, "port", 0, "listen on this `port` (default: the first free one from 8888)")
-	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address to open")
-	return cmd
-}
-
-// openLab replaces this process with JupyterLab, which then has the terminal
-// and Ctrl-C to itself.
-func openLab(e *env, command []string, root string, ip net.IP, port int) error {
-	port, err := freePort(ip, port)
+	port, err = freePort(ip, port)
 	if err != nil {
 		return err
 	}
@@ -82,7 +48,7 @@ func openLab(e *env, command []string, root string, ip net.IP, port int) error {
 	if err != nil {
 		return err
 	}
-	if _, err := installKernel(private); err != nil {
+	if _, err := InstallKernel(private); err != nil {
 		return err
 	}
 	// The token goes in a file, since other users can read a command line.
@@ -103,9 +69,9 @@ func openLab(e *env, command []string, root string, ip net.IP, port int) error {
 		return err
 	}
 	if ip.IsUnspecified() {
-		ip = net.ParseIP(labAddress) // A browser cannot open "every address".
+		ip = net.ParseIP(Loopback) // A browser cannot open "every address".
 	}
-	fmt.Fprintf(e.Stdout, "JupyterLab is starting. Open http://%s%s?token=%s\nPress Ctrl-C twice to stop it.\n",
+	fmt.Fprintf(out, "JupyterLab is starting. Open http://%s%s?token=%s\nPress Ctrl-C twice to stop it.\n",
 		net.JoinHostPort(ip.String(), strconv.Itoa(port)), page, token)
 	return fmt.Errorf("cannot start JupyterLab: %w", syscall.Exec(command[0], command, os.Environ()))
 }
@@ -114,7 +80,7 @@ func openLab(e *env, command []string, root string, ip net.IP, port int) error {
 func freePort(ip net.IP, asked int) (int, error) {
 	first, last := asked, asked
 	if asked == 0 {
-		first, last = labPort, labPort+100
+		first, last = firstPort, firstPort+100
 	}
 	var err error
 	for port := first; port <= last; port++ {
@@ -130,11 +96,11 @@ func freePort(ip net.IP, asked int) (int, error) {
 // page to open: the quickstart the first time, and later wherever the user was.
 func copyNotebooks(root string) (page string, err error) {
 	page = "/lab"
-	if err := os.MkdirAll(filepath.Join(root, labCopies), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Join(root, NotebookFolder), 0o755); err != nil {
 		return "", err
 	}
 	for _, name := range notebooks.Names() {
-		path := filepath.Join(root, labCopies, name+".ipynb")
+		path := filepath.Join(root, NotebookFolder, name+".ipynb")
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -143,7 +109,7 @@ func copyNotebooks(root string) (page string, err error) {
 			return "", err
 		}
 		if name == "quickstart" {
-			page = "/lab/tree/" + labCopies + "/quickstart.ipynb"
+			page = "/lab/tree/" + NotebookFolder + "/quickstart.ipynb"
 		}
 	}
 	return page, nil

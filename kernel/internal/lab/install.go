@@ -1,51 +1,23 @@
-package cli
+package lab
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
+	"os/user"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
-	"github.com/perfnb/perfnb/kernel/internal/library"
 )
 
-func init() { register(shell, installCommand) }
-
-func installCommand(e *env) *cobra.Command {
-	var prefix string
-	cmd := &cobra.Command{
-		Use:   "install",
-		Short: "Register the kernel with Jupyter and VS Code",
-		Long: "Register the kernel with Jupyter and VS Code, under the name perfnb. It remembers this shell's PATH,\n" +
-			"so that it finds Go and the JDK however it is started. Run this again if you move them or perfnb.",
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			dir, err := installKernel(prefix)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(e.Stdout, "Registered the kernel %q in %s.\nChoose %q in Jupyter or VS Code, or run `perfnb lab`.\n",
-				ipynb.KernelName, dir, ipynb.DisplayName)
-			if _, err := exec.LookPath("go"); err != nil {
-				fmt.Fprintln(e.Stderr, "Magics will work, but", library.ErrNoGo)
-			}
-			return nil
-		},
-	}
-	cmd.Flags().StringVar(&prefix, "prefix", "", "register it under this `folder`, such as a virtual environment, instead of for this user")
-	return cmd
-}
-
-// installKernel writes the kernel's specification and returns its folder.
-func installKernel(prefix string) (dir string, err error) {
+// InstallKernel writes the kernel's specification under a prefix, or for this user
+// if that is empty, and returns its folder.
+func InstallKernel(prefix string) (dir string, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot register the kernel: %w; choose another place with --prefix or JUPYTER_DATA_DIR", err)
@@ -59,7 +31,7 @@ func installKernel(prefix string) (dir string, err error) {
 	if dir, err = filepath.Abs(filepath.Join(dir, "kernels", ipynb.KernelName)); err != nil {
 		return "", err
 	}
-	program, err := lastingExecutable(dir)
+	program, err := permanentExecutable(dir)
 	if err != nil {
 		return "", err
 	}
@@ -87,9 +59,9 @@ func jupyterDataDir() (string, error) {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "jupyter"), err
 }
 
-// lastingExecutable returns this program's path. Under `go run`, which leaves
+// permanentExecutable returns this program's path. Under `go run`, which leaves
 // its program in a temporary place, it is that of a copy in dir.
-func lastingExecutable(dir string) (string, error) {
+func permanentExecutable(dir string) (string, error) {
 	program, err := os.Executable()
 	if err != nil || !strings.Contains(program, string(filepath.Separator)+"go-build") {
 		return program, err
@@ -100,4 +72,22 @@ func lastingExecutable(dir string) (string, error) {
 	}
 	program = filepath.Join(dir, "perfnb")
 	return program, atomicfile.Write(program, data, 0o755)
+}
+
+// RestoreEnvironment makes up for a front end that was started from a desktop
+// or as a service, with little of the user's environment. installedPath is the
+// PATH that [InstallKernel] recorded.
+func RestoreEnvironment(installedPath string) error {
+	if account, err := user.Current(); err == nil && os.Getenv("HOME") == "" {
+		if err := os.Setenv("HOME", account.HomeDir); err != nil {
+			return err
+		}
+	}
+	path := filepath.SplitList(os.Getenv("PATH"))
+	for _, dir := range append(filepath.SplitList(installedPath), "/usr/local/go/bin", "/usr/bin", "/bin") {
+		if _, err := os.Stat(dir); err == nil && filepath.IsAbs(dir) && !slices.Contains(path, dir) {
+			path = append(path, dir)
+		}
+	}
+	return os.Setenv("PATH", strings.Join(path, string(filepath.ListSeparator)))
 }

@@ -1,0 +1,114 @@
+// Package inventory lists and deletes what a store holds: experiments, and the
+// data that nb.Collect kept.
+package inventory
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/store"
+	"github.com/perfnb/perfnb/kernel/internal/collected"
+)
+
+// Inventory is the content of a store.
+type Inventory struct {
+	Collected   []Data       `json:"collected"`
+	Experiments []Experiment `json:"experiments"`
+}
+
+// Experiment describes the latest attempt at a stored experiment.
+type Experiment struct {
+	Name     string    `json:"name"`
+	Source   string    `json:"source"`
+	Attempts int       `json:"attempts"`
+	Rows     int       `json:"rows"`
+	Rounds   int       `json:"rounds"`
+	Started  time.Time `json:"started,omitzero"`
+	// State is why measuring stopped, or why the experiment cannot be read.
+	State string `json:"state"`
+}
+
+// Data describes what nb.Collect stored under one name.
+type Data struct {
+	Name    string    `json:"name"`
+	Started time.Time `json:"started,omitzero"`
+	// State is "collected", or why the data cannot be read.
+	State string `json:"state"`
+}
+
+// List describes the store in a folder.
+func List(dir string) (Inventory, error) {
+	found := Inventory{Collected: []Data{}, Experiments: []Experiment{}}
+	experiments, storeErr := store.Open(dir).Names()
+	for _, name := range experiments {
+		found.Experiments = append(found.Experiments, describe(dir, name))
+	}
+	data, dataErr := collected.Names(dir)
+	for _, name := range data {
+		if file, err := collected.Read[json.RawMessage](dir, name); err != nil {
+			found.Collected = append(found.Collected, Data{Name: name, State: err.Error()})
+		} else {
+			found.Collected = append(found.Collected, Data{name, file.Started, "collected"})
+		}
+	}
+	return found, cmp.Or(storeErr, dataErr)
+}
+
+func describe(dir, name string) Experiment {
+	set, err := store.Open(dir).Load(name)
+	if err != nil {
+		return Experiment{Name: name, State: err.Error()}
+	}
+	x := Experiment{
+		Name: name, Source: set.Source, Attempts: set.Design.Attempt,
+		Started: set.Design.Started, State: cmp.Or(string(set.Design.Stopped), "unfinished"),
+	}
+	for i, row := range set.Rows {
+		if !row.Ruler && row.Omission == nil {
+			x.Rows, x.Rounds = x.Rows+1, max(x.Rounds, set.Rounds(i))
+		}
+	}
+	return x
+}
+
+// Blocks shows the inventory as a table.
+func (v Inventory) Blocks() []report.Block {
+	if len(v.Experiments)+len(v.Collected) == 0 {
+		return []report.Block{{Prose: &report.Prose{Paragraphs: []string{"No measurements are stored in this folder."}}}}
+	}
+	table := &report.Table{Columns: []report.Column{
+		{Title: "name"}, {Title: "harness"}, {Title: "attempts", Numeric: true}, {Title: "rows", Numeric: true},
+		{Title: "rounds", Numeric: true}, {Title: "started"}, {Title: "state"},
+	}}
+	when := func(started time.Time) report.Cell {
+		if started.IsZero() {
+			return report.Cell{}
+		}
+		return report.Text(started.Local().Format("2006-01-02 15:04"))
+	}
+	for _, x := range v.Experiments {
+		table.Rows = append(table.Rows, []report.Cell{
+			report.Text(x.Name), report.Text(x.Source), report.Count(x.Attempts), report.Count(x.Rows),
+			report.Count(x.Rounds), when(x.Started), report.Text(x.State),
+		})
+	}
+	for _, d := range v.Collected {
+		table.Rows = append(table.Rows, []report.Cell{report.Text(d.Name), report.Text("nb.Collect"), {}, {}, {}, when(d.Started), report.Text(d.State)})
+	}
+	return []report.Block{{Table: table}}
+}
+
+// Remove deletes the experiment and the collected data of a name.
+func Remove(dir, name string) error {
+	err := store.Open(dir).Remove(name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if found, failure := collected.Remove(dir, name); found {
+		return failure
+	}
+	return err
+}
