@@ -120,7 +120,7 @@ func (in *Input) load(path string, info os.FileInfo, room int64, private privacy
 func (in *Input) withhold(data []byte, path, dir string, how mention) {
 	target, outside := linkTarget(path, dir)
 	switch {
-	case scrub.SecretFile(in.Name) || scrub.SecretFile(target) || scrub.HoldsSecret(data):
+	case scrub.SecretFile(in.Name) || scrub.SecretFile(target) || scrub.HoldsSecret(data) || bytes.Contains(data, []byte("$"+secretSource)):
 		// A short password could be found from its hash.
 		*in = Input{Name: in.Name, Secret: true, Omitted: "it seems to hold a key or a password (--keep-private includes it)"}
 	case in.Omitted == "" && how == inScript && (outside || isHidden(target)):

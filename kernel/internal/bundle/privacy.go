@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle/scrub"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 )
@@ -25,9 +26,10 @@ var (
 	envMagic = regexp.MustCompile(`(?m)^%env[ \t]+(\w+)[ \t=]+["']?(.*?)["']?[ \t]*$`)
 	// assignment matches a variable that a command line sets, as --env does.
 	assignment = regexp.MustCompile(`\b([A-Z][A-Z0-9_]*)=["']?([^\s"']+)`)
-	// parameter matches a line of a %%params cell.
-	parameter = regexp.MustCompile(`(?m)^[ \t]*(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
 )
+
+// secretSource names the placeholder for a whole text that holds a secret.
+const secretSource = "SECRET_SOURCE"
 
 func newPrivacy(c Contents) privacy {
 	if c.KeepPrivate {
@@ -49,8 +51,11 @@ func newPrivacy(c Contents) privacy {
 			continue
 		}
 		// The report shows the notebook's own value even when -p overrides it.
-		for _, set := range parameter.FindAllStringSubmatch(part.Code, -1) {
-			declare(set[1], set[2]+set[3]+set[4])
+		for line := range strings.Lines(part.Code) {
+			params, _ := cellparse.Params(line) // A mistake in one line must not expose another's secret.
+			for _, p := range params {
+				declare(p.Name, p.Value)
+			}
 		}
 	}
 	// Stored measurements bring their settings, whatever shows them. Source that was
@@ -58,7 +63,7 @@ func newPrivacy(c Contents) privacy {
 	for _, value := range storedValues(c.Document) {
 		for _, fact := range spec.Identity(value, spec.Subject) {
 			if strings.Contains(fact.Value, "\n") && !strings.Contains(typed, strings.TrimSpace(fact.Value)) && scrub.HoldsSecret([]byte(fact.Value)) {
-				id.Secrets[fact.Value] = "SECRET_SOURCE"
+				id.Secrets[fact.Value] = secretSource
 			}
 			typed += "\n" + fact.Value
 		}
