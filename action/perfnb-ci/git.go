@@ -2,11 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/gitcmd"
 )
 
 // checkout is the job's clone, which is usually shallow.
@@ -17,33 +16,19 @@ type checkout struct {
 func openCheckout(ctx context.Context, dir string) (checkout, error) {
 	c := checkout{dir: dir}
 	var err error
-	if c.head, err = c.git(ctx, "rev-parse", "--verify", "HEAD"); err != nil {
+	if c.head, err = gitcmd.Run(ctx, c.dir, "rev-parse", "--verify", "HEAD"); err != nil {
 		return c, fmt.Errorf("%q is not in a git checkout; check out the repository before this step, and check %s\n%w", dir, inputName("working-directory"), err)
 	}
 	return c, nil
 }
 
-func (c checkout) git(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
-	}
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w", args[0], err)
-	}
-	return strings.TrimSpace(string(out)), nil
-}
-
 func (c checkout) has(ctx context.Context, revision string) bool {
-	_, err := c.git(ctx, "cat-file", "-e", "--end-of-options", revision+"^{commit}")
+	_, err := gitcmd.Run(ctx, c.dir, "cat-file", "-e", "--end-of-options", revision+"^{commit}")
 	return err == nil
 }
 
 func (c checkout) isShallow(ctx context.Context) bool {
-	out, _ := c.git(ctx, "rev-parse", "--is-shallow-repository")
-	return out == "true"
+	return gitcmd.Query(ctx, c.dir, "rev-parse", "--is-shallow-repository") == "true"
 }
 
 // fetch applies depthFlag to a shallow clone only, so a full one stays full.
@@ -52,7 +37,7 @@ func (c checkout) fetch(ctx context.Context, depthFlag string, refspecs ...strin
 	if c.isShallow(ctx) {
 		args = append(args, depthFlag)
 	}
-	if _, err := c.git(ctx, append(append(args, "--end-of-options", "origin"), refspecs...)...); err != nil {
+	if _, err := gitcmd.Run(ctx, c.dir, append(append(args, "--end-of-options", "origin"), refspecs...)...); err != nil {
 		remedy := "let actions/checkout keep its credentials, or give it `fetch-depth: 0` and no `ref`"
 		if onGitLab() {
 			remedy = "set `GIT_DEPTH: 0`"
@@ -74,7 +59,7 @@ func (c checkout) need(ctx context.Context, commit string) error {
 // parents reads the commit itself, because git's other commands hide the parents
 // of a shallow clone's oldest commit.
 func (c checkout) parents(ctx context.Context, commit string) (parents []string, err error) {
-	object, err := c.git(ctx, "cat-file", "commit", commit)
+	object, err := gitcmd.Run(ctx, c.dir, "cat-file", "commit", commit)
 	header, _, _ := strings.Cut(object, "\n\n")
 	for line := range strings.SplitSeq(header, "\n") {
 		if parent, ok := strings.CutPrefix(line, "parent "); ok {
@@ -93,7 +78,7 @@ func (c checkout) mergeBase(ctx context.Context, target, refspec string) (string
 			return "", err
 		}
 	}
-	base, err := c.git(ctx, "merge-base", "--end-of-options", target, c.head)
+	base, err := gitcmd.Run(ctx, c.dir, "merge-base", "--end-of-options", target, c.head)
 	if err != nil {
 		return "", fmt.Errorf("the checkout shares no history with %s\n%w", target, err)
 	}
@@ -101,7 +86,7 @@ func (c checkout) mergeBase(ctx context.Context, target, refspec string) (string
 }
 
 func (c checkout) sameFiles(ctx context.Context, base string) (bool, error) {
-	out, err := c.git(ctx, "rev-parse", base+"^{tree}", c.head+"^{tree}")
+	out, err := gitcmd.Run(ctx, c.dir, "rev-parse", base+"^{tree}", c.head+"^{tree}")
 	baseTree, headTree, _ := strings.Cut(out, "\n")
 	return err == nil && baseTree == headTree, err
 }

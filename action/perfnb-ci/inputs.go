@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/spec"
 )
 
 // inputs are those of action.yml, and the two folders that it chooses.
@@ -15,7 +19,7 @@ type inputs struct {
 	args, exclude           []string
 	failOn, budget          string
 	dir, artifact           string
-	shard                   shard
+	shard                   measure.Shard
 	merge, failInconclusive bool
 	// output is the folder that is kept as the artifact, and shards the one that
 	// holds the shards' artifacts. Both are absolute.
@@ -67,10 +71,29 @@ func readInputs() (inputs, error) {
 	if text := take("shard", ""); text != "" && in.merge {
 		check("shard", errors.New("a job that merges measures no shard"))
 	} else if text != "" {
-		in.shard, err = parseShard(text, "/")
+		in.shard, err = spec.ParseShard(text)
 		check("shard", err)
 	}
 	return in, errors.Join(errs...)
+}
+
+// quoted matches text in quotes. word matches a word, or a quote that is not closed.
+var (
+	quoted = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+	word   = regexp.MustCompile(`(?:[^\s\v\x85\pZ'"]|` + quoted.String() + `)+|['"]`)
+)
+
+// splitWords splits text at white space that is outside ' and " quotes. It is not a
+// shell's splitting: $, *, | and a regular expression's \ must stay as written.
+func splitWords(text string) ([]string, error) {
+	words := word.FindAllString(text, -1)
+	for i, w := range words {
+		if w == `'` || w == `"` {
+			return nil, fmt.Errorf("a %s is not closed", w)
+		}
+		words[i] = quoted.ReplaceAllStringFunc(w, func(q string) string { return q[1 : len(q)-1] })
+	}
+	return words, nil
 }
 
 func checkReserved(args []string) error {
@@ -88,8 +111,8 @@ func checkReserved(args []string) error {
 // bundle returns the folder of this job's report. A shard's has a folder of its
 // own, so that all of them can be unpacked side by side.
 func (in inputs) bundle() string {
-	if in.shard.count > 0 {
-		return filepath.Join(in.output, in.shard.name())
+	if in.shard.Count > 0 {
+		return filepath.Join(in.output, shardName(in.shard.Index, in.shard.Count))
 	}
 	return in.output
 }

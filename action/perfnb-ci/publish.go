@@ -30,8 +30,8 @@ func publish(in inputs, r result) (status int, err error) {
 	message := strings.TrimSpace(r.verdict + ": " + cmp.Or(r.finding, "there was nothing to judge.") + "\n" + notice)
 	fmt.Printf("::%s title=perfnb::%s\n", level, commandEscaper.Replace(message))
 	artifact := in.artifact
-	if in.shard.count > 0 {
-		artifact += "-" + in.shard.name()
+	if in.shard.Count > 0 {
+		artifact += "-" + shardName(in.shard.Index, in.shard.Count)
 	}
 	builds, _ := os.ReadDir(os.Getenv("GOCACHE"))
 	outputs := fmt.Sprintf("verdict=%s\nreport=%s\nartifact=%s\nbuilt=%t\n",

@@ -62,8 +62,8 @@ func (r result) decide(in inputs) (status int, notice string) {
 		return statusFail, strings.Join(r.obstacles, " ")
 	case r.verdict != verdictInconclusive:
 		return statusPass, ""
-	case in.shard.count > 0:
-		return statusPass, fmt.Sprintf("This is shard %d of %d, which cannot pass alone. The job that merges the shards gives the verdict.", in.shard.index, in.shard.count)
+	case in.shard.Count > 0:
+		return statusPass, fmt.Sprintf("This is shard %d of %d, which cannot pass alone. The job that merges the shards gives the verdict.", in.shard.Index, in.shard.Count)
 	case r.comparedNothing:
 		return statusFail, fmt.Sprintf("No benchmark was compared. Check %s, %s and %s.", inputName("args"), inputName("exclude"), inputName("budget"))
 	}

@@ -7,25 +7,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/spec"
 )
 
-// maxShards is perfnb's own limit.
-const maxShards = 1000
-
-// shard is part index of count, from 1. The zero value is the whole experiment.
-type shard struct{ index, count int }
-
-func parseShard(text, separator string) (shard, error) {
-	before, after, _ := strings.Cut(text, separator)
-	index, indexErr := strconv.Atoi(before)
-	count, countErr := strconv.Atoi(after)
-	if indexErr != nil || countErr != nil || index < 1 || index > count || count > maxShards {
-		return shard{}, fmt.Errorf("write I/N with I from 1 to N, such as 2/4, not %q", text)
-	}
-	return shard{index, count}, nil
-}
-
-func (s shard) name() string { return fmt.Sprintf("shard-%d-of-%d", s.index, s.count) }
+// shardName names a shard's folder and ends its artifact's name.
+func shardName(index, count int) string { return fmt.Sprintf("shard-%d-of-%d", index, count) }
 
 // merge gives the verdict on the shards that earlier jobs uploaded.
 func merge(ctx context.Context, in inputs) result {
@@ -36,7 +23,7 @@ func merge(ctx context.Context, in inputs) result {
 	var bundles, absent []string
 	unchanged := 0
 	for index := 1; index <= count; index++ {
-		dir := filepath.Join(in.shards, shard{index, count}.name())
+		dir := filepath.Join(in.shards, shardName(index, count))
 		if report, err := readReport(dir); err == nil && report.Failure == "" {
 			bundles = append(bundles, dir)
 			continue
@@ -63,14 +50,14 @@ func merge(ctx context.Context, in inputs) result {
 func countShards(in inputs) (count int, err error) {
 	entries, _ := os.ReadDir(in.shards) // with no artifacts there is no folder
 	for _, entry := range entries {
-		s, err := parseShard(strings.TrimPrefix(entry.Name(), "shard-"), "-of-")
+		s, err := spec.ParseShard(strings.NewReplacer("shard-", "", "-of-", "/").Replace(entry.Name()))
 		if err != nil {
 			return 0, fmt.Errorf("%q is among the shards' artifacts, and is no shard; choose another %s", entry.Name(), inputName("artifact"))
 		}
-		if count != 0 && s.count != count {
-			return 0, fmt.Errorf("some shards are of %d and some of %d; give every job the same N", count, s.count)
+		if count != 0 && s.Count != count {
+			return 0, fmt.Errorf("some shards are of %d and some of %d; give every job the same N", count, s.Count)
 		}
-		count = s.count
+		count = s.Count
 	}
 	if count == 0 {
 		return 0, fmt.Errorf("there are no shards to merge; this job must wait for theirs, and have the same %s", inputName("artifact"))

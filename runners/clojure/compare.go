@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/profile"
 )
@@ -25,7 +26,7 @@ const (
 	// Call names the one row.
 	Call = "call"
 	// Bytes is the metric of bytes allocated by a call.
-	Bytes = "gc.alloc.rate.norm"
+	Bytes = jmhresult.Allocation
 	// SameResult is the check that all the arms' functions return equal values.
 	SameResult = "same-result"
 )
@@ -64,18 +65,18 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 		return nil, err
 	}
 	recordings := func(arm int) string { return filepath.Join(workspace.Dir, "jfr"+strconv.Itoa(arm)) }
-	harness := jmh.Harness{Options: append(iterations(workspace.Effort), "-prof", "gc")}
+	var arms []jmh.Arm
 	for i, a := range c.arms {
 		flags, err := a.watch(b, recordings(i))
 		if err != nil {
 			return nil, err
 		}
-		harness.Arms = append(harness.Arms, jmh.Arm{
+		arms = append(arms, jmh.Arm{
 			Name: cmp.Or(a.Name, a.Function), Classpath: b.classpath, JDK: b.jdk.Home,
 			Flags: slices.Concat(heap, flags, []string{"-Dworkload.function=" + a.Function}),
 		})
 	}
-	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
+	suite, err := study.Build(ctx, workspace, arms, append(iterations.Options(workspace.Effort, nil), "-prof", "gc"))
 	if err != nil {
 		return nil, err
 	}
@@ -100,14 +101,8 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 	return suite, nil
 }
 
-func iterations(effort runners.Effort) []string {
-	switch effort {
-	case runners.Quick:
-		return strings.Fields("-wi 5 -w 200ms -i 3 -r 200ms")
-	case runners.Thorough:
-		return strings.Fields("-wi 5 -w 1s -i 5 -r 1s")
-	}
-	return strings.Fields("-wi 5 -w 300ms -i 5 -r 300ms")
+var iterations = study.Iterations{
+	runners.Quick: "-wi 5 -w 200ms -i 3 -r 200ms", runners.Standard: "-wi 5 -w 300ms -i 5 -r 300ms", runners.Thorough: "-wi 5 -w 1s -i 5 -r 1s",
 }
 
 func (a Arm) watched() bool { return a.Sampled != 0 || len(a.Timed) > 0 }
@@ -130,9 +125,6 @@ func (a Arm) watch(b *built, dir string) ([]string, error) {
 	}
 	if len(a.Timed) > 0 && b.jdk.Major < 25 {
 		return nil, fmt.Errorf("JFR times methods only from JDK 25, and this is %s; name a newer JDK", b.jdk)
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return nil, err
 	}
 	return profile.Options{Period: a.Sampled, Timed: a.Timed}.JVMFlags(dir)
 }

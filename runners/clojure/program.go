@@ -6,7 +6,6 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 	"github.com/perfnb/perfnb/runners/profile"
@@ -82,12 +82,9 @@ type built struct {
 
 // build compiles the drivers, and makes sure that the source defines the functions.
 func (p Program) build(ctx context.Context, say func(string), dir string, functions ...string) (*built, error) {
-	jdk, err := jvm.Find(ctx, p.JDK)
+	jdk, err := study.FindJDK(ctx, p.JDK)
 	if err != nil {
 		return nil, err
-	}
-	if jdk.Major < 17 {
-		return nil, fmt.Errorf("measuring Clojure needs JDK 17 or later, and this is %s; install one, or name another JDK", jdk)
 	}
 	jars, err := jvmtool.Resolve(ctx, say, append([]string{artifact}, p.Libraries...)...)
 	if err != nil {
@@ -110,7 +107,7 @@ func (b *built) run(ctx context.Context, flags []string, length time.Duration, a
 		Args:    slices.Concat([]string{b.jdk.Tool("java")}, heap, flags, []string{"-cp", jvmtool.Classpath(b.classpath...), "workload.Program"}, args),
 		Timeout: length + 10*time.Minute,
 	})
-	if failed := (*process.Error)(nil); errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*process.Error](err); ok {
 		failed.Program = "Clojure"
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // restated replaces the result of a hypothesis that was declared in several forms.
@@ -131,13 +132,13 @@ func Findings(set *measure.Set) report.Block {
 	for _, kind := range kinds {
 		rows := slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.kind != kind })
 		direction := byArity(rows, func(r result) string {
-			return cmp.Or(map[string]string{"higher": "faster", "lower": "slower"}[relation(r.speed, 1)], "not shown to differ")
+			return cmp.Or(map[string]string{study.Higher: "faster", study.Lower: "slower"}[study.Beside(r.speed, 1)], "not shown to differ")
 		})
 		if direction == "" {
 			continue
 		}
 		text := fmt.Sprintf("%s is %s.", subjects[kind], direction)
-		if beside := byArity(rows, func(r result) string { return relation(r.speed, published(r.row.Name).speedup) }); beside != "" {
+		if beside := byArity(rows, func(r result) string { return study.Beside(r.speed, published(r.row.Name).speedup) }); beside != "" {
 			text += " Beside the published figure, its speedup is " + beside + "."
 		}
 		if rows[0].collects() {

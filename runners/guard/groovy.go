@@ -8,12 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -69,23 +69,18 @@ func (g Groovy) builds(ctx context.Context, say func(string), withClassic bool) 
 // Build implements [runners.Harness].
 func (g Groovy) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	methods := slices.Concat(everyArity("dynamic"), Rows("cs", "2", "5"))
-	if len(g.Rows) == 0 {
-		g.Rows = methods
-	}
-	known := slices.Clone(methods)
-	for _, method := range methods {
-		known = append(known, classic+method)
-	}
-	if err := checkRows(g.Rows, known); err != nil {
+	known := slices.Concat(methods, everyArity(classic+"dynamic"), Rows(classic+"cs", "2", "5"))
+	rows, err := chooseRows(g.Rows, methods, known)
+	if err != nil {
 		return nil, err
 	}
-	jdk, err := findJDK(ctx, g.JDK)
+	jdk, err := study.FindJDK(ctx, g.JDK)
 	if err != nil {
 		return nil, err
 	}
 	var all *runners.Suite
 	for _, prefix := range []string{"", classic} {
-		chosen := slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return !slices.Contains(g.Rows, prefix+method) })
+		chosen := slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return !slices.Contains(rows, prefix+method) })
 		if len(chosen) == 0 {
 			continue
 		}
@@ -123,12 +118,10 @@ func (g Groovy) buildMode(ctx context.Context, workspace runners.Workspace, jdk 
 		})
 	}
 	compilers.Wait()
-	for i, err := range failures {
-		if err != nil {
-			return nil, fmt.Errorf("%s, %s: %w", arms[i].Name, builds[i], err)
-		}
+	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, fmt.Errorf("%s, %s: %w", arms[i].Name, builds[i], failures[i])
 	}
-	suite, err := buildRows(ctx, workspace, arms, methods, g.Flags, g.iterations(workspace.Effort))
+	suite, err := buildRows(ctx, workspace, jdk, arms, methods, g.Flags, groovyIterations.Options(workspace.Effort, g.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -155,11 +148,6 @@ func (g Groovy) buildMode(ctx context.Context, workspace runners.Workspace, jdk 
 			return nil
 		},
 	}
-	sizes, err := arraySizes(ctx, jdk, g.Flags, arms[0].Classpath)
-	if err != nil {
-		return nil, err
-	}
-	suite.Environment = append(suite.Environment, sizes)
 	return suite, nil
 }
 
@@ -181,14 +169,6 @@ func (b build) compile(ctx context.Context, jdk *jvm.JDK, annotations []string, 
 	})
 }
 
-// iterations returns the JMH options that set a fork's length. Groovy links a site
-// for good only after thousands of calls, so it warms up for longer than [Mechanism].
-func (g Groovy) iterations(effort runners.Effort) []string {
-	switch {
-	case g.Options != nil:
-		return g.Options
-	case effort == runners.Thorough:
-		return strings.Fields("-wi 5 -w 500ms -i 5 -r 500ms")
-	}
-	return strings.Fields("-wi 9 -w 100ms -i 4 -r 100ms")
-}
+// Groovy links a site for good only after thousands of calls, so it warms up for
+// longer than [Mechanism].
+var groovyIterations = study.Iterations{runners.Standard: "-wi 9 -w 100ms -i 4 -r 100ms", runners.Thorough: "-wi 5 -w 500ms -i 5 -r 500ms"}

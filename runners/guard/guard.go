@@ -20,6 +20,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -28,7 +29,7 @@ import (
 // The names that hypotheses use.
 const (
 	// Bytes is the metric of bytes allocated by a call.
-	Bytes = "gc.alloc.rate.norm"
+	Bytes = jmhresult.Allocation
 	// Correctness is the check that both guards accept exactly the linked
 	// classes and never null, and that a site links again when it must.
 	Correctness = "guard-correctness"
@@ -67,25 +68,19 @@ func splitRow(name string) (kind string, arity int) {
 	return kind, arity
 }
 
-// checkRows refuses a row that a harness lacks.
-func checkRows(rows, known []string) error {
+// chooseRows returns the rows asked for, or the defaults if there are none. It
+// refuses a row that is not known.
+func chooseRows(rows, defaults, known []string) ([]string, error) {
 	for _, row := range rows {
 		if !slices.Contains(known, row) {
-			return fmt.Errorf("the guard study has no row %q; choose among %s", row, strings.Join(known, ", "))
+			return nil, fmt.Errorf("the guard study has no row %q; choose among %s", row, strings.Join(known, ", "))
 		}
 	}
-	return nil
-}
-
-func findJDK(ctx context.Context, spec string) (*jvm.JDK, error) {
-	jdk, err := jvm.Find(ctx, spec)
-	if err == nil && jdk.Major < oldestJDK {
-		return nil, fmt.Errorf("the guard study needs JDK %d or later, and this is %s; install one, or name another JDK", oldestJDK, jdk)
+	if len(rows) == 0 {
+		return defaults, nil
 	}
-	return jdk, err
+	return rows, nil
 }
-
-const oldestJDK = 17
 
 // java runs a class outside JMH, in a JVM that lays objects out as the forks do.
 func java(ctx context.Context, jdk *jvm.JDK, flags, classpath []string, args ...string) ([]byte, error) {
@@ -111,18 +106,23 @@ func arraySizes(ctx context.Context, jdk *jvm.JDK, flags, classpath []string) (m
 	return measure.Fact{Name: sizesFact, Value: strings.Join(sizes, ", ")}, nil
 }
 
-// buildRows builds some benchmark methods. It names each row for its method
-// alone, and keeps the two metrics that the study is about.
-func buildRows(ctx context.Context, workspace runners.Workspace, arms []jmh.Arm, methods, flags, options []string) (*runners.Suite, error) {
-	harness := jmh.Harness{Arms: arms, Options: slices.Concat(options, []string{"-prof", "gc", `\.(` + strings.Join(methods, "|") + ")$"})}
+// buildRows builds some benchmark methods. It names each row for its method alone,
+// keeps the two metrics that the study is about, and records the JVM's array sizes.
+func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, arms []jmh.Arm, methods, flags, options []string) (*runners.Suite, error) {
+	options = append(options, "-prof", "gc", `\.(`+strings.Join(methods, "|")+")$")
 	// As JMH options, the flags that both arms share are shown once in the report.
 	for _, flag := range flags {
-		harness.Options = append(harness.Options, "-jvmArgsAppend="+flag)
+		options = append(options, "-jvmArgsAppend="+flag)
 	}
-	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
+	sizes, err := arraySizes(ctx, jdk, flags, arms[0].Classpath)
 	if err != nil {
 		return nil, err
 	}
+	suite, err := study.Build(ctx, workspace, arms, options)
+	if err != nil {
+		return nil, err
+	}
+	suite.Environment = append(suite.Environment, sizes)
 	relabel(suite, func(id *measure.ID) { *id = measure.ID{Name: id.Name[strings.LastIndex(id.Name, ".")+1:]} })
 	fork := suite.Measure
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
@@ -31,7 +32,7 @@ func OtherJDKs(ctx context.Context, jdk string) []string {
 	for _, found := range jvm.All(ctx) {
 		_, noCompiler := os.Stat(found.Tool("javac"))
 		same := func(j *jvm.JDK) bool { return j.Major == found.Major }
-		if found.Major >= oldestJDK && noCompiler == nil && (err != nil || !same(own)) && !slices.ContainsFunc(others, same) {
+		if found.Major >= study.MinJDK && noCompiler == nil && (err != nil || !same(own)) && !slices.ContainsFunc(others, same) {
 			others = append(others, found)
 		}
 	}
@@ -50,7 +51,7 @@ func (m Matrix) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	}
 	var jdks []*jvm.JDK
 	for _, spec := range m.JDKs {
-		jdk, err := findJDK(ctx, spec)
+		jdk, err := study.FindJDK(ctx, spec)
 		if err != nil {
 			return nil, err
 		}

@@ -5,10 +5,10 @@ import (
 	"embed"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 )
 
@@ -38,13 +38,11 @@ type Mechanism struct {
 // Build implements [runners.Harness].
 func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	known := slices.Concat(everyArity("site"), everyArity("alone"))
-	if len(m.Rows) == 0 {
-		m.Rows = known
-	}
-	if err := checkRows(m.Rows, known); err != nil {
+	rows, err := chooseRows(m.Rows, known, known)
+	if err != nil {
 		return nil, err
 	}
-	jdk, err := findJDK(ctx, m.JDK)
+	jdk, err := study.FindJDK(ctx, m.JDK)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +54,7 @@ func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*run
 	for _, name := range []string{Collector, Specialised} {
 		arms = append(arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{"-Dguard=" + name}})
 	}
-	suite, err := buildRows(ctx, workspace, arms, m.Rows, m.Flags, m.iterations(workspace.Effort))
+	suite, err := buildRows(ctx, workspace, jdk, arms, rows, m.Flags, mechanismIterations.Options(workspace.Effort, m.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -66,22 +64,9 @@ func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*run
 		_, err := java(ctx, jdk, m.Flags, classpath, "guard.Correctness")
 		return err
 	}}
-	sizes, err := arraySizes(ctx, jdk, m.Flags, classpath)
-	if err != nil {
-		return nil, err
-	}
-	suite.Environment = append(suite.Environment, sizes)
 	return suite, nil
 }
 
-// iterations returns the JMH options that set a fork's length. A call site this
-// small is steady within a third of a second, so forks can be short and many.
-func (m Mechanism) iterations(effort runners.Effort) []string {
-	switch {
-	case m.Options != nil:
-		return m.Options
-	case effort == runners.Thorough:
-		return strings.Fields("-wi 5 -w 400ms -i 5 -r 500ms")
-	}
-	return strings.Fields("-wi 5 -w 80ms -i 4 -r 100ms")
-}
+// A call site this small is steady within a third of a second, so forks can be
+// short and many.
+var mechanismIterations = study.Iterations{runners.Standard: "-wi 5 -w 80ms -i 4 -r 100ms", runners.Thorough: "-wi 5 -w 400ms -i 5 -r 500ms"}

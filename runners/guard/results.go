@@ -11,7 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // result is what a set shows about one of the study's rows.
@@ -36,7 +36,7 @@ func results(set *measure.Set) []result {
 		r := result{row: &set.Rows[pair.Row], estimate: pair.Estimate}
 		at := slices.IndexFunc(others, func(p compare.Pair) bool { return p.Row == pair.Row && p.Estimate.Metric.Name == Bytes })
 		if r.kind, r.arity = splitRow(r.row.Name); r.arity > 0 && at >= 0 {
-			r.speed, r.bytes = ratio(pair.Estimate, r.row.ID), ratio(others[at].Estimate, r.row.ID)
+			r.speed, r.bytes = study.Ratio(pair.Estimate, r.row.ID), study.Ratio(others[at].Estimate, r.row.ID)
 			all = append(all, r)
 		}
 	}
@@ -46,10 +46,6 @@ func results(set *measure.Set) []result {
 
 func byRow(a, b result) int {
 	return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), a.arity-b.arity)
-}
-
-func ratio(e compare.Estimate, id measure.ID) report.Ratio {
-	return e.Row(id, decide.DefaultMargin, decide.DefaultAlpha, 1)
 }
 
 // collects reports whether the row's base arm runs the collector.
@@ -80,25 +76,10 @@ func geomeans(set *measure.Set, all []result) []geomean {
 		list := report.List(arities, mostArity)
 		id := measure.ID{Name: fmt.Sprintf("geomean of %s, arity %s", last.kind, list)}
 		if len(members) > 1 && (len(means) == 0 || means[0].speed.Name != id.Name) {
-			means = append(means, geomean{ratio(compare.Geomean(members, set.Design), id), publishedGeomeans[list]})
+			means = append(means, geomean{study.Ratio(compare.Geomean(members, set.Design), id), publishedGeomeans[list]})
 		}
 	}
 	return means
-}
-
-// relation says where a speedup's interval lies beside a figure, or "" for a figure of 0.
-func relation(speed report.Ratio, figure float64) string {
-	switch {
-	case figure == 0:
-		return ""
-	case float64(speed.Low) > figure:
-		return "higher"
-	case float64(speed.High) < figure:
-		return "lower"
-	case !speed.High.Known():
-		return "not yet bounded"
-	}
-	return "compatible"
 }
 
 // fact returns the value of a fact of the set's environment, or "".
@@ -123,7 +104,10 @@ var absent = report.Text("–")
 
 // speedCells shows the time of a call on each arm, the speedup and its interval.
 func speedCells(speed report.Ratio) []report.Cell {
-	return []report.Cell{timeCell(speed, speed.Base), timeCell(speed, speed.Head), speedupCell(speed), report.Value(float64(speed.Low), speed.IntervalText())}
+	return []report.Cell{
+		timeCell(speed, speed.Base), timeCell(speed, speed.Head),
+		report.Value(float64(speed.Speedup), speed.SpeedupText()), report.Value(float64(speed.Low), speed.IntervalText()),
+	}
 }
 
 func timeCell(speed report.Ratio, side report.Side) report.Cell {
@@ -136,10 +120,6 @@ func timeCell(speed report.Ratio, side report.Side) report.Cell {
 	}
 	factor, _ := measure.Convert(unit, "ns/op")
 	return report.Value(value*factor, report.Digits(value*factor, 3)+" ns/op")
-}
-
-func speedupCell(speed report.Ratio) report.Cell {
-	return report.Value(float64(speed.Speedup), speed.SpeedupText())
 }
 
 // factorCell shows a speedup that has no interval, where 0 means none.

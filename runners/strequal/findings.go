@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // Findings says in a few sentences what [Speedups] and [Mix] show, and where
@@ -64,11 +65,11 @@ func largest(all []result, p pairing) (found result, ok bool) {
 
 // sentence says what a result shows.
 func (r result) sentence() string {
-	if r.beside(1) == unbounded {
+	if study.Beside(r.ratio, 1) == study.Unbounded {
 		return "there are too few rounds for an interval."
 	}
-	finding := map[string]string{higher: "compact strings are faster", lower: "compact strings are slower", compatible: "no difference is shown"}
-	text := fmt.Sprintf("%s, with a speedup of %s (%s).", finding[r.beside(1)], r.ratio.SpeedupText(), r.ratio.IntervalText())
+	finding := map[string]string{study.Higher: "compact strings are faster", study.Lower: "compact strings are slower", study.Compatible: "no difference is shown"}
+	text := fmt.Sprintf("%s, with a speedup of %s (%s).", finding[study.Beside(r.ratio, 1)], r.ratio.SpeedupText(), r.ratio.IntervalText())
 	if theirs := r.theirs.speedup(); !math.IsNaN(theirs) {
 		text += " The published times give " + factor(theirs) + "."
 	}
@@ -79,15 +80,15 @@ func (r result) sentence() string {
 func agreement(all []result) string {
 	by := map[string][]result{}
 	for _, r := range all {
-		place := r.beside(r.theirs.speedup())
+		place := study.Beside(r.ratio, r.theirs.speedup())
 		by[place] = append(by[place], r)
 	}
-	compared := len(by[compatible]) + len(by[higher]) + len(by[lower])
+	compared := len(by[study.Compatible]) + len(by[study.Higher]) + len(by[study.Lower])
 	if compared == 0 {
 		return ""
 	}
-	sentences := []string{fmt.Sprintf("The published speedup lies within this host's interval on %d of %s.", len(by[compatible]), report.Plural(compared, "row"))}
-	for _, place := range []string{higher, lower} {
+	sentences := []string{fmt.Sprintf("The published speedup lies within this host's interval on %d of %s.", len(by[study.Compatible]), report.Plural(compared, "row"))}
+	for _, place := range []string{study.Higher, study.Lower} {
 		if len(by[place]) > 0 {
 			sentences = append(sentences, "This host's is "+place+" for "+list(by[place])+".")
 		}

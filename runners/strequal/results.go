@@ -7,7 +7,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // result is the comparison of the arms on a row, or on a mix that is built on it.
@@ -31,41 +31,16 @@ func results(set *measure.Set) []result {
 }
 
 func newResult(r row, estimate compare.Estimate, theirs times) result {
-	return result{r, estimate, estimate.Row(r.id(), decide.DefaultMargin, decide.DefaultAlpha, 1), theirs}
+	return result{r, estimate, study.Ratio(estimate, r.id()), theirs}
 }
 
 // ours returns the measured times. They are NaN unless JMH reported a time.
 func (r result) ours() times {
-	factor, ok := measure.Convert(r.ratio.Unit, nanos)
+	factor, ok := measure.Convert(r.ratio.Unit, "ns/op")
 	if !ok {
 		factor = math.NaN()
 	}
 	return times{factor * float64(r.ratio.Base.Mean), factor * float64(r.ratio.Head.Mean)}
-}
-
-const nanos = "ns/op"
-
-// The places that an interval can have beside a figure.
-const (
-	higher     = "higher"
-	lower      = "lower"
-	compatible = "compatible"
-	unbounded  = "not yet bounded"
-)
-
-// beside says where the speedup's interval lies, or "" if there is no figure.
-func (r result) beside(figure float64) string {
-	switch {
-	case math.IsNaN(figure):
-		return ""
-	case float64(r.ratio.Low) > figure:
-		return higher
-	case float64(r.ratio.High) < figure:
-		return lower
-	case !r.ratio.High.Known():
-		return unbounded
-	}
-	return compatible
 }
 
 // words names a pairing for a reader.
@@ -104,7 +79,7 @@ func tabulate(all []result) *report.Table {
 			report.Text(r.words()), figure(ours.base, report.Digits(ours.base, 3)), figure(ours.head, report.Digits(ours.head, 3)),
 			report.Value(float64(r.ratio.Speedup), r.ratio.SpeedupText()), report.Value(float64(r.ratio.Low), r.ratio.IntervalText()),
 			figure(theirs.base, report.Digits(theirs.base, 3)+" → "+report.Digits(theirs.head, 3)),
-			figure(theirs.speedup(), factor(theirs.speedup())), report.Text(r.beside(theirs.speedup())),
+			figure(theirs.speedup(), factor(theirs.speedup())), report.Text(study.Beside(r.ratio, theirs.speedup())),
 		})
 	}
 	return table
@@ -118,20 +93,9 @@ const besideCaption = "This host's speedup is higher or lower when its whole int
 // published ones, as a table and a chart.
 func Speedups(set *measure.Set) []report.Block {
 	all := results(set)
-	here, there := report.Layer{Name: "this host", Mark: report.Dots}, report.Layer{Name: "published", Mark: report.Dots}
-	chart := &report.Chart{X: report.Axis{Label: "speedup with compact strings", Log: true}, Guides: []report.Guide{{From: 1, To: 1}}}
-	for i, r := range all {
-		const apart = 0.12 // keeps one dot from hiding the other
-		chart.Y.Categories = append(chart.Y.Categories, r.words())
-		here.X, here.Y = append(here.X, r.ratio.Speedup), append(here.Y, report.Number(i)-apart)
-		here.Low, here.High = append(here.Low, r.ratio.Low), append(here.High, r.ratio.High)
-		if theirs := report.Number(r.theirs.speedup()); theirs.Known() {
-			there.X, there.Y = append(there.X, theirs), append(there.Y, report.Number(i)+apart)
-		}
-	}
-	if chart.Layers = []report.Layer{here}; len(there.X) > 0 {
-		chart.Layers = append(chart.Layers, there)
-	}
+	chart := study.SpeedupChart("speedup with compact strings", all, func(r result) (string, report.Ratio, float64) {
+		return r.words(), r.ratio, r.theirs.speedup()
+	})
 	return []report.Block{
 		{Title: "Speedups beside the published ones", Experiment: set.Name, Table: tabulate(all), Caption: besideCaption},
 		{Title: "Speedup by row", Experiment: set.Name, Chart: chart, Caption: "Bars are 95% intervals. To the right of 1, compact strings are faster."},

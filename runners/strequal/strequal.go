@@ -13,9 +13,12 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/runners"
-	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -78,22 +81,19 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	if err != nil {
 		return nil, err
 	}
-	jdk, err := jvm.Find(ctx, e.JDK)
+	jdk, err := study.FindJDK(ctx, e.JDK)
 	if err != nil {
 		return nil, err
-	}
-	if jdk.Major < 17 {
-		return nil, fmt.Errorf("the string-equality study needs JDK 17 or later, and this is %s; install one, or name another JDK", jdk)
 	}
 	classpath, err := jvmtool.CompileJMH(ctx, workspace.Say, jdk, jvmtool.Compilation{Sources: sources, Out: filepath.Join(workspace.Dir, "strequal")})
 	if err != nil {
 		return nil, err
 	}
-	harness := jmh.Harness{Options: e.options(workspace.Effort, chosen)}
+	var arms []jmh.Arm
 	for _, name := range []string{baseArm, Head} {
-		harness.Arms = append(harness.Arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}})
+		arms = append(arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}})
 	}
-	suite, err := jmhresult.BuildStudy(ctx, harness, workspace)
+	suite, err := study.Build(ctx, workspace, arms, e.options(workspace.Effort, chosen))
 	if err != nil {
 		return nil, err
 	}
@@ -120,19 +120,14 @@ func (e Equals) flag(arm string) string {
 	return "-XX:-CompactStrings"
 }
 
+// A method this small is compiled within the first iterations, and forks differ
+// more than iterations do. So forks are short and many.
+var iterations = study.Iterations{runners.Standard: "-wi 6 -w 50ms -i 4 -r 60ms", runners.Thorough: "-wi 6 -w 80ms -i 5 -r 100ms"}
+
 // options returns the JMH options: a fork's length, the flags that the arms
 // share, which a report then shows once, and the rows.
 func (e Equals) options(effort runners.Effort, chosen []row) []string {
-	options := slices.Clone(e.Options)
-	switch {
-	case options != nil:
-	case effort == runners.Thorough:
-		options = strings.Fields("-wi 6 -w 80ms -i 5 -r 100ms")
-	default:
-		// A method this small is compiled within the first iterations, and forks
-		// differ more than iterations do. So forks are short and many.
-		options = strings.Fields("-wi 6 -w 50ms -i 4 -r 60ms")
-	}
+	options := iterations.Options(effort, e.Options)
 	benchmark := "Equals.spread"
 	if e.OneCopy {
 		benchmark = "Equals.compare"
@@ -169,4 +164,41 @@ func checkEncodings(ctx context.Context, jdk *jvm.JDK, classpath, flags []string
 		[]string{"-cp", jvmtool.Classpath(classpath...), "strequal.Encodings", expected}, names(chosen))
 	_, err := process.Output(ctx, process.Command{Args: args, Timeout: 5 * time.Minute})
 	return err
+}
+
+// Testable returns those of the hypotheses that the chosen rows can test, and a
+// warning that names the others. With the default rows it keeps them all.
+func (e Equals) Testable(hypotheses ...verdict.Hypothesis) (kept []verdict.Hypothesis, warnings []report.Block) {
+	chosen, err := selectRows(e.Rows)
+	if e.automatic() || err != nil {
+		return hypotheses, nil // Build reports the error.
+	}
+	all, _ := selectRows(e.Rows + " all") // Both parts are well formed.
+	var untested []string
+	kept = slices.DeleteFunc(slices.Clone(hypotheses), func(h verdict.Hypothesis) bool {
+		// One that no rows could test is a mistake, and is kept to stop the experiment.
+		if fits(h, chosen) || !fits(h, all) {
+			return false
+		}
+		untested = append(untested, h.ID())
+		return true
+	})
+	if len(untested) == 0 {
+		return kept, nil
+	}
+	return kept, []report.Block{{Title: "Hypotheses left out", Warnings: &report.Warnings{Items: []measure.Warning{{
+		Code:    "not-tested",
+		Message: "The verdict leaves out " + report.List(untested, len(untested)) + ", which the chosen rows cannot test.",
+		Remedy:  "Add story, or all, to the rows.",
+	}}}}}
+}
+
+// fits reports whether the rows include all that a hypothesis speaks of.
+func fits(h verdict.Hypothesis, rows []row) bool {
+	set := &measure.Set{Arms: []measure.Arm{{Name: baseArm}, {Name: Head}}, Design: &measure.Design{}}
+	for _, r := range rows {
+		set.Rows = append(set.Rows, measure.Row{ID: r.id()})
+	}
+	_, err := decide.NewJudge(set, []verdict.Hypothesis{h}, 0, 0)
+	return err == nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/perfnb/perfnb/runners/process"
 )
 
-func buildCommand(_ context.Context, a Arm, j job) (*program, error) {
+func buildCommand(a Arm, j job) (*program, error) {
 	if len(a.Flags) > 0 {
 		return nil, errors.New("flags apply to Java, JavaScript and Go; put a command's flags in the command")
 	}

@@ -57,13 +57,7 @@ func buildGo(ctx context.Context, a Arm, j job) (*program, error) {
 	release := strings.TrimSpace(string(version))
 	return &program{
 		detail: describe(release, a.Flags), identity: goDriver, environment: []measure.Fact{{Name: "Go", Value: release}},
-		run: func(ctx context.Context) (recording, error) {
-			clock, err := j.drive(ctx, append([]string{binary}, j.args()...))
-			if err != nil {
-				return recording{}, err
-			}
-			// The code never changes, so every step is unexplained by a compiler.
-			return j.record(clock, true, nil), nil
-		},
+		// Go has no JIT compiler, so it is known to have had no events.
+		run: j.driver(append([]string{binary}, j.args()...), func(int64) ([]measure.Event, bool, error) { return nil, true, nil }),
 	}, nil
 }

@@ -98,13 +98,9 @@ func buildJava(ctx context.Context, a Arm, j job) (*program, error) {
 	return &program{
 		detail: describe(jdk.String(), a.Flags), identity: libraries + javaDriver,
 		environment: append([]measure.Fact{jdk.Fact()}, thresholdFacts(string(flags))...),
-		run: func(ctx context.Context) (recording, error) {
-			clock, err := j.drive(ctx, args)
-			if err != nil {
-				return recording{}, err
-			}
-			events, watched := readHotSpot(log, clock[0])
-			return j.record(clock, watched, events), nil
-		},
+		run: j.driver(args, func(origin int64) ([]measure.Event, bool, error) {
+			events, watched := readHotSpot(log, origin)
+			return events, watched, nil
+		}),
 	}, nil
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/steady"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
-	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -90,7 +90,7 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 		arms[i].Classpath = append(slices.Clip(a.Classpath), classes)
 		arms[i].Flags = append(slices.Clip(a.Flags), logFlag(log), "-Dperfnb.clock="+clock)
 	}
-	suite, err := jmhresult.BuildStudy(ctx, jmh.Harness{Arms: arms, Options: options}, workspace)
+	suite, err := study.Build(ctx, workspace, arms, options)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func compileProfiler(ctx context.Context, a jmh.Arm, out string, say func(string
 	}
 	sources := fstest.MapFS{"PerfnbClock.java": {Data: []byte(jmhProfiler)}}
 	err = jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: sources, Classpath: classpath, Out: out})
-	if refusal := (*jvmtool.CompileError)(nil); errors.As(err, &refusal) && strings.Contains(refusal.Output, "org.openjdk.jmh") {
+	if refusal, ok := errors.AsType[*jvmtool.CompileError](err); ok && strings.Contains(refusal.Output, "org.openjdk.jmh") {
 		return fmt.Errorf("JMH is not in %s: name the jar that holds the benchmarks and JMH itself, such as target/benchmarks.jar",
 			strings.Join(a.Classpath, ", "))
 	}

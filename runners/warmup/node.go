@@ -65,21 +65,17 @@ func buildNode(ctx context.Context, a Arm, j job) (*program, error) {
 	node := strings.TrimSpace(string(version))
 	return &program{
 		detail: describe("Node "+node, a.Flags), identity: nodeDriver, environment: []measure.Fact{{Name: "Node", Value: node}},
-		run: func(ctx context.Context) (recording, error) {
-			clock, err := j.drive(ctx, args)
-			if err != nil {
-				return recording{}, err
-			}
+		run: j.driver(args, func(origin int64) ([]measure.Event, bool, error) {
 			ties, err := readClock(j.clockFile()+".ties", nodeTies)
 			if err != nil {
-				return recording{}, err
+				return nil, false, err
 			}
 			// A missing log shows as one that cannot be tied to the clock, and there
 			// is no trace if nothing was optimised.
 			logged, _ := os.ReadFile(log)
 			traced, _ := os.ReadFile(trace)
-			events, watched := parseV8(string(logged), string(traced), ties, clock[0])
-			return j.record(clock, watched, events), errors.Join(os.RemoveAll(log), os.RemoveAll(trace))
-		},
+			events, watched := parseV8(string(logged), string(traced), ties, origin)
+			return events, watched, errors.Join(os.RemoveAll(log), os.RemoveAll(trace))
+		}),
 	}, nil
 }

@@ -30,12 +30,27 @@ type recording struct {
 	events []measure.Event
 }
 
-// drive runs a driver and returns its clock's readings.
-func (j job) drive(ctx context.Context, args []string) ([]int64, error) {
-	if _, err := process.Run(ctx, process.Command{Args: args, Timeout: j.timeout}); err != nil {
-		return nil, err
+// compilerLog returns the compiler's events of the process that has just ended, in
+// seconds since a reading of its clock, and whether the compiler could be watched.
+type compilerLog func(origin int64) (events []measure.Event, watched bool, err error)
+
+// driver returns a function that runs a driver once, and records its batches.
+func (j job) driver(args []string, log compilerLog) func(context.Context) (recording, error) {
+	return func(ctx context.Context) (recording, error) {
+		if _, err := process.Run(ctx, process.Command{Args: args, Timeout: j.timeout}); err != nil {
+			return recording{}, err
+		}
+		clock, err := readClock(j.clockFile(), j.batches+1)
+		if err != nil {
+			return recording{}, err
+		}
+		times := make([]float64, j.batches)
+		for i := range times {
+			times[i] = float64(clock[i+1]-clock[i]) / float64(j.calls)
+		}
+		events, watched, err := log(clock[0])
+		return recording{times, during(events, iterationEnd(j.batches, seconds(clock[j.batches]-clock[0]), watched))}, err
 	}
-	return readClock(j.clockFile(), j.batches+1)
 }
 
 // readClock reads and removes a driver's file of nanosecond readings, so that a
@@ -59,18 +74,6 @@ func readClock(path string, want int) ([]int64, error) {
 		return nil, fmt.Errorf("the process wrote %d clock readings instead of %d", len(clock), want)
 	}
 	return clock, os.Remove(path)
-}
-
-// record turns the readings between back-to-back batches into a recording. The
-// compiler's events, if it was watched, are in seconds since the first reading.
-func (j job) record(clock []int64, watched bool, events []measure.Event) recording {
-	r := recording{times: make([]float64, len(clock)-1)}
-	for i := range r.times {
-		r.times[i] = float64(clock[i+1]-clock[i]) / float64(j.calls)
-	}
-	end := iterationEnd(len(r.times), seconds(clock[len(clock)-1]-clock[0]), watched)
-	r.events = during(events, end)
-	return r
 }
 
 func seconds(nanoseconds int64) float64 { return float64(nanoseconds) / 1e9 }

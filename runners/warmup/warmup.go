@@ -36,6 +36,7 @@ import (
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
 // The bundled workload, a chain of integer operations, in each language.
@@ -156,7 +157,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	}
 	programs := make([]*program, len(h.Arms))
 	for i, arm := range h.Arms {
-		name := cmp.Or(arm.Name, armName(i, len(h.Arms)))
+		name := cmp.Or(arm.Name, snippet.ArmName(i, len(h.Arms)))
 		workspace.Say("building " + name)
 		j.dir = filepath.Join(root, strconv.Itoa(i))
 		if err := os.MkdirAll(j.dir, 0o777); err != nil {
@@ -188,36 +189,21 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	return suite, nil
 }
 
-func armName(i, arms int) string {
-	switch {
-	case i == 0:
-		return "base"
-	case arms == 2:
-		return "head"
-	}
-	return fmt.Sprint("head", i)
-}
-
 func (a Arm) build(ctx context.Context, j job) (*program, error) {
-	var builders []func(context.Context, Arm, job) (*program, error)
-	if a.Java != "" {
-		builders = append(builders, buildJava)
-	} else if a.JDK != "" || a.Classpath != nil {
+	if a.Java == "" && (a.JDK != "" || a.Classpath != nil) {
 		return nil, errors.New("a JDK and a classpath apply only to Java")
 	}
-	if a.JavaScript != "" {
-		builders = append(builders, buildNode)
+	switch given := slices.DeleteFunc([]int{len(a.Java), len(a.JavaScript), len(a.Go), len(a.Command)}, func(n int) bool { return n == 0 }); {
+	case len(given) != 1:
+		return nil, fmt.Errorf("an arm needs one workload (Java, JavaScript, Go or a command), but has %d", len(given))
+	case a.Java != "":
+		return buildJava(ctx, a, j)
+	case a.JavaScript != "":
+		return buildNode(ctx, a, j)
+	case a.Go != "":
+		return buildGo(ctx, a, j)
 	}
-	if a.Go != "" {
-		builders = append(builders, buildGo)
-	}
-	if len(a.Command) > 0 {
-		builders = append(builders, buildCommand)
-	}
-	if len(builders) != 1 {
-		return nil, fmt.Errorf("an arm needs one workload (Java, JavaScript, Go or a command), but has %d", len(builders))
-	}
-	return builders[0](ctx, a, j)
+	return buildCommand(a, j)
 }
 
 // describe joins a runtime and its flags for a reader.

@@ -10,6 +10,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // saveFolder writes the whole bundle beside its place and then swaps it in.
@@ -98,7 +100,7 @@ func staged(parent string, content files, commit func(staging string) error) err
 	defer os.RemoveAll(staging)
 	for name, data := range content {
 		if err := writeSynced(filepath.Join(staging, filepath.FromSlash(name)), data); err != nil {
-			return fmt.Errorf("%s: %w", name, cause(err))
+			return fmt.Errorf("%s: %w", name, textfile.WithoutPath(err))
 		}
 	}
 	return commit(staging)

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/kernel/internal/bundle/scrub"
 )
 
@@ -97,7 +98,7 @@ func (in *Input) load(path string, info os.FileInfo, room int64, private privacy
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		in.Omitted = fmt.Sprintf("it cannot be read (%v)", cause(err))
+		in.Omitted = fmt.Sprintf("it cannot be read (%v)", textfile.WithoutPath(err))
 		return nil
 	}
 	in.SHA256 = hash(data)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // Limits on a bundle that is read. A report of 2,000 rows takes about 50 MiB.
@@ -33,7 +35,7 @@ type source struct {
 func open(target string) (*source, error) {
 	s, err := mount(target)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", target, cause(err))
+		return nil, fmt.Errorf("%s: %w", target, textfile.WithoutPath(err))
 	}
 	if err := s.index(); err != nil {
 		s.Close()
@@ -77,7 +79,7 @@ func (s *source) index() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("not a bundle: it has no " + manifestFile + "; name a folder or a zip that -o wrote")
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", manifestFile, cause(err))
+		return fmt.Errorf("%s: %w", manifestFile, textfile.WithoutPath(err))
 	}
 	s.manifestData = data
 	if s.manifest, err = parseManifest(data); err != nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // stagingPrefix starts the name of a bundle that is still being written.
@@ -40,7 +42,7 @@ func CheckTarget(target string) error {
 	}
 	probe, err := os.MkdirTemp(probeIn, stagingPrefix)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w; choose another place with -o", target, cause(err))
+		return fmt.Errorf("cannot write %s: %w; choose another place with -o", target, textfile.WithoutPath(err))
 	}
 	return os.Remove(probe)
 }
@@ -90,12 +92,4 @@ func nearestFolder(path string) string {
 		}
 		path = parent
 	}
-}
-
-// cause strips the path from an error, where the message already names one.
-func cause(err error) error {
-	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
-		return pathErr.Err
-	}
-	return err
 }

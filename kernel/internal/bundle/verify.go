@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 )
 
@@ -57,7 +58,7 @@ func (a *Audit) checkHashes(m *Manifest, read func(string) ([]byte, error)) file
 			a.mismatch("%s is missing", name)
 			continue
 		case err != nil:
-			a.mismatch("%s cannot be read: %v", name, cause(err))
+			a.mismatch("%s cannot be read: %v", name, textfile.WithoutPath(err))
 			continue
 		case hash(data) != m.Files[name]:
 			a.mismatch("%s has changed: its hash is not the one in %s%s", name, manifestFile, lineEndingHint(data, m.Files[name]))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -65,15 +66,9 @@ func addEffortFlag(cmd *cobra.Command, effort *runners.Effort, usage string) {
 }
 
 func addShardFlag(cmd *cobra.Command, shard *measure.Shard) {
-	cmd.Flags().Func("shard", "measure only part `I/N` of the rows, such as 2/4, for perfnb merge to join", func(text string) error {
-		over, under, _ := strings.Cut(text, "/")
-		index, badIndex := strconv.Atoi(strings.TrimSpace(over))
-		count, badCount := strconv.Atoi(strings.TrimSpace(under))
-		if badIndex != nil || badCount != nil || index < 1 || index > count || count > measure.MaxShards {
-			return fmt.Errorf("write I/N, such as 2/4, where I counts from 1 to N, and N is at most %d", measure.MaxShards)
-		}
-		*shard = measure.Shard{Index: index, Count: count}
-		return nil
+	cmd.Flags().Func("shard", "measure only part `I/N` of the rows, such as 2/4, for perfnb merge to join", func(text string) (err error) {
+		*shard, err = spec.ParseShard(text)
+		return err
 	})
 }
 

@@ -24,12 +24,3 @@ func BuildGiven(ctx context.Context, harness runners.Harness, workspace runners.
 	suite.Warnings = slices.DeleteFunc(suite.Warnings, func(w measure.Warning) bool { return w.Code == IdenticalJars })
 	return suite, nil
 }
-
-// BuildStudy is [BuildGiven] for a study, which chooses its own warm-up.
-func BuildStudy(ctx context.Context, harness runners.Harness, workspace runners.Workspace) (*runners.Suite, error) {
-	suite, err := BuildGiven(ctx, harness, workspace)
-	if err == nil {
-		suite.Calibrate = nil
-	}
-	return suite, err
-}

@@ -52,7 +52,7 @@ func ZeroWhenAbsent(label string) bool { return strings.HasPrefix(label, "gc.") 
 
 // Negligible returns how much of a metric is JMH's own overhead.
 func Negligible(name string) float64 {
-	if strings.HasPrefix(name, allocation) {
+	if strings.HasPrefix(name, Allocation) {
 		return 0.5
 	}
 	return 0

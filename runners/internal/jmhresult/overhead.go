@@ -10,14 +10,15 @@ import (
 )
 
 const (
-	allocation     = "gc.alloc.rate.norm"
+	// Allocation is the metric of bytes allocated by an operation.
+	Allocation     = "gc.alloc.rate.norm"
 	allocationRate = "gc.alloc.rate" // in MiB a second
 )
 
 // IsCollectorDetail reports whether a metric is one of those that the gc profiler
 // adds beside the bytes of an operation.
 func IsCollectorDetail(metric string) bool {
-	return strings.HasPrefix(metric, "gc.") && metric != allocation
+	return strings.HasPrefix(metric, "gc.") && metric != Allocation
 }
 
 // ownBytes is the most that JMH itself is taken to allocate in an iteration.
@@ -90,7 +91,7 @@ func (run *Run) operationsPerSecond(fork int, bytes float64) float64 {
 // told from a real allocation, so it is neither subtracted nor counted as nothing.
 func (run *Run) censorOverhead() (censored bool) {
 	const tolerated = 0.02 // as a share of the reading
-	norm, negligible := run.find(allocation), Negligible(allocation)
+	norm, negligible := run.find(Allocation), Negligible(Allocation)
 	doubtful := func(fork int) bool {
 		bytes := norm.mean(fork)
 		if bytes < negligible {
@@ -120,7 +121,7 @@ func OverheadWarning(rows []string) measure.Warning {
 	}
 	return measure.Warning{
 		Code: "jmh-allocation",
-		Message: "With few operations in an iteration, JMH's own allocation shows in " + allocation +
+		Message: "With few operations in an iteration, JMH's own allocation shows in " + Allocation +
 			", and grows when a benchmark slows down. That metric gets no interval and decides no hypothesis for " + where + ".",
 		Remedy: "Lengthen the iterations with -r.",
 	}

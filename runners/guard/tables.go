@@ -2,12 +2,16 @@ package guard
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // Speedups sets what [Mechanism] or [Groovy] measured beside the published
@@ -15,31 +19,20 @@ import (
 func Speedups(set *measure.Set) []report.Block {
 	table := &report.Table{Columns: columns(
 		"row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")}
-	here, there := report.Layer{Name: "this host", Mark: report.Dots}, report.Layer{Name: "published", Mark: report.Dots}
-	chart := &report.Chart{X: report.Axis{Label: "speedup of " + set.Arms[1].Name, Log: true}, Guides: []report.Guide{{From: 1, To: 1}}}
 	add := func(speed report.Ratio, theirs float64) {
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(speed.Label())}, speedCells(speed),
-			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(relation(speed, theirs), absent.Text))}))
+			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(study.Beside(speed, theirs), absent.Text))}))
 	}
 	all := results(set)
-	for i, r := range all {
-		theirs := published(r.row.Name).speedup
-		add(r.speed, theirs)
-		chart.Y.Categories = append(chart.Y.Categories, r.speed.Label())
-		const apart = 0.12 // keeps one dot from hiding the other
-		here.X, here.Y = append(here.X, r.speed.Speedup), append(here.Y, report.Number(i)-apart)
-		here.Low, here.High = append(here.Low, r.speed.Low), append(here.High, r.speed.High)
-		if theirs > 0 {
-			there.X, there.Y = append(there.X, report.Number(theirs)), append(there.Y, report.Number(i)+apart)
-		}
+	for _, r := range all {
+		add(r.speed, published(r.row.Name).speedup)
 	}
 	for _, mean := range geomeans(set, all) {
 		add(mean.speed, mean.published)
 	}
-	chart.Layers = []report.Layer{here}
-	if len(there.X) > 0 {
-		chart.Layers = append(chart.Layers, there)
-	}
+	chart := study.SpeedupChart("speedup of "+set.Arms[1].Name, all, func(r result) (string, report.Ratio, float64) {
+		return r.speed.Label(), r.speed, published(r.row.Name).speedup
+	})
 	caption := "This host's speedup is higher or lower when its whole interval lies on that side of the published figure. " + credit
 	if slices.ContainsFunc(all, func(r result) bool { return r.kind == "cs" }) {
 		caption += " Those for cs are of its first trial, as it sets the second aside for a disturbed fork."
@@ -122,4 +115,70 @@ func ByJDK(first *measure.Set, more ...*measure.Set) report.Block {
 		Title: "By JDK", Table: table,
 		Caption: "Each speedup compares the two arms on one JDK. The JDKs were not paired with each other, so read across a line and not down a column of times.",
 	}
+}
+
+// Allocation sets the bytes a call that [Mechanism] or [Groovy] measured beside
+// the size of the collector's array on the same JVM, and beside the published
+// bytes. If noEscapeAnalysis is not nil, it holds some of the same rows measured
+// with -XX:-DoEscapeAnalysis, and adds a column.
+func Allocation(set, noEscapeAnalysis *measure.Set) report.Block {
+	base, head := set.Arms[0].Name, set.Arms[1].Name
+	table := &report.Table{Columns: columns("row", "#Object[n]", "#"+base, "#"+head, "the array is", "#published before", "#published after")}
+	var plain []result
+	if noEscapeAnalysis != nil {
+		plain = results(noEscapeAnalysis)
+		table.Columns = slices.Insert(table.Columns, 5, columns("#"+base+" without escape analysis")...)
+	}
+	for _, r := range results(set) {
+		if !r.collects() {
+			continue
+		}
+		size := arraySize(set, r.arity)
+		cells := []report.Cell{
+			report.Text(r.speed.Label()), bytesCell(size), bytesCell(float64(r.bytes.Base.Mean)), bytesCell(float64(r.bytes.Head.Mean)),
+			report.Text(fate(r.bytes.Base.Values, size)),
+		}
+		if at := slices.IndexFunc(plain, func(p result) bool { return p.row.Key() == r.row.Key() }); at >= 0 {
+			cells = append(cells, bytesCell(float64(plain[at].bytes.Base.Mean)))
+		} else if noEscapeAnalysis != nil {
+			cells = append(cells, absent)
+		}
+		if theirs := published(r.row.Name); theirs.balanced > 0 {
+			cells = append(cells, bytesCell(theirs.before), bytesCell(theirs.after))
+		} else {
+			cells = append(cells, absent, absent)
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+	return report.Block{
+		Title: "Bytes a call", Experiment: set.Name, Table: table,
+		Caption: "Object[n] is the size of the collector's array, measured on this JVM. " +
+			"Where a call on " + base + " allocates nothing, the JIT removed the array. " + credit,
+	}
+}
+
+// arraySize returns the bytes in an Object[n], or NaN if the set does not say.
+func arraySize(set *measure.Set, n int) float64 {
+	if sizes := strings.Split(fact(set, sizesFact), ", "); len(sizes) >= n {
+		if size, err := strconv.ParseFloat(sizes[n-1], 64); err == nil {
+			return size
+		}
+	}
+	return math.NaN()
+}
+
+// fate says what became of the array, from the bytes a call in each fork.
+func fate(forks []float64, size float64) string {
+	near := func(bytes float64) int {
+		return len(slices.DeleteFunc(slices.Clone(forks), func(v float64) bool { return !(math.Abs(v-bytes) < 1) }))
+	}
+	switch removed, allocated := near(0), near(size); {
+	case removed == len(forks):
+		return "removed"
+	case allocated == len(forks):
+		return "allocated"
+	case removed+allocated == len(forks):
+		return fmt.Sprintf("removed in %d of %d forks", removed, len(forks))
+	}
+	return "unclear"
 }
