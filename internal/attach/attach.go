@@ -1,4 +1,4 @@
-// Package attach guards the use of jcmd on a running process.
+// Package attach lists the running JVMs, and sends them commands with jcmd.
 package attach
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -19,9 +20,19 @@ import (
 
 var caughtSignals = regexp.MustCompile(`(?m)^SigCgt:\s*([0-9a-f]+)$`)
 
-// Check makes sure that a process can be attached to. jcmd starts by sending
+// Ask sends a diagnostic command, and returns the answer on one line. jcmd succeeds
+// whatever the JVM answers. A timeout of 0 means none.
+func Ask(ctx context.Context, jdk *jvm.JDK, pid int, timeout time.Duration, words ...string) (string, error) {
+	if err := check(ctx, jdk, pid); err != nil {
+		return "", err
+	}
+	answer, err := process.Output(ctx, process.Command{Args: append([]string{jdk.Tool("jcmd"), strconv.Itoa(pid)}, words...), Timeout: timeout})
+	return strings.Join(strings.Fields(string(answer)), " "), err
+}
+
+// check makes sure that a process can be attached to. jcmd starts by sending
 // SIGQUIT, which kills a process that is not a JVM, or is one still starting.
-func Check(ctx context.Context, jdk *jvm.JDK, pid int) error {
+func check(ctx context.Context, jdk *jvm.JDK, pid int) error {
 	const find = "; `perfnb profile --list` lists the running JVMs"
 	if pid < 1 || errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 		return fmt.Errorf("there is no process %d%s", pid, find)

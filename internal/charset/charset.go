@@ -4,6 +4,7 @@ package charset
 import (
 	"bytes"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -14,6 +15,11 @@ import (
 // Reader follows a byte-order mark and removes it. It leaves unmarked input,
 // which may be binary, as it is.
 func Reader(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// Marked reports whether data starts with a byte-order mark.
+func Marked(data []byte) bool {
+	return slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) })
+}
 
 // Decode returns data as UTF-8 with "\n" line ends. It follows a byte-order mark,
 // and takes unmarked text that is not UTF-8 as Windows-1252, which covers Latin-1.

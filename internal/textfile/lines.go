@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 	"regexp"
 
@@ -77,14 +78,10 @@ func mayHavePrefix(line []byte) bool {
 	return bytes.IndexByte(line, ':') >= 0 || bytes.IndexByte(line, '|') >= 0
 }
 
-// Excerpt shortens a piece of a user's file for a message.
+// Excerpt shortens a piece of a user's file to 120 characters, for a message.
 func Excerpt(text string) string {
-	const most = 120
-	count := 0
-	for i := range text {
-		if count++; count > most {
-			return text[:i] + "…"
-		}
+	if short := fmt.Sprintf("%.120s", text); len(short) < len(text) {
+		return short + "…"
 	}
 	return text
 }

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -54,15 +55,35 @@ func WithoutPath(err error) error {
 	return err
 }
 
-func readAll(r io.Reader, expected int, limit int64) ([]byte, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	magic, _ := buffered.Peek(2)
-	compressed := string(magic) == "\x1f\x8b"
-	var err error
-	if compressed {
-		r, err = gzip.NewReader(buffered)
+// Unpack returns what r holds, and whether it had to be decompressed with gzip.
+func Unpack(r io.Reader) (content *bufio.Reader, compressed bool, err error) {
+	const size = 1 << 16
+	content = bufio.NewReaderSize(r, size)
+	// Whoever reads next meets any error again.
+	if magic, _ := content.Peek(2); string(magic) != "\x1f\x8b" {
+		return content, false, nil
 	}
+	unzipped, err := gzip.NewReader(content)
+	return bufio.NewReaderSize(unzipped, size), true, err
+}
+
+// Interruptible returns a reader that fails once the context has ended.
+func Interruptible(ctx context.Context, r io.Reader) io.Reader { return interruptible{ctx, r} }
+
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+func readAll(source io.Reader, expected int, limit int64) ([]byte, error) {
+	r, compressed, err := Unpack(source)
 	var data []byte
 	switch {
 	case err != nil:

@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/runners/jvm"
-	"github.com/perfnb/perfnb/runners/process"
 )
 
 // Attach takes snapshots of a running HotSpot JVM with jcmd, dead objects
@@ -58,20 +55,14 @@ func Attach(ctx context.Context, s Sampling, pid int) (*heapshape.Run, error) {
 }
 
 func dump(ctx context.Context, jdk *jvm.JDK, pid int, path string) error {
-	if err := attach.Check(ctx, jdk, pid); err != nil {
-		return err
-	}
 	// jcmd joins its arguments into one line, which the JVM splits again.
-	output, err := process.Output(ctx, process.Command{
-		Args: []string{jdk.Tool("jcmd"), strconv.Itoa(pid), "GC.heap_dump", "-all", `"` + path + `"`},
-	})
+	answer, err := attach.Ask(ctx, jdk, pid, 0, "GC.heap_dump", "-all", `"`+path+`"`)
 	if err != nil {
 		return err
 	}
 	// jcmd succeeds even when the JVM could not write the file.
 	if _, err := os.Stat(path); err != nil {
-		return fmt.Errorf("JVM %d wrote no dump (%s); run perfnb as the JVM's user and in its container, or dump the heap there and analyse the file",
-			pid, strings.Join(strings.Fields(string(output)), " "))
+		return fmt.Errorf("JVM %d wrote no dump (%s); run perfnb as the JVM's user and in its container, or dump the heap there and analyse the file", pid, answer)
 	}
 	return nil
 }

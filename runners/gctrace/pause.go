@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
@@ -109,7 +110,7 @@ var (
 // counts as warm-up, and then of so many more.
 func pauseReadings(log string, collections int) ([]runners.Reading, error) {
 	millis := func(text string) float64 {
-		v, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // The patterns admit only numbers.
+		v, _, _ := textfile.Decimal(text) // The patterns admit only numbers.
 		return v
 	}
 	markedIn := map[string]float64{}

@@ -1,6 +1,7 @@
 package gctrace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -119,15 +120,8 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 		return nil, err
 	}
 	s.Stop, s.byWork = true, true
-	if s.Options.Shortcuts == nil {
-		if s.Options.Shortcuts = p.published.shortcuts; s.Options.Shortcuts == nil {
-			s.Options.Shortcuts = heapshape.DefaultShortcuts()
-		}
-	}
-	what := strings.Join(p.artifacts, ", ")
-	if what == "" {
-		what = "the JDK's own"
-	}
+	s.Options.Shortcuts = cmp.Or(s.Options.Shortcuts, p.published.shortcuts, heapshape.DefaultShortcuts())
+	what := cmp.Or(strings.Join(p.artifacts, ", "), "the JDK's own")
 	run := &heapshape.Run{Name: p.name, Subject: []measure.Fact{
 		{Name: "Program", Value: what}, {Name: "Job", Value: p.job}, {Name: "JVM flags", Value: strings.Join(programFlags, " ")},
 	}}
@@ -164,4 +158,16 @@ func Published(survey heapshape.Survey) report.Block {
 		Caption: "Published figures are from Barabash and Petrank's slides (ISMM 2010). They ran other versions on other inputs and " +
 			"another JVM, and looked at every collection, so only orders of magnitude can be compared.",
 	}
+}
+
+// Fetch downloads the bundled programs and their input, so that [Programs] works
+// with no network. It tells say (which may be nil) what it is doing.
+func Fetch(ctx context.Context, say func(message string)) error {
+	for _, p := range programs {
+		if _, err := jvmtool.Resolve(ctx, say, p.artifacts...); err != nil {
+			return err
+		}
+	}
+	_, err := jvmtool.Resolve(ctx, say, corpus)
+	return err
 }

@@ -9,7 +9,6 @@ package gctrace
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 	"github.com/perfnb/perfnb/internal/formats/hprof"
 	"github.com/perfnb/perfnb/internal/formats/v8heap"
 	"github.com/perfnb/perfnb/internal/mapped"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // headSize is how much of a file is read to tell its format.
@@ -96,15 +96,13 @@ func read(ctx context.Context, file *os.File) (*heapshape.Graph, error) {
 	if info.IsDir() {
 		return nil, errors.New("this is a folder; name the dumps in it")
 	}
-	content, asStored := bufio.NewReaderSize(file, 1<<16), info.Mode().IsRegular()
-	if startsWith(content, "\x1f\x8b") {
-		unzipped, err := gzip.NewReader(content)
-		if err != nil {
-			return nil, unpackError(err)
-		}
-		content, asStored = bufio.NewReader(unzipped), false
+	content, compressed, err := textfile.Unpack(file)
+	if err != nil {
+		return nil, unpackError(err)
 	}
-	if startsWith(content, "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff") {
+	// Only a file that needs no decoding can be mapped into memory as it is.
+	asStored := info.Mode().IsRegular() && !compressed
+	if mark, _ := content.Peek(3); charset.Marked(mark) {
 		content, asStored = bufio.NewReader(charset.Reader(content)), false
 	}
 	head, err := content.Peek(headSize)
@@ -129,16 +127,6 @@ func read(ctx context.Context, file *os.File) (*heapshape.Graph, error) {
 	return mapped.Parse(file, parse)
 }
 
-func startsWith(r *bufio.Reader, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		// Whoever reads next meets any error again.
-		if head, _ := r.Peek(len(prefix)); string(head) == prefix {
-			return true
-		}
-	}
-	return false
-}
-
 // spool copies a stream into a temporary file that has no name, so that nothing
 // is left of it however this process ends.
 func spool(ctx context.Context, content io.Reader) (*os.File, error) {
@@ -146,13 +134,10 @@ func spool(ctx context.Context, content io.Reader) (*os.File, error) {
 	if err != nil {
 		return nil, unpackError(err)
 	}
-	err = os.Remove(file.Name())
-	for err == nil {
-		if _, err = io.CopyN(file, content, 1<<24); err == nil {
-			err = ctx.Err()
-		}
+	if err = os.Remove(file.Name()); err == nil {
+		_, err = io.Copy(file, textfile.Interruptible(ctx, content))
 	}
-	if !errors.Is(err, io.EOF) {
+	if err != nil {
 		file.Close()
 		return nil, unpackError(err)
 	}
@@ -160,11 +145,10 @@ func spool(ctx context.Context, content io.Reader) (*os.File, error) {
 }
 
 func unpackError(err error) error {
-	var system *os.PathError
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
-	case errors.As(err, &system):
+	case errors.As(err, new(*os.PathError)):
 		return fmt.Errorf("%w; the unpacked dump must fit in the temporary folder, which TMPDIR chooses", err)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the gzip file is truncated; check that it was written or copied in full")

@@ -114,8 +114,8 @@ func TestIdenticalJarsWithoutGitAreMeasuredWithAWarningExceptInAStudy(t *testing
 	h := Harness{Arms: []Arm{base, head}}
 	workspace := revisions(base, head)
 	workspace.Dir = t.TempDir()
-	study, err := jmhresult.BuildStudy(t.Context(), h, workspace)
-	if err != nil || study.Identical != nil || study.Discovered || study.Calibrate != nil {
+	study, err := jmhresult.BuildGiven(t.Context(), h, workspace)
+	if err != nil || study.Identical != nil || study.Discovered {
 		t.Errorf("got %+v, %v", study, err)
 	}
 	h.Arms[1].Classpath[0], h.Arms[1].Dir = filepath.Join(head.Dir, "benchmarks.jar"), base.Dir

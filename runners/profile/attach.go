@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/runners/jvm"
-	"github.com/perfnb/perfnb/runners/process"
 )
 
 // patience is how long a JVM may take to answer. One whose recording perfnb
@@ -53,15 +51,8 @@ type runningJVM struct {
 	pid int
 }
 
-// ask sends a diagnostic command. jcmd succeeds whatever the JVM answers.
 func (j runningJVM) ask(ctx context.Context, words ...string) (string, error) {
-	if err := attach.Check(ctx, j.jdk, j.pid); err != nil {
-		return "", err
-	}
-	answer, err := process.Output(ctx, process.Command{
-		Args: append([]string{j.jdk.Tool("jcmd"), strconv.Itoa(j.pid)}, words...), Timeout: patience,
-	})
-	return strings.Join(strings.Fields(string(answer)), " "), err
+	return attach.Ask(ctx, j.jdk, j.pid, patience, words...)
 }
 
 func (j runningJVM) record(ctx context.Context, o Options, dir string, duration time.Duration) error {

@@ -6,7 +6,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -73,7 +72,7 @@ func (o Options) jfrSettings() string {
 		for i := 0; i < len(settings); i += 2 {
 			fmt.Fprintf(&text, "    <setting name=%q>", settings[i])
 			_ = xml.EscapeText(&text, []byte(settings[i+1])) // It writes to memory.
-			_, _ = io.WriteString(&text, "</setting>\n")
+			text.WriteString("</setting>\n")
 		}
 		text.WriteString("  </event>\n")
 	}

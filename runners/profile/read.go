@@ -7,7 +7,6 @@
 package profile
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -140,24 +139,11 @@ func readFile(ctx context.Context, path string) (*jfr.Recording, error) {
 		}
 		defer file.Close()
 	}
-	recording, err := decode(interruptible{ctx, file})
+	recording, err := decode(textfile.Interruptible(ctx, file))
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
 		err = fmt.Errorf("the file is cut short or damaged (%w); copy it again", err)
 	}
 	return recording, textfile.WithoutPath(err)
-}
-
-// interruptible stops reading when its context ends.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }
 
 const knownFormats = "perfnb reads JFR, pprof, collapsed stacks and V8's .cpuprofile"
@@ -170,20 +156,22 @@ var others = map[string]string{
 	"<":            "it is a web page or a drawing, not the data behind it; " + knownFormats,
 }
 
-// decode reads any format. JFR's is the one that has room for them all.
+// decode reads any format. It returns JFR's type, whose other fields stay empty for
+// the formats that hold only a profile.
 func decode(source io.Reader) (*jfr.Recording, error) {
-	const gzipMagic, peek = "\x1f\x8b", 4096
-	r := bufio.NewReaderSize(source, 1<<16)
-	head, err := r.Peek(peek)
 	// A pprof file is gzipped already, and may have been gzipped again.
-	for layer := 0; layer < 3 && bytes.HasPrefix(head, []byte(gzipMagic)); layer++ {
-		var unzipped io.Reader
-		if unzipped, err = gzip.NewReader(r); err != nil {
-			return nil, err
+	const maxLayers, headSize = 3, 4096
+	r, compressed, err := textfile.Unpack(source)
+	for layers := 1; compressed && err == nil; layers++ {
+		if layers > maxLayers {
+			return nil, errors.New("it is gzipped too many times; unpack it")
 		}
-		r = bufio.NewReaderSize(unzipped, 1<<16)
-		head, err = r.Peek(peek)
+		r, compressed, err = textfile.Unpack(r)
 	}
+	if err != nil {
+		return nil, err
+	}
+	head, err := r.Peek(headSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
@@ -191,8 +179,6 @@ func decode(source io.Reader) (*jfr.Recording, error) {
 		return nil, errors.New("the file is empty; a profiler writes it when the program exits, so check that it was not killed")
 	case bytes.HasPrefix(head, []byte(jfr.Magic)):
 		return jfr.Read(r)
-	case bytes.HasPrefix(head, []byte(gzipMagic)):
-		return nil, errors.New("it is gzipped too many times; unpack it")
 	}
 	p, err := decodeProfile(head, r)
 	return &jfr.Recording{Profile: p}, err

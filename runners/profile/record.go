@@ -120,7 +120,8 @@ func (o Options) record(ctx context.Context, name string, run func(dir string) e
 	}
 	recording, err := Read(ctx, dir)
 	if err != nil {
-		return nil, cmp.Or[error](ctx.Err(), recordingError{err, dir, name})
+		// The temporary folder's name would mean nothing to the user.
+		return nil, cmp.Or(ctx.Err(), errors.New(strings.ReplaceAll(err.Error(), dir, "the recording of "+name)))
 	}
 	p := recording.Profile
 	p.Name = name
@@ -132,18 +133,6 @@ func (o Options) record(ctx context.Context, name string, run func(dir string) e
 	}
 	return recording, nil
 }
-
-// recordingError names what was recorded in place of its temporary folder.
-type recordingError struct {
-	error
-	dir, name string
-}
-
-func (e recordingError) Error() string {
-	return strings.ReplaceAll(e.error.Error(), e.dir, "the recording of "+e.name)
-}
-
-func (e recordingError) Unwrap() error { return e.error }
 
 // keep copies the recorder's files to the folder that the options name.
 func (o Options) keep(dir string) error {

@@ -145,21 +145,3 @@ func decodeName(b []byte) string {
 		return r
 	}, string(name))
 }
-
-// sourceName turns the JVM's name for a class, such as "[Ljava/lang/String;",
-// into the one that source code uses.
-func sourceName(name string) string {
-	element := strings.TrimLeft(name, "[")
-	dimensions := len(name) - len(element)
-	if dimensions > 0 && len(element) == 1 {
-		for _, p := range primitives {
-			if p.descriptor == element[0] {
-				element = p.name
-				break
-			}
-		}
-	} else if dimensions > 0 {
-		element = strings.TrimSuffix(strings.TrimPrefix(element, "L"), ";")
-	}
-	return strings.ReplaceAll(element, "/", ".") + strings.Repeat("[]", dimensions)
-}

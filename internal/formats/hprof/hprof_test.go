@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
+	"github.com/perfnb/perfnb/internal/formats/javaname"
 )
 
 // Package gctrace tests this reader on dumps from real JVMs. The ones here are
@@ -223,7 +224,7 @@ func TestNamesReadAsInSourceCode(t *testing.T) {
 		"java/util/Map$Entry": "java.util.Map$Entry", "[[I": "int[][]", "[LI;": "I[]", "byte[]": "byte[]",
 		"Größe": "Größe", "\xed\xa0\xb5\xed\xb2\x9c": "𝒜", "a\x1b\xff": "a\ufffd\ufffd",
 	} {
-		if got := sourceName(decodeName([]byte(raw))); got != want {
+		if got := javaname.Class(decodeName([]byte(raw))); got != want {
 			t.Errorf("%q became %q, want %q", raw, got, want)
 		}
 	}

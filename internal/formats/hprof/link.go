@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
+	"github.com/perfnb/perfnb/internal/formats/javaname"
 	"github.com/perfnb/perfnb/internal/mapped"
 )
 
@@ -92,7 +93,7 @@ func (l *linker) describeTypes() error {
 		}
 	}
 	for _, c := range l.classList {
-		name := sourceName(l.name(c.nameID))
+		name := javaname.Class(l.name(c.nameID))
 		if typ, ok := arrayTypes[name]; ok {
 			l.arrayClasses[typ] = c
 		}

@@ -30,12 +30,11 @@ const typeObject = 2
 
 // primitives describes the other type codes. An undefined one has size 0.
 var primitives = [256]struct {
-	name       string
-	descriptor byte
-	size       int
+	name string
+	size int
 }{
-	4: {"boolean", 'Z', 1}, 5: {"char", 'C', 2}, 6: {"float", 'F', 4}, 7: {"double", 'D', 8},
-	8: {"byte", 'B', 1}, 9: {"short", 'S', 2}, 10: {"int", 'I', 4}, 11: {"long", 'J', 8},
+	4: {"boolean", 1}, 5: {"char", 2}, 6: {"float", 4}, 7: {"double", 8},
+	8: {"byte", 1}, 9: {"short", 2}, 10: {"int", 4}, 11: {"long", 8},
 }
 
 // walk visits each record of the heap within a span, tag included, once it is

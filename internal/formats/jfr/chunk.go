@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -212,22 +211,4 @@ func (k *chunk) pooledText(key uint64) string {
 // span converts ticks of the chunk's clock.
 func (k *chunk) span(ticks int64) time.Duration {
 	return time.Duration(float64(ticks) / k.ticksPerSecond * 1e9)
-}
-
-var elementTypes = map[string]string{
-	"B": "byte", "C": "char", "D": "double", "F": "float", "I": "int", "J": "long", "S": "short", "Z": "boolean",
-}
-
-// className spells a class as Java source does: "[Ljava/lang/Object;" is
-// "java.lang.Object[]".
-func className(class value) string {
-	symbol := class.text("name")
-	name := strings.TrimLeft(symbol, "[")
-	dimensions := len(symbol) - len(name)
-	if primitive, ok := elementTypes[name]; ok && dimensions > 0 {
-		name = primitive
-	} else if dimensions > 0 {
-		name = strings.TrimSuffix(strings.TrimPrefix(name, "L"), ";")
-	}
-	return strings.ReplaceAll(name, "/", ".") + strings.Repeat("[]", dimensions)
 }

@@ -149,13 +149,7 @@ func (c *collector) handler(k *chunk, event *class, names *resolver) func(record
 	case executionSample:
 		if !has(cpuTimeSample) {
 			state, kinds := event.index("state"), c.kindsByState(k)
-			return func(r record) {
-				if kinds[r.at(state)] == hotspots.Wall {
-					periodic(r, hotspots.Wall, 1)
-				} else {
-					periodic(r, hotspots.CPU, 1)
-				}
-			}
+			return func(r record) { periodic(r, cmp.Or(kinds[r.at(state)], hotspots.CPU), 1) }
 		}
 	case cpuTimeSample:
 		period := event.index("samplingPeriod")

@@ -3,9 +3,9 @@ package jfr
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/internal/formats/javaname"
 	"github.com/perfnb/perfnb/internal/stacks"
 )
 
@@ -79,28 +79,31 @@ func (r *resolver) innermost(key uint64) string {
 	return unknown
 }
 
-func (r *resolver) thread(key uint64) string {
-	name, ok := r.threads[key]
+// cached returns a map's entry, which it computes and stores if it is absent.
+func cached(names map[uint64]string, key uint64, compute func() string) string {
+	name, ok := names[key]
 	if !ok {
-		thread := r.constant("java.lang.Thread", key)
-		name = cmp.Or(thread.text("javaName"), thread.text("osName"))
-		if id := thread.number("osThreadId"); name == "" && thread.number("virtual") != 0 {
-			name = "(virtual threads)"
-		} else if name == "" && id != 0 {
-			name = fmt.Sprint("thread ", id)
-		}
-		r.threads[key] = name
+		name = compute()
+		names[key] = name
 	}
 	return name
 }
 
+func (r *resolver) thread(key uint64) string {
+	return cached(r.threads, key, func() string {
+		thread := r.constant("java.lang.Thread", key)
+		name := cmp.Or(thread.text("javaName"), thread.text("osName"))
+		if id := thread.number("osThreadId"); name == "" && thread.number("virtual") != 0 {
+			return "(virtual threads)"
+		} else if name == "" && id != 0 {
+			return fmt.Sprint("thread ", id)
+		}
+		return name
+	})
+}
+
 func (r *resolver) class(key uint64) string {
-	name, ok := r.classes[key]
-	if !ok {
-		name = className(r.constant("java.lang.Class", key))
-		r.classes[key] = name
-	}
-	return name
+	return cached(r.classes, key, func() string { return javaname.Class(r.constant("java.lang.Class", key).text("name")) })
 }
 
 const unknown = "[unknown]"
@@ -116,48 +119,17 @@ func newMethodNames() methodNames { return methodNames{map[uint64]string{}, map[
 
 func (m methodNames) frame(method value) hotspots.Frame {
 	_, class := method.field("type")
-	owner, ok := m.classes[class]
-	if !ok {
-		owner = className(method.follow("type"))
-		m.classes[class] = owner
-	}
+	owner := cached(m.classes, class, func() string { return javaname.Class(method.follow("type").text("name")) })
 	_, descriptor := method.field("descriptor")
-	overload, ok := m.overloads[descriptor]
-	if !ok {
-		if overload = method.text("descriptor"); overload == nativeDescriptor || overload == kernelDescriptor {
-			overload = nativeDescriptor
-		} else {
-			overload = parameters(overload)
+	overload := cached(m.overloads, descriptor, func() string {
+		if text := method.text("descriptor"); text != nativeDescriptor && text != kernelDescriptor {
+			return javaname.Parameters(text)
 		}
-		m.overloads[descriptor] = overload
-	}
+		return nativeDescriptor
+	})
 	name := cmp.Or(method.text("name"), unknown)
 	if owner == "" || overload == nativeDescriptor {
 		return hotspots.Frame{Name: name}
 	}
 	return hotspots.Frame{Name: owner + "." + name, Overload: overload}
-}
-
-// parameters turns "(I[Ljava/lang/String;)V" into "(int, String[])".
-func parameters(descriptor string) string {
-	list, _, ok := strings.Cut(strings.TrimPrefix(descriptor, "("), ")")
-	if !ok {
-		return ""
-	}
-	text := append(make([]byte, 0, 128), '(')
-	for list != "" {
-		element := strings.TrimLeft(list, "[")
-		dimensions := len(list) - len(element)
-		var name string
-		if class, ok := strings.CutPrefix(element, "L"); ok || element == "" {
-			name, list, _ = strings.Cut(class, ";")
-			name = name[strings.LastIndexByte(name, '/')+1:]
-		} else {
-			name, list = elementTypes[element[:1]], element[1:]
-		}
-		if text = append(append(text, name...), strings.Repeat("[]", dimensions)...); list != "" {
-			text = append(text, ", "...)
-		}
-	}
-	return string(append(text, ')'))
 }
