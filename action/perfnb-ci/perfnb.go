@@ -12,19 +12,20 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/perfnb/perfnb/analysis/report"
 )
 
-// report is the part of report.json that decides the job.
-type report struct {
+// bundleReport is the part of report.json that decides the job.
+type bundleReport struct {
 	Verdict, Finding, Failure string
 	Rows                      []struct{}
 	Hypotheses                []struct{ ID, Result string }
 	Omitted                   []struct{ Name, Reason string }
 }
 
-func readReport(bundle string) (r report, err error) {
+func readReport(bundle string) (r bundleReport, err error) {
 	data, err := os.ReadFile(filepath.Join(bundle, "report.json"))
 	return r, cmp.Or(err, json.Unmarshal(data, &r))
 }
@@ -60,7 +61,7 @@ func runPerfnb(ctx context.Context, dir, bundle string, args []string) result {
 	return r
 }
 
-func (r report) result(markdown string) result {
+func (r bundleReport) result(markdown string) result {
 	if r.Verdict == "" {
 		return result{verdict: verdictNone, finding: r.Finding, markdown: markdown}
 	}
@@ -68,19 +69,16 @@ func (r report) result(markdown string) result {
 }
 
 // obstacles lists what keeps the report from PASS, other than noise.
-func (r report) obstacles() (obstacles []string) {
+func (r bundleReport) obstacles() (obstacles []string) {
 	var missing []string
 	for _, row := range r.Omitted {
 		if name := "`" + row.Name + "`"; row.Reason == "missing" && !slices.Contains(missing, name) {
 			missing = append(missing, name)
 		}
 	}
-	if len(missing) > maxNames {
-		missing = append(missing[:maxNames], fmt.Sprintf("and %d more", len(missing)-maxNames))
-	}
 	if len(missing) > 0 {
 		obstacles = append(obstacles, fmt.Sprintf("The base has benchmarks that could not be compared: %s. Restore them or, if they are meant to go, name them in %s.",
-			strings.Join(missing, ", "), inputName("exclude")))
+			report.List(missing, maxNames), inputName("exclude")))
 	}
 	for _, h := range r.Hypotheses {
 		if r.Verdict == verdictInconclusive && h.Result == "refuted" {

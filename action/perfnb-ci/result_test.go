@@ -16,7 +16,7 @@ func TestOnlyNoiseIsAWarning(t *testing.T) {
 		`"rows": [{}], "hypotheses": [{"result": "refuted"}, {"result": "inconclusive"}]`: statusFail,
 		`"rows": [], "omitted": [{"reason": "broken"}]`:                                   statusFail,
 	} {
-		var found report
+		var found bundleReport
 		must(t, json.Unmarshal([]byte(`{"verdict": "INCONCLUSIVE", `+body+`}`), &found))
 		if status, notice := found.result("").decide(inputs{}); status != want || notice == "" {
 			t.Errorf("%s: status %d with %q, want %d with a notice", body, status, notice, want)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -18,7 +19,7 @@ func NoiseSources() []measure.Warning {
 		}
 	}
 	const cpu = "/sys/devices/system/cpu/"
-	load, _ := loadAverage()
+	load, _ := strconv.ParseFloat(loadAverage(), 64)
 	add(load > float64(runtime.NumCPU())/2, "load",
 		fmt.Sprintf("The load average is %.1f on %d CPUs.", load, runtime.NumCPU()), "Stop other work, or expect to need more rounds.")
 	add(virtual() == "yes", "virtual-machine",

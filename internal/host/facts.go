@@ -34,11 +34,7 @@ func Facts() []measure.Fact {
 	add("CPU limit (cgroup)", cgroupLimit(cpuQuota(), func(cpus float64) string { return fmt.Sprintf("%.3g CPUs", cpus) }))
 	add("Memory limit (cgroup)", cgroupLimit(memoryQuota(), gibibytes))
 	add("Frequency governor", governor())
-	if load, ok := loadAverage(); ok {
-		add("Load average at start", fmt.Sprintf("%.2f", load))
-	} else {
-		add("Load average at start", "")
-	}
+	add("Load average at start", loadAverage())
 	return facts
 }
 
@@ -116,10 +112,9 @@ func virtual() string {
 
 func governor() string { return read("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor") }
 
-func loadAverage() (float64, bool) {
-	first, _, _ := strings.Cut(read("/proc/loadavg"), " ")
-	load, err := strconv.ParseFloat(first, 64)
-	return load, err == nil
+func loadAverage() string {
+	lastMinute, _, _ := strings.Cut(read("/proc/loadavg"), " ")
+	return lastMinute
 }
 
 // cgroupRoot is a variable for the sake of tests.
@@ -135,30 +130,30 @@ func cgroupLimit(limit float64, format func(float64) string) string {
 	return format(limit)
 }
 
-// tightest returns the least limit from our cgroup up to the root, or 0 if
+// minLimit returns the least limit from our cgroup up to the root, or 0 if
 // there is none. It looks in the unified hierarchy and in the controller's own.
-func tightest(controller string, limit func(dir string) float64) float64 {
-	least := 0.0
+func minLimit(controller string, limit func(dir string) float64) float64 {
+	smallest := 0.0
 	for line := range strings.Lines(read("/proc/self/cgroup")) {
 		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(parts) != 3 || (parts[1] != "" && !slices.Contains(strings.Split(parts[1], ","), controller)) {
 			continue
 		}
 		for group := path.Clean("/" + parts[2]); ; group = path.Dir(group) {
-			if v := limit(path.Join(cgroupRoot, parts[1], group)); v > 0 && (least == 0 || v < least) {
-				least = v
+			if v := limit(path.Join(cgroupRoot, parts[1], group)); v > 0 && (smallest == 0 || v < smallest) {
+				smallest = v
 			}
 			if group == "/" {
 				break
 			}
 		}
 	}
-	return least
+	return smallest
 }
 
 // cpuQuota returns how many CPUs' worth of time the cgroup allows, or 0.
 func cpuQuota() float64 {
-	return tightest("cpu", func(dir string) float64 {
+	return minLimit("cpu", func(dir string) float64 {
 		var quota, period float64
 		text := cmp.Or(read(dir+"/cpu.max"), read(dir+"/cpu.cfs_quota_us")+" "+read(dir+"/cpu.cfs_period_us"))
 		if _, err := fmt.Sscan(text, &quota, &period); err != nil {
@@ -169,7 +164,7 @@ func cpuQuota() float64 {
 }
 
 func memoryQuota() float64 {
-	return tightest("memory", func(dir string) float64 {
+	return minLimit("memory", func(dir string) float64 {
 		bytes, err := strconv.ParseFloat(cmp.Or(read(dir+"/memory.max"), read(dir+"/memory.limit_in_bytes")), 64)
 		if err != nil || bytes > 1<<60 { // version 1 writes no limit as a huge one
 			return 0

@@ -32,8 +32,8 @@ func Reserve(ctx context.Context, waiting func()) (release func(), err error) {
 		return func() {}, nil // perfnb is measuring perfnb, and would wait for ever
 	}
 	path := cmp.Or(os.Getenv(lockVariable), defaultLock)
-	// Linux refuses O_CREATE on another user's file in /tmp, so the file is made
-	// apart from being opened. If making it fails, opening it says why.
+	// Linux refuses O_CREATE on another user's file in /tmp, so the file is created
+	// and opened in separate steps. If making it fails, opening it says why.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o444); err == nil {
 		_ = file.Chmod(0o444)
 		_ = file.Close()

@@ -15,13 +15,13 @@ import (
 
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.+=-]*$`)
 
-// longestName keeps a name, in bytes, well within what file systems allow.
-const longestName = 120
+// maxName keeps a name, in bytes, well within what file systems allow.
+const maxName = 120
 
 // Folder returns the folder of a named experiment in a store.
 func Folder(store, name string) (string, error) {
-	if !validName.MatchString(name) || len(name) > longestName {
-		return "", fmt.Errorf("%q cannot name measurements; use up to %d letters, digits, dots, dashes and underscores", name, longestName)
+	if !validName.MatchString(name) || len(name) > maxName {
+		return "", fmt.Errorf("%q cannot name measurements; use up to %d letters, digits, dots, dashes and underscores", name, maxName)
 	}
 	return filepath.Join(store, name), nil
 }

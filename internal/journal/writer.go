@@ -14,11 +14,12 @@ import (
 )
 
 // A flush can cost more than a round of a millisecond command, and cannot run
-// in the background while a process is timed. So rounds share one when it would
-// take over 0.5% of the time, but never across more than longestUnflushed.
+// in the background while a process is timed. So the next flush waits for
+// flushSpacing times as long as the last one took, which keeps flushing under 0.5%
+// of the time, but never for longer than maxUnflushed.
 const (
-	timePerFlush     = 200
-	longestUnflushed = 250 * time.Millisecond
+	flushSpacing = 200
+	maxUnflushed = 250 * time.Millisecond
 )
 
 // logFile is the part of [os.File] that a Writer uses.
@@ -126,7 +127,7 @@ func (w *Writer) Flush() error {
 	}
 	start := time.Now()
 	err := w.log.Sync()
-	w.dirty, w.due = false, time.Now().Add(min(timePerFlush*time.Since(start), longestUnflushed))
+	w.dirty, w.due = false, time.Now().Add(min(flushSpacing*time.Since(start), maxUnflushed))
 	return unsaved(err)
 }
 

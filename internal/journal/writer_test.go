@@ -35,7 +35,7 @@ func TestQuickRoundsShareAFlushAndSlowOnesGetTheirOwn(t *testing.T) {
 	if err := w.Flush(); err != nil || d.durable != 100 || d.flushes > 50 {
 		t.Errorf("%d flushes made %d of 100 rounds durable (%v)", d.flushes, d.durable, err)
 	}
-	time.Sleep(longestUnflushed)
+	time.Sleep(maxUnflushed)
 	if write(); d.durable != 101 {
 		t.Error("a slow round was not flushed as it ended")
 	}

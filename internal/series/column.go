@@ -35,8 +35,8 @@ type column struct {
 	heading string
 }
 
-// readColumn allows headings above the numbers, but only one in a row: a second
-// is more likely the first time, gone wrong.
+// readColumn allows headings above the numbers, but not on consecutive lines: the
+// second of two is more likely a first number that is malformed.
 func readColumn(text []byte) (column, error) {
 	var c column
 	var mistake error

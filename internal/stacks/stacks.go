@@ -15,13 +15,13 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 )
 
-// most bounds a profile's call tree, which takes at least 8 bytes a node.
-const most = 100_000_000
+// maxNodes bounds a profile's call tree, which takes at least 8 bytes a node.
+const maxNodes = 100_000_000
 
 // Check refuses a profile whose newest stack shows that it has outgrown the limit.
 func Check(newest hotspots.Stack) error {
-	if newest > most {
-		return fmt.Errorf("its call tree has more than the limit of %d million nodes; record for a shorter time, or with shallower stacks", most/1_000_000)
+	if newest > maxNodes {
+		return fmt.Errorf("its call tree has more than the limit of %d million nodes; record for a shorter time, or with shallower stacks", maxNodes/1_000_000)
 	}
 	return nil
 }

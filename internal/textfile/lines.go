@@ -64,7 +64,7 @@ func Unfenced(text []byte) []byte {
 	return text[:min(len(inside)+1, len(text))]
 }
 
-// mayHavePrefix spares most lines the regular expression.
+// mayHavePrefix is a quick test that lets most lines skip the regular expression.
 func mayHavePrefix(line []byte) bool {
 	if len(line) == 0 {
 		return false

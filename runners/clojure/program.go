@@ -55,8 +55,9 @@ func Fetch(ctx context.Context, say func(message string)) error {
 	return err
 }
 
-// Profile samples a fresh JVM that warms a function up and then calls it, for so
-// long, on the thread [Thread]. The caller holds the host, as nb.Collect does.
+// Profile samples a fresh JVM that warms a function up and then calls it for the
+// given length of time on the thread [Thread]. It does not wait for other
+// experiments on the host, so call it within nb.Collect, which does.
 func (p Program) Profile(ctx context.Context, say func(message string), function string, length time.Duration) (*hotspots.Profile, error) {
 	dir, err := os.MkdirTemp("", "perfnb-clojure-")
 	if err != nil {
@@ -101,7 +102,7 @@ func (p Program) build(ctx context.Context, say func(string), dir string, functi
 	return b, b.run(ctx, nil, 0, append([]string{"find"}, functions...)...)
 }
 
-// run starts Program.java, which should take about so long.
+// run runs Program.java. length is its expected time, which sets the timeout.
 func (b *built) run(ctx context.Context, flags []string, length time.Duration, args ...string) error {
 	_, err := process.Run(ctx, process.Command{
 		Args:    slices.Concat([]string{b.jdk.Tool("java")}, heap, flags, []string{"-cp", jvmtool.Classpath(b.classpath...), "workload.Program"}, args),

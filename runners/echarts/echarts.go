@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -26,7 +27,7 @@ const (
 	sizeLimit = 8 << 20
 	// timeout bounds the download, which a report can do without.
 	timeout = time.Minute
-	// retryAfter spares a host without a network that wait for every report.
+	// retryAfter keeps a host with no network from waiting that long for every report.
 	retryAfter = 10 * time.Minute
 )
 
@@ -39,30 +40,28 @@ func Library(ctx context.Context) ([]byte, error) {
 		return download(ctx)
 	}
 	dir := filepath.Join(cache, "perfnb", "echarts-"+version)
-	path, stalled := filepath.Join(dir, "echarts.min.js"), filepath.Join(dir, "timed-out")
-	if library, err := os.ReadFile(path); err == nil && genuine(library) {
+	path, timeoutMark := filepath.Join(dir, "echarts.min.js"), filepath.Join(dir, "timed-out")
+	if library, err := os.ReadFile(path); err == nil && matchesDigest(library) {
 		return library, nil
 	}
-	if info, err := os.Stat(stalled); err == nil && time.Since(info.ModTime()) < retryAfter {
-		return nil, fmt.Errorf("npm timed out downloading echarts@%s a few minutes ago; delete %s to try again now", version, stalled)
+	if info, err := os.Stat(timeoutMark); err == nil && time.Since(info.ModTime()) < retryAfter {
+		return nil, fmt.Errorf("npm timed out downloading echarts@%s a few minutes ago; delete %s to try again now", version, timeoutMark)
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	library, err := download(limited)
-	// A cache that cannot be written costs only another download, and a file
-	// that is read half written fails the hash.
-	_ = os.MkdirAll(dir, 0o755)
+	// A cache that cannot be written costs only another download.
 	switch {
 	case err == nil:
-		_ = os.WriteFile(path, library, 0o644)
+		_ = atomicfile.Write(path, library, 0o644)
 	case ctx.Err() == nil && limited.Err() != nil:
-		_ = os.WriteFile(stalled, nil, 0o644)
+		_ = atomicfile.Write(timeoutMark, nil, 0o644)
 		err = fmt.Errorf("npm did not download echarts@%s within %v; check its registry and proxy settings", version, timeout)
 	}
 	return library, err
 }
 
-func genuine(library []byte) bool { return fmt.Sprintf("%x", sha256.Sum256(library)) == digest }
+func matchesDigest(library []byte) bool { return fmt.Sprintf("%x", sha256.Sum256(library)) == digest }
 
 func download(ctx context.Context) ([]byte, error) {
 	if _, err := exec.LookPath("npm"); err != nil {
@@ -83,7 +82,7 @@ func download(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unpacking echarts@%s: %w", version, err)
 	}
-	if !genuine(library) {
+	if !matchesDigest(library) {
 		return nil, fmt.Errorf("the echarts@%s that npm downloaded is not the published one; check npm's registry setting", version)
 	}
 	return library, nil

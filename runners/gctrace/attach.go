@@ -40,7 +40,7 @@ func Attach(ctx context.Context, s Sampling, pid int) (*heapshape.Run, error) {
 			return run, nil
 		}
 		next := time.After(s.Every)
-		if err := s.consume(ctx, run, path, elapsed); err != nil {
+		if err := s.analyseDump(ctx, run, path, elapsed); err != nil {
 			return nil, err
 		}
 		if len(run.Snapshots) == s.Snapshots {

@@ -107,7 +107,7 @@ var (
 )
 
 // pauseReadings reads a log of one collection that compacts the new heap, which
-// counts as warm-up, and then of so many more.
+// counts as warm-up, and then of the given number of measured ones.
 func pauseReadings(log string, collections int) ([]runners.Reading, error) {
 	millis := func(text string) float64 {
 		v, _, _ := textfile.Decimal(text) // The patterns admit only numbers.

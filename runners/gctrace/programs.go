@@ -119,7 +119,7 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 	if err := compile(ctx, jdk, "programs/"+p.name, dir, jars); err != nil {
 		return nil, err
 	}
-	s.Stop, s.byWork = true, true
+	s.Stop, s.byCPUTime = true, true
 	s.Options.Shortcuts = cmp.Or(s.Options.Shortcuts, p.published.shortcuts, heapshape.DefaultShortcuts())
 	what := cmp.Or(strings.Join(p.artifacts, ", "), "the JDK's own")
 	run := &heapshape.Run{Name: p.name, Subject: []measure.Fact{

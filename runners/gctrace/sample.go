@@ -40,7 +40,7 @@ type Sampling struct {
 	Options heapshape.Options
 	// Every is how long the program runs between snapshots. The default is 250 ms.
 	Every time.Duration
-	// Snapshots is the most to take. The default is 100 of a command, and 1 of a
+	// Snapshots is how many to take at most. The default is 100 of a command, and 1 of a
 	// JVM that is already running.
 	Snapshots int
 	// Stop ends a command after its last snapshot.
@@ -50,8 +50,8 @@ type Sampling struct {
 	// Output, if not nil, receives what a command prints.
 	Output io.Writer
 
-	// byWork measures Every in the CPU time of the main thread.
-	byWork bool
+	// byCPUTime measures Every in the CPU time of the main thread.
+	byCPUTime bool
 }
 
 // prepare checks the sampling and fills in its defaults.
@@ -66,8 +66,8 @@ func (s *Sampling) prepare(snapshots int) error {
 	return s.Options.Check()
 }
 
-// consume analyses a dump that was taken so long into a run, and deletes it.
-func (s *Sampling) consume(ctx context.Context, run *heapshape.Run, path string, elapsed time.Duration) error {
+// analyseDump analyses a dump and deletes it. elapsed is when in the run it was taken.
+func (s *Sampling) analyseDump(ctx context.Context, run *heapshape.Run, path string, elapsed time.Duration) error {
 	s.Say(fmt.Sprintf("%s: analysing snapshot %d", run.Name, len(run.Snapshots)+1))
 	err := addSnapshot(ctx, run, path, fmt.Sprintf("at %.2f s", elapsed.Seconds()))
 	return errors.Join(err, os.Remove(path))
@@ -99,7 +99,7 @@ func sample(ctx context.Context, s Sampling, run *heapshape.Run, command process
 	if err != nil {
 		return nil, err
 	}
-	option := fmt.Sprintf(`"-javaagent:%s=%d,%t,%d,%t,%s"`, agent, s.Every.Milliseconds(), s.byWork, s.Snapshots, s.Stop, dir)
+	option := fmt.Sprintf(`"-javaagent:%s=%d,%t,%d,%t,%s"`, agent, s.Every.Milliseconds(), s.byCPUTime, s.Snapshots, s.Stop, dir)
 	command.Env = []string{"JAVA_TOOL_OPTIONS=" + strings.TrimSpace(os.Getenv("JAVA_TOOL_OPTIONS")+" "+option)}
 	command.Stdout, command.Stderr = s.Output, s.Output
 
@@ -115,7 +115,7 @@ func sample(ctx context.Context, s Sampling, run *heapshape.Run, command process
 	stop()
 	<-ended
 	if err == nil {
-		err = s.conclude(run, dir, failure)
+		err = s.finish(run, dir, failure)
 	}
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (s *Sampling) collect(ctx context.Context, run *heapshape.Run, dir string, 
 		if len(found) > 0 {
 			_, text, _ := strings.Cut(strings.TrimSuffix(found[0], ".ready"), "-")
 			millis, _ := strconv.Atoi(text)
-			if err := s.consume(ctx, run, filepath.Join(dir, found[0]), time.Duration(millis)*time.Millisecond); err != nil {
+			if err := s.analyseDump(ctx, run, filepath.Join(dir, found[0]), time.Duration(millis)*time.Millisecond); err != nil {
 				return err
 			}
 			continue
@@ -147,9 +147,9 @@ func (s *Sampling) collect(ctx context.Context, run *heapshape.Run, dir string, 
 	}
 }
 
-// conclude describes a finished run, or says why it has no snapshots. The
+// finish describes a finished run, or says why it has no snapshots. The
 // snapshots of a command that failed are kept, with a warning.
-func (s *Sampling) conclude(run *heapshape.Run, dir string, failure error) error {
+func (s *Sampling) finish(run *heapshape.Run, dir string, failure error) error {
 	version, noJVM := os.ReadFile(filepath.Join(dir, "jvm"))
 	problem, _ := os.ReadFile(filepath.Join(dir, "problem"))
 	switch {
@@ -164,7 +164,7 @@ func (s *Sampling) conclude(run *heapshape.Run, dir string, failure error) error
 		return fmt.Errorf("%s ended before its first snapshot, due after %v; shorten the time between snapshots (--every)", run.Name, s.Every)
 	}
 	spacing := fmt.Sprintf("%d snapshots with dead objects, %v apart", len(run.Snapshots), s.Every)
-	if s.byWork {
+	if s.byCPUTime {
 		spacing += " in the main thread's CPU time"
 	}
 	run.Subject = append(run.Subject,

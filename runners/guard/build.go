@@ -79,7 +79,7 @@ func findBuild(ctx context.Context, say func(string), spec string) (b build, err
 			b.jars = append(b.jars, jars...)
 		}
 	}
-	switch cores := b.holders(guardsClass); len(cores) {
+	switch cores := b.jarsWith(guardsClass); len(cores) {
 	case 0:
 		return b, fmt.Errorf("%s holds no Groovy 4 or later; %s", spec, specRemedy)
 	case 1:
@@ -120,7 +120,7 @@ func jarsAt(path string) ([]string, error) {
 // withClassic returns the build with classic call sites, which from Groovy 6 are
 // a module of their own.
 func (b build) withClassic(ctx context.Context, say func(string)) (build, error) {
-	if len(b.holders(classicClass)) > 0 {
+	if len(b.jarsWith(classicClass)) > 0 {
 		return b, nil
 	}
 	if b.release == "" {
@@ -142,7 +142,7 @@ func (b build) withClassic(ctx context.Context, say func(string)) (build, error)
 // file spells both out among its constants.
 func (b build) specialised() bool {
 	guards, selector := b.read(guardsClass), b.read(selectorClass)
-	for arity := 2; arity < mostArity; arity++ {
+	for arity := 2; arity < controlArity; arity++ {
 		descriptor := "(" + strings.Repeat("Ljava/lang/Class;", arity) + strings.Repeat("Ljava/lang/Object;", arity) + ")Z"
 		if !bytes.Contains(guards, []byte(descriptor)) || !bytes.Contains(selector, fmt.Append(nil, "SAME_CLASSES_", arity)) {
 			return false
@@ -159,8 +159,8 @@ func (b build) String() string {
 	return "Groovy of unknown version"
 }
 
-// holders returns the jars that have a file.
-func (b build) holders(name string) []string {
+// jarsWith returns the jars that have a file.
+func (b build) jarsWith(name string) []string {
 	return slices.DeleteFunc(slices.Clone(b.jars), func(jar string) bool { return readJar(jar, name) == nil })
 }
 

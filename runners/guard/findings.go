@@ -14,8 +14,8 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
-// restated replaces the result of a hypothesis that was declared in several forms.
-// A set does not record which of them is current.
+// restated replaces the result of a hypothesis that was declared more than once with
+// different texts, since a set does not record which text is current.
 const restated report.Result = "changed after measuring"
 
 // scores decides the hypotheses that were declared for a set.
@@ -112,10 +112,10 @@ func scope(set *measure.Set, id string) string {
 			arities = append(arities, strconv.Itoa(r.arity))
 		}
 	}
-	if arities = slices.Compact(arities); len(arities) == 0 || len(arities) == mostArity-1 {
+	if arities = slices.Compact(arities); len(arities) == 0 || len(arities) == controlArity-1 {
 		return ""
 	}
-	return " (only arity " + report.List(arities, mostArity) + " tested)"
+	return " (only arity " + report.List(arities, controlArity) + " tested)"
 }
 
 // subjects begins a sentence about each kind of row.
@@ -142,7 +142,7 @@ func Findings(set *measure.Set) report.Block {
 			text += " Beside the published figure, its speedup is " + beside + "."
 		}
 		if rows[0].collects() {
-			text += " The collector's array is " + byArity(rows, func(r result) string { return fate(r.bytes.Base.Values, arraySize(set, r.arity)) }) + "."
+			text += " The collector's array is " + byArity(rows, func(r result) string { return arrayOutcome(r.bytes.Base.Values, arraySize(set, r.arity)) }) + "."
 		}
 		bullets = append(bullets, text)
 	}
@@ -156,7 +156,7 @@ func Findings(set *measure.Set) report.Block {
 	}
 	return report.Block{
 		Title:      fmt.Sprintf("Findings of “%s”: %s against %s", set.Name, set.Arms[1].Name, set.Arms[0].Name),
-		Experiment: set.Name, Prose: &report.Prose{Bullets: append(bullets, trust(set))},
+		Experiment: set.Name, Prose: &report.Prose{Bullets: append(bullets, controlsSentence(set))},
 	}
 }
 
@@ -186,13 +186,13 @@ func byArity(rows []result, word func(result) string) string {
 		}
 	}
 	for _, w := range words {
-		clauses = append(clauses, w+" at arity "+report.List(groups[w], mostArity))
+		clauses = append(clauses, w+" at arity "+report.List(groups[w], controlArity))
 	}
 	return strings.Join(clauses, "; ")
 }
 
-// trust says how far the set's checks and controls let its findings count.
-func trust(set *measure.Set) string {
+// controlsSentence says how far the set's checks and controls let its findings count.
+func controlsSentence(set *measure.Set) string {
 	all, err := scores(set)
 	if err != nil {
 		return "The hypotheses cannot be decided: " + err.Error() + "."

@@ -116,7 +116,7 @@ func TestClassicRowsHaveNoInvokedynamicAndOneBuildTwiceFailsTheJarCheck(t *testi
 
 func TestWrongBuildsAreRefused(t *testing.T) {
 	needJava(t)
-	five, six := release(t, DefaultBase).holders(guardsClass)[0], release(t, DefaultHead).holders(guardsClass)[0]
+	five, six := release(t, DefaultBase).jarsWith(guardsClass)[0], release(t, DefaultHead).jarsWith(guardsClass)[0]
 	for spec, want := range map[string]string{
 		filepath.Join(t.TempDir(), "groovy.jar"): "no such file",
 		t.TempDir():                              "holds no Groovy",

@@ -38,8 +38,8 @@ const (
 	Changed = "guard-changed"
 )
 
-// mostArity is the first arity at which both arms use the collector.
-const mostArity = 5
+// controlArity is the first arity at which both arms use the collector.
+const controlArity = 5
 
 // heap is the size in the benchmarks' @Fork. The layout of objects depends on it.
 const heap = "-Xmx128m"
@@ -62,7 +62,7 @@ func everyArity(kind string) []string { return Rows(kind, "1", "2", "3", "4", "5
 // splitRow is the reverse of [Rows]. The arity is 0 for a name of another form.
 func splitRow(name string) (kind string, arity int) {
 	kind, digit, _ := strings.Cut(name, "_arity")
-	if arity, _ = strconv.Atoi(digit); arity < 1 || arity > mostArity {
+	if arity, _ = strconv.Atoi(digit); arity < 1 || arity > controlArity {
 		return name, 0
 	}
 	return kind, arity

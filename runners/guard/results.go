@@ -52,7 +52,7 @@ func byRow(a, b result) int {
 func (r result) collects() bool { return r.kind == "site" || r.kind == "alone" || r.kind == "dynamic" }
 
 // treated reports whether the change applies to the row.
-func (r result) treated() bool { return r.collects() && r.arity < mostArity }
+func (r result) treated() bool { return r.collects() && r.arity < controlArity }
 
 // geomean is the geometric mean of some treated rows' speedups.
 type geomean struct {
@@ -60,20 +60,20 @@ type geomean struct {
 	published float64
 }
 
-// geomeans returns that of the treated calls and, as arity 4 may be the only one
-// to save an allocation, that of the rest.
+// geomeans returns the geometric mean of the treated calls, and again without arity
+// 4, which may be the only one to save an allocation.
 func geomeans(set *measure.Set, all []result) []geomean {
 	var means []geomean
-	for _, most := range []int{4, 3} {
+	for _, maxArity := range []int{4, 3} {
 		var members []compare.Estimate
 		var arities []string
 		var last result
 		for _, r := range all {
-			if r.treated() && r.kind != "alone" && r.arity <= most {
+			if r.treated() && r.kind != "alone" && r.arity <= maxArity {
 				members, arities, last = append(members, r.estimate), append(arities, strconv.Itoa(r.arity)), r
 			}
 		}
-		list := report.List(arities, mostArity)
+		list := report.List(arities, controlArity)
 		id := measure.ID{Name: fmt.Sprintf("geomean of %s, arity %s", last.kind, list)}
 		if len(members) > 1 && (len(means) == 0 || means[0].speed.Name != id.Name) {
 			means = append(means, geomean{study.Ratio(compare.Geomean(members, set.Design), id), publishedGeomeans[list]})
@@ -99,8 +99,8 @@ func columns(titles ...string) []report.Column {
 	return header
 }
 
-// absent fills a cell that has no figure.
-var absent = report.Text("–")
+// noFigure fills a cell that has no figure.
+var noFigure = report.Text("–")
 
 // speedCells shows the time of a call on each arm, the speedup and its interval.
 func speedCells(speed report.Ratio) []report.Cell {
@@ -112,7 +112,7 @@ func speedCells(speed report.Ratio) []report.Cell {
 
 func timeCell(speed report.Ratio, side report.Side) report.Cell {
 	if !side.Mean.Known() {
-		return absent
+		return noFigure
 	}
 	value, unit := float64(side.Mean), speed.Unit
 	if per, ok := strings.CutPrefix(unit, "ops/"); ok {
@@ -125,14 +125,14 @@ func timeCell(speed report.Ratio, side report.Side) report.Cell {
 // factorCell shows a speedup that has no interval, where 0 means none.
 func factorCell(speedup float64) report.Cell {
 	if !(speedup > 0) {
-		return absent
+		return noFigure
 	}
 	return report.Value(speedup, fmt.Sprintf("%.2f×", speedup))
 }
 
 func bytesCell(bytes float64) report.Cell {
 	if math.IsNaN(bytes) {
-		return absent
+		return noFigure
 	}
 	return report.Value(bytes, report.Quantity(math.Round(bytes), "B"))
 }

@@ -21,7 +21,7 @@ func Speedups(set *measure.Set) []report.Block {
 		"row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")}
 	add := func(speed report.Ratio, theirs float64) {
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(speed.Label())}, speedCells(speed),
-			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(study.Beside(speed, theirs), absent.Text))}))
+			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(study.Beside(speed, theirs), noFigure.Text))}))
 	}
 	all := results(set)
 	for _, r := range all {
@@ -136,17 +136,17 @@ func Allocation(set, noEscapeAnalysis *measure.Set) report.Block {
 		size := arraySize(set, r.arity)
 		cells := []report.Cell{
 			report.Text(r.speed.Label()), bytesCell(size), bytesCell(float64(r.bytes.Base.Mean)), bytesCell(float64(r.bytes.Head.Mean)),
-			report.Text(fate(r.bytes.Base.Values, size)),
+			report.Text(arrayOutcome(r.bytes.Base.Values, size)),
 		}
 		if at := slices.IndexFunc(plain, func(p result) bool { return p.row.Key() == r.row.Key() }); at >= 0 {
 			cells = append(cells, bytesCell(float64(plain[at].bytes.Base.Mean)))
 		} else if noEscapeAnalysis != nil {
-			cells = append(cells, absent)
+			cells = append(cells, noFigure)
 		}
 		if theirs := published(r.row.Name); theirs.balanced > 0 {
 			cells = append(cells, bytesCell(theirs.before), bytesCell(theirs.after))
 		} else {
-			cells = append(cells, absent, absent)
+			cells = append(cells, noFigure, noFigure)
 		}
 		table.Rows = append(table.Rows, cells)
 	}
@@ -167,8 +167,8 @@ func arraySize(set *measure.Set, n int) float64 {
 	return math.NaN()
 }
 
-// fate says what became of the array, from the bytes a call in each fork.
-func fate(forks []float64, size float64) string {
+// arrayOutcome says what became of the array, from the bytes a call in each fork.
+func arrayOutcome(forks []float64, size float64) string {
 	near := func(bytes float64) int {
 		return len(slices.DeleteFunc(slices.Clone(forks), func(v float64) bool { return !(math.Abs(v-bytes) < 1) }))
 	}

@@ -136,17 +136,12 @@ var usualFolders = func() []string {
 
 // open identifies the JDK at path, which is a home folder or a java command.
 func open(ctx context.Context, path string) (*JDK, error) {
-	java := ""
-	for _, candidate := range []string{path, filepath.Join(path, "bin/java"), filepath.Join(path, "Contents/Home/bin/java")} {
-		if isProgram(candidate) {
-			java = candidate
-			break
-		}
-	}
-	if java == "" {
+	candidates := []string{path, filepath.Join(path, "bin/java"), filepath.Join(path, "Contents/Home/bin/java")}
+	at := slices.IndexFunc(candidates, isProgram)
+	if at < 0 {
 		return nil, fmt.Errorf("%s is not a JDK: it has no bin/java", path)
 	}
-	java, err := filepath.EvalSymlinks(java)
+	java, err := filepath.EvalSymlinks(candidates[at])
 	if err == nil {
 		java, err = filepath.Abs(java)
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/perfnb/perfnb/runners/jvm"
 )
 
-// patience is how long a JVM may take to answer. One whose recording perfnb
-// never stops, having been killed, ends it by itself after as long again.
-const patience = time.Minute
+// jcmdTimeout is how long a JVM may take to answer. A recording also gets this much
+// extra time as its own limit, so that it ends even if perfnb is killed.
+const jcmdTimeout = time.Minute
 
 // Attach records a running HotSpot JVM for some time, or until it exits, and
 // leaves it running.
@@ -52,7 +52,7 @@ type runningJVM struct {
 }
 
 func (j runningJVM) ask(ctx context.Context, words ...string) (string, error) {
-	return attach.Ask(ctx, j.jdk, j.pid, patience, words...)
+	return attach.Ask(ctx, j.jdk, j.pid, jcmdTimeout, words...)
 }
 
 func (j runningJVM) record(ctx context.Context, o Options, dir string, duration time.Duration) error {
@@ -72,7 +72,7 @@ func (j runningJVM) record(ctx context.Context, o Options, dir string, duration 
 	name, file := "name="+filepath.Base(dir), filepath.Join(dir, fmt.Sprintf("jvm-%d-%d.jfr", j.pid, time.Now().Unix()))
 	const remedy = "run perfnb as the JVM's user and in its container, or record there and analyse the file"
 	answer, err := j.ask(finishing, "JFR.start", name, `settings="`+filepath.Join(dir, settingsFile)+`"`, `filename="`+file+`"`,
-		"dumponexit=true", fmt.Sprintf("duration=%dms", (duration+patience).Milliseconds()))
+		"dumponexit=true", fmt.Sprintf("duration=%dms", (duration+jcmdTimeout).Milliseconds()))
 	if err != nil {
 		return err
 	}

@@ -30,9 +30,9 @@ type Benchmark struct {
 	Time time.Duration
 }
 
-// fewestOperations makes the one that package testing may run first, to try a
-// benchmark out, less than 1% of the total.
-const fewestOperations = 100
+// minOperations is the least count that is reported. Package testing may run one
+// trial operation first, which must stay under 1% of the total.
+const minOperations = 100
 
 var benchmarkResult = regexp.MustCompile(`(?m)(?:^|\s)\d+\s+([\d.]+) ns/op`)
 
@@ -61,7 +61,7 @@ func GoBenchmark(ctx context.Context, o Options, b Benchmark) (*Recording, error
 	}
 	recording.Profile = stacks.AsOneProcess(recording.Profile, nil) // It wrote both the CPU and the heap profile.
 	stacks.WarnOfUntimed(recording.Profile, timed)
-	if operations >= fewestOperations {
+	if operations >= minOperations {
 		recording.Profile.Processes[0].Operations = float64(operations)
 	}
 	return recording, nil

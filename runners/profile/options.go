@@ -16,12 +16,12 @@ import (
 // Options says how to record. The zero value samples the CPU from start to end.
 type Options struct {
 	// Period is the time between samples: by default 10 ms in a JVM, where the
-	// least is 1 ms, and 1 ms in Node. Go always samples every 10 ms.
+	// minimum is 1 ms, and 1 ms in Node. Go always samples every 10 ms.
 	Period time.Duration
 	// Delay leaves out the start of a JVM or Node, in which it warms up. A JVM
 	// needs at least a second.
 	Delay time.Duration
-	// Depth is how many frames of a stack a JVM keeps. The default is the most, 2,048.
+	// Depth is how many frames of a stack a JVM keeps. The default is the maximum, 2,048.
 	Depth int
 	// Allocations samples them too, in a JVM or in Go.
 	Allocations bool

@@ -148,8 +148,8 @@ func readFile(ctx context.Context, path string) (*jfr.Recording, error) {
 
 const knownFormats = "perfnb reads JFR, pprof, collapsed stacks and V8's .cpuprofile"
 
-// others are the files that get mistaken for profiles, by how they begin.
-var others = map[string]string{
+// notProfiles are the files that get mistaken for profiles, by how they begin.
+var notProfiles = map[string]string{
 	"PERFILE2":     "it is perf's own data; fold the output of `perf script` into collapsed stacks",
 	"JAVA PROFILE": "it is a heap dump; give it to `perfnb heap`",
 	"PK\x03\x04":   "it is a zip archive; unpack it",
@@ -186,7 +186,7 @@ func decode(source io.Reader) (*jfr.Recording, error) {
 
 func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
 	text := bytes.TrimSpace(charset.Decode(head[:len(head)&^1]))
-	for start, problem := range others {
+	for start, problem := range notProfiles {
 		if bytes.HasPrefix(head, []byte(start)) && (start != "<" || webPage.Match(head)) {
 			return nil, errors.New(problem)
 		}

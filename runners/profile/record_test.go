@@ -128,7 +128,7 @@ func TestGoProfilesAgreeWithPprof(t *testing.T) {
 	if each := heap.Weight / heap.Samples; each < 500<<10 || each > 700<<10 {
 		t.Errorf("%d samples stand for %d bytes", heap.Samples, heap.Weight)
 	}
-	if len(p.Processes) != 1 || p.Processes[0].Operations < fewestOperations {
+	if len(p.Processes) != 1 || p.Processes[0].Operations < minOperations {
 		t.Errorf("the processes are %+v", p.Processes)
 	}
 

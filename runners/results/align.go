@@ -19,7 +19,7 @@ func Align(sides ...*measure.Set) {
 	if len(sides) < 2 {
 		return
 	}
-	spellOut(sides)
+	expandAbbreviations(sides)
 	collect.Align(sides...)
 	first, last := sides[0], sides[len(sides)-1]
 	var contexts map[string]map[string]string
@@ -52,9 +52,9 @@ func Align(sides ...*measure.Set) {
 	}
 }
 
-// spellOut gives a row of a JMH table, such as o.d.Parser.parse, the full name
+// expandAbbreviations gives a row of a JMH table, such as o.d.Parser.parse, the full name
 // from another side, if just one fits.
-func spellOut(sides []*measure.Set) {
+func expandAbbreviations(sides []*measure.Set) {
 	const table = "JMH table"
 	if !slices.ContainsFunc(sides, func(s *measure.Set) bool { return s.Source == table }) {
 		return

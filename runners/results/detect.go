@@ -47,8 +47,8 @@ var jsonKeys = map[string]parser{
 	"functionName":   refuse("a profile, not a result file; use `perfnb profile`"),
 }
 
-// evidence pairs a sign of a format, within one line, with its parser.
-type evidence struct {
+// signature pairs a sign of a format, within one line, with its parser.
+type signature struct {
 	sign  *regexp.Regexp
 	parse parser
 }
@@ -60,12 +60,12 @@ var (
 
 	markdownJMH = regexp.MustCompile(`(?m)^\| *Benchmark *\|.* Mode *\|.* Score *\|.* Units`)
 
-	lineSigns = []evidence{
+	lineSigns = []signature{
 		{regexp.MustCompile(`^\s*# (?:JMH |Benchmark mode: |Benchmark: )|^[\s|]*Benchmark[\s|].*Mode[\s|].*Units|\S[ |]+(?:thrpt|avgt|sample|ss)[ |]+\S.*\d.* (?:ops/\w+|\S+/op)[ |]*$`), jmhlog.Parse},
 		{regexp.MustCompile(`^\s*Benchmark\S*\s+\d+\s+[-+\d.e]+\s+[^\s\d]|^goos: |^Benchmark[^\s\p{Ll}]\S* +\t|^(?:ok  |FAIL)\t\S|^--- FAIL: |^\{.*"Action"`), gotext.Parse},
 	}
 	// otherSigns are tried when nothing could be read.
-	otherSigns = []evidence{
+	otherSigns = []signature{
 		{regexp.MustCompile(`sec/op +│|^,sec/op,CI|│\s+\S+\s+│$|^name\s+(?:old )?time/op`), refuse("benchstat's summary, which holds no samples; name the `go test -bench` output that it was made from")},
 		{regexp.MustCompile(`^\s*Time \(mean ± σ\)|^\| Command \| Mean`), refuse("hyperfine's summary, which holds no runs; run hyperfine with --export-json")},
 		{regexp.MustCompile(`^Benchmark\s+Time\s+CPU\s+Iterations|^name,iterations,real_time`), refuse("Google Benchmark's table; run it with --benchmark_out=FILE.json")},
@@ -185,11 +185,11 @@ func findKey(text []byte) parser {
 }
 
 // findSign returns the parser for the first line that shows a format.
-func findSign(text []byte, signs []evidence) parser {
-	const longest = 4096
+func findSign(text []byte, signs []signature) parser {
+	const maxLine = 4096
 	for _, line := range textfile.Lines(text) {
 		for _, e := range signs {
-			if e.sign.Match(line[:min(len(line), longest)]) {
+			if e.sign.Match(line[:min(len(line), maxLine)]) {
 				return e.parse
 			}
 		}

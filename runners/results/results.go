@@ -47,7 +47,7 @@ func ReadFrom(stdin io.Reader, paths ...string) (*measure.Set, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		set.Name = collect.Anonymous(name)
-		if i := slices.IndexFunc(trials, func(earlier *measure.Set) bool { return repeats(earlier, set) }); i >= 0 {
+		if i := slices.IndexFunc(trials, func(earlier *measure.Set) bool { return sameRun(earlier, set) }); i >= 0 {
 			notes = append(notes, measure.Warning{
 				Code:    "same-run",
 				Message: fmt.Sprintf("%s holds the same run as %s, and is not counted again.", set.Name, trials[i].Name),

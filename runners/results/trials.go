@@ -59,9 +59,9 @@ func pool(trials []*measure.Set) (*measure.Set, error) {
 	return set, nil
 }
 
-// repeats reports whether two files are records of one run: a copy, or JMH's log
+// sameRun reports whether two files are records of one run: a copy, or JMH's log
 // and its JSON. Separate runs never agree on so many measured digits.
-func repeats(a, b *measure.Set) bool {
+func sameRun(a, b *measure.Set) bool {
 	const enough = 8
 	if filepath.Clean(a.Name) == filepath.Clean(b.Name) {
 		return true

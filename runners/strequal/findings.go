@@ -29,7 +29,7 @@ func Findings(set *measure.Set) report.Block {
 		// Each row is a chance to find a cost that is not there.
 		alpha := decide.DefaultAlpha / float64(len(cheap))
 		slower := slices.DeleteFunc(slices.Clone(cheap), func(r result) bool { return !(r.estimate.Interval(alpha).High < 1) })
-		least := slices.MinFunc(cheap, func(a, b result) int { return cmp.Compare(a.ratio.Low, b.ratio.Low) })
+		worst := slices.MinFunc(cheap, func(a, b result) int { return cmp.Compare(a.ratio.Low, b.ratio.Low) })
 		text := "No row of one character or of different lengths is shown to be slower with compact strings"
 		if len(cheap) > 1 {
 			text += fmt.Sprintf(", allowing for %d comparisons", len(cheap))
@@ -38,8 +38,8 @@ func Findings(set *measure.Set) report.Block {
 		if len(slower) > 0 {
 			text = "Compact strings are slower for " + list(slower) + "."
 		}
-		if least.ratio.Low < 1 {
-			text += fmt.Sprintf(" The intervals of such rows allow a call to take up to %s as long.", factor(1/float64(least.ratio.Low)))
+		if worst.ratio.Low < 1 {
+			text += fmt.Sprintf(" The intervals of such rows allow a call to take up to %s as long.", factor(1/float64(worst.ratio.Low)))
 		}
 		bullets = append(bullets, text)
 	}

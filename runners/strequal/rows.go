@@ -25,15 +25,15 @@ const (
 	different = "different"
 )
 
-// groups names lists of rows. The story is the fewest that test each of the
+// groups names lists of rows. "story" is the smallest list that tests each of the
 // published report's claims.
 var groups = map[string]string{
 	"story": "latin1/1 latin1/4096/equal latin1-utf16/1/equal latin1-utf16/4096/equal utf16/4096/equal",
 	"all":   "latin1 mixed utf16",
 }
 
-// mostSize keeps a pair well within the heap.
-const mostSize = 1 << 20
+// maxSize keeps a pair of strings well within the heap.
+const maxSize = 1 << 20
 
 // pairing is the encodings of the receiver and the argument.
 type pairing struct{ left, right string }
@@ -114,8 +114,8 @@ func expand(word string) ([]row, error) {
 	}
 	if len(rest) > 0 {
 		size, err := strconv.Atoi(rest[0])
-		if err != nil || size < 1 || size > mostSize || len(rest) > 1 {
-			return nil, fmt.Errorf("only a size from 1 to %d and then equal or different may follow, as in %s/64/equal", mostSize, parts[0])
+		if err != nil || size < 1 || size > maxSize || len(rest) > 1 {
+			return nil, fmt.Errorf("only a size from 1 to %d and then equal or different may follow, as in %s/64/equal", maxSize, parts[0])
 		}
 		sizes = []int{size}
 	}

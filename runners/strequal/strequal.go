@@ -176,7 +176,7 @@ func (e Equals) Testable(hypotheses ...verdict.Hypothesis) (kept []verdict.Hypot
 	all, _ := selectRows(e.Rows + " all") // Both parts are well formed.
 	var untested []string
 	kept = slices.DeleteFunc(slices.Clone(hypotheses), func(h verdict.Hypothesis) bool {
-		// One that no rows could test is a mistake, and is kept to stop the experiment.
+		// A hypothesis that no rows could test is a mistake, and is kept to stop the experiment.
 		if fits(h, chosen) || !fits(h, all) {
 			return false
 		}

@@ -53,8 +53,8 @@ func runCommand(ctx context.Context, a Arm, j job) (recording, error) {
 	}
 	s := set.Rows[0].Series[0]
 	times := s.Processes[0].Values
-	if len(set.Rows) > 1 || len(s.Processes) > 1 || len(times) < leastBatches {
-		return recording{}, fmt.Errorf("the command must print one series of at least %d times, one a line", leastBatches)
+	if len(set.Rows) > 1 || len(s.Processes) > 1 || len(times) < minBatches {
+		return recording{}, fmt.Errorf("the command must print one series of at least %d times, one a line", minBatches)
 	}
 	factor, _ := measure.Convert(s.Metric.Unit, speedUnit)
 	total := 0.0

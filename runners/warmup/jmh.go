@@ -146,8 +146,8 @@ func compileProfiler(ctx context.Context, a jmh.Arm, out string, say func(string
 }
 
 func jmhRecording(times []float64, clockFile, log string) (recording, error) {
-	if len(times) < leastBatches {
-		return recording{}, fmt.Errorf("a curve needs at least %d iterations; raise -i", leastBatches)
+	if len(times) < minBatches {
+		return recording{}, fmt.Errorf("a curve needs at least %d iterations; raise -i", minBatches)
 	}
 	clock, err := readClock(clockFile, len(times)+1)
 	if err != nil {
@@ -161,5 +161,5 @@ func jmhRecording(times []float64, clockFile, log string) (recording, error) {
 	for i := range ends {
 		ends[i] = iterationEnd(i+1, seconds(clock[i+1]-clock[0]), watched)
 	}
-	return recording{times, during(events, ends...)}, nil
+	return recording{times, mergeEvents(events, ends...)}, nil
 }

@@ -32,7 +32,7 @@ function batch(calls, seed) {
   return result;
 }`
 
-// nodeTies is how often the driver ties its clock to the log's.
+// nodeTies is how many readings the driver takes to align its clock with the log's.
 const nodeTies = 3
 
 func definesInJavaScript(source, name string) bool {
@@ -70,7 +70,7 @@ func buildNode(ctx context.Context, a Arm, j job) (*program, error) {
 			if err != nil {
 				return nil, false, err
 			}
-			// A missing log shows as one that cannot be tied to the clock, and there
+			// A missing log shows as one that cannot be aligned with the clock, and there
 			// is no trace if nothing was optimised.
 			logged, _ := os.ReadFile(log)
 			traced, _ := os.ReadFile(trace)

@@ -20,8 +20,8 @@ import (
 
 const (
 	speedUnit = "ns/op"
-	// manyEvents is how many compiler events a process may have and keep them all.
-	manyEvents = 1000
+	// maxEvents is the number of compiler events above which the minor ones are dropped.
+	maxEvents = 1000
 )
 
 // recording is one process: each batch's nanoseconds a call, and its events.
@@ -49,7 +49,7 @@ func (j job) driver(args []string, log compilerLog) func(context.Context) (recor
 			times[i] = float64(clock[i+1]-clock[i]) / float64(j.calls)
 		}
 		events, watched, err := log(clock[0])
-		return recording{times, during(events, iterationEnd(j.batches, seconds(clock[j.batches]-clock[0]), watched))}, err
+		return recording{times, mergeEvents(events, iterationEnd(j.batches, seconds(clock[j.batches]-clock[0]), watched))}, err
 	}
 }
 
@@ -86,12 +86,12 @@ func iterationEnd(iteration int, at float64, watched bool) measure.Event {
 	return e
 }
 
-// during returns the events up to the last of ends, in order, followed by ends.
-// Of very many, it keeps the changes of code but not their preparation.
-func during(events []measure.Event, ends ...measure.Event) []measure.Event {
+// mergeEvents returns the events up to the last of ends, in order, followed by ends.
+// Above maxEvents it drops those that only start or plan a compilation.
+func mergeEvents(events []measure.Event, ends ...measure.Event) []measure.Event {
 	events = slices.DeleteFunc(events, func(e measure.Event) bool { return e.At < 0 || e.At > ends[len(ends)-1].At })
 	slices.SortStableFunc(events, func(a, b measure.Event) int { return cmp.Compare(a.At, b.At) })
-	if len(events) > manyEvents {
+	if len(events) > maxEvents {
 		events = slices.DeleteFunc(events, func(e measure.Event) bool { return e.Kind == steady.Compiling || e.Kind == steady.Marked })
 	}
 	return append(events, ends...)

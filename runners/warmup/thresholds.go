@@ -46,8 +46,8 @@ type prediction struct {
 	batch        float64
 }
 
-// predict applies HotSpot's tiered policy to a callee, which is called so often
-// in each batch, and to batch, which is called once and loops so often.
+// predict applies HotSpot's tiered policy to two methods: the callee, which each
+// batch calls `calls` times, and batch itself, which loops as many times.
 func predict(flag map[string]float64, callee string, calls float64) []prediction {
 	var predictions []prediction
 	for _, tier := range []string{"3", "4"} {

@@ -11,7 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/steady"
 )
 
-// V8 tells its story in two places. The log of --log-code and --log-deopt has
+// V8 reports on compilation in two files. The log of --log-code and --log-deopt has
 // times, in microseconds on a clock of its own. The trace of --trace-opt has
 // markings, OSR and each compilation's duration, but no times.
 var (
@@ -60,8 +60,9 @@ func parseTrace(trace string) map[v8Task][]v8Compilation {
 	return done
 }
 
-// parseV8 returns V8's events in seconds since origin, and whether the log could
-// be tied to the clock. The driver read ties just after each perfnbTie was logged.
+// parseV8 returns V8's events in seconds since origin, and whether the log's clock
+// could be aligned with the driver's. For that the driver compiles functions named
+// perfnbTie, and ties holds its clock's reading just after each was logged.
 func parseV8(log, trace string, ties []int64, origin int64) ([]measure.Event, bool) {
 	var events []measure.Event
 	compilations, names := parseTrace(trace), map[string]string{}
@@ -76,7 +77,7 @@ func parseV8(log, trace string, ties []int64, origin int64) ([]measure.Event, bo
 		}
 		at, function, compiler := logTime(m[1]), m[3], v8Compilers[m[6]]
 		if function == "perfnbTie" && len(ties) > 0 {
-			// The least delay between the logging and the reading is the best tie.
+			// Each reading lags its log entry, so the smallest offset is the most accurate.
 			offset, ties = min(offset, seconds(ties[0]-origin)-at), ties[1:]
 		}
 		if compiler == "" {

@@ -53,10 +53,10 @@ const (
 	source         = "warm-up runner"
 	defaultBatches = 3000
 	defaultCalls   = 1000
-	// leastBatches leaves two in the last quarter.
-	leastBatches = 8
-	mostCalls    = 1<<31 - 1
-	callsFact    = "calls in a batch"
+	// minBatches leaves two batches in the last quarter, which gives the primary metric.
+	minBatches = 8
+	maxCalls   = 1<<31 - 1
+	callsFact  = "calls in a batch"
 )
 
 // Harness measures one workload on each of its arms.
@@ -139,10 +139,10 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	switch {
 	case len(h.Arms) == 0:
 		return nil, errors.New("the warm-up harness has no arms; give it one with a workload")
-	case j.batches < leastBatches || j.batches > series.MaxIterations:
-		return nil, fmt.Errorf("batches must be from %d to %d, not %d", leastBatches, series.MaxIterations, j.batches)
-	case j.calls < 1 || j.calls > mostCalls:
-		return nil, fmt.Errorf("calls must be from 1 to %d, not %d", mostCalls, j.calls)
+	case j.batches < minBatches || j.batches > series.MaxIterations:
+		return nil, fmt.Errorf("batches must be from %d to %d, not %d", minBatches, series.MaxIterations, j.batches)
+	case j.calls < 1 || j.calls > maxCalls:
+		return nil, fmt.Errorf("calls must be from 1 to %d, not %d", maxCalls, j.calls)
 	}
 	root, err := filepath.Abs(workspace.Dir)
 	if err != nil {

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	longestLine = 64 << 20
-	// mostSamples keeps sums exact in a float64.
-	mostSamples = 1 << 53
+	maxLine = 64 << 20
+	// maxSamples keeps sums exact in a float64.
+	maxSamples = 1 << 53
 	// truncatedMark stands for the outer frames that a recorder dropped.
 	truncatedMark = "[truncated]"
 )
@@ -33,7 +33,7 @@ const (
 func Read(r io.Reader) (*hotspots.Profile, error) {
 	p := parser{profile: hotspots.New(""), frames: map[string]hotspots.FrameID{}}
 	lines := bufio.NewScanner(charset.Reader(r))
-	lines.Buffer(make([]byte, 1<<20), longestLine)
+	lines.Buffer(make([]byte, 1<<20), maxLine)
 	lines.Split(splitLines)
 	number := 1
 	for ; lines.Scan(); number++ {
@@ -43,7 +43,7 @@ func Read(r io.Reader) (*hotspots.Profile, error) {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB; record shallower stacks", number, longestLine>>20)
+		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB; record shallower stacks", number, maxLine>>20)
 	case err != nil:
 		return nil, err
 	case p.lines > 1 && p.twoCounts == p.lines:
@@ -92,7 +92,7 @@ func (p *parser) line(line []byte) error {
 	case !ok:
 		return fmt.Errorf("%q does not end in a whole number of samples; collapsed stacks look like \"main;parse;read 12\"", textfile.Excerpt(string(line)))
 	}
-	if p.total += count; p.total > mostSamples {
+	if p.total += count; p.total > maxSamples {
 		return errors.New("the counts are too large to be numbers of samples")
 	}
 	p.lines++
@@ -122,7 +122,7 @@ func cutCount(line []byte) (frames []byte, count int64, ok bool) {
 		return nil, 0, false
 	}
 	n, err := strconv.ParseFloat(string(line[start:]), 64)
-	return frames, int64(n), err == nil && n <= mostSamples && n == float64(int64(n))
+	return frames, int64(n), err == nil && n <= maxSamples && n == float64(int64(n))
 }
 
 func (p *parser) stack(frames []byte) hotspots.Stack {
@@ -154,11 +154,11 @@ func (p *parser) stack(frames []byte) hotspots.Stack {
 
 func commonPrefix(a, b []byte) int {
 	const block = 64
-	n, most := 0, min(len(a), len(b))
-	for n+block <= most && bytes.Equal(a[n:n+block], b[n:n+block]) {
+	n, limit := 0, min(len(a), len(b))
+	for n+block <= limit && bytes.Equal(a[n:n+block], b[n:n+block]) {
 		n += block
 	}
-	for n < most && a[n] == b[n] {
+	for n < limit && a[n] == b[n] {
 		n++
 	}
 	return n

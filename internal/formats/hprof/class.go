@@ -41,11 +41,11 @@ type field struct {
 	typ    byte
 }
 
-// classCache spares most objects a look-up in the map of classes.
+// classCache holds recently used classes, so that most objects need no map look-up.
 type classCache [256]*class
 
 func (cache *classCache) find(classes map[uint64]*class, id uint64) *class {
-	c := &cache[id*spread>>56]
+	c := &cache[id*hashMultiplier>>56]
 	if *c == nil || (*c).id != id {
 		*c = classes[id]
 	}

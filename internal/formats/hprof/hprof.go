@@ -2,8 +2,8 @@
 //
 // The format is described in OpenJDK's heapDumper.cpp. A dump is read twice:
 // once to check it and to number its objects, and once to resolve references.
-// Memory is allocated only for what the first pass has seen, never on the word
-// of a length field.
+// Memory is allocated only for what the first pass has seen, never because a
+// length field asks for it.
 package hprof
 
 import (
@@ -47,7 +47,7 @@ func Parse(data []byte) (*heapshape.Graph, error) {
 	if err := d.readRecords(start); err != nil {
 		return nil, err
 	}
-	if err := d.walk(span{0, len(data)}, d.survey); err != nil {
+	if err := d.walk(span{0, len(data)}, d.indexRecord); err != nil {
 		return nil, err
 	}
 	return d.link()
@@ -158,8 +158,8 @@ func (d *dump) readRecords(at int) error {
 	return nil
 }
 
-// survey is the first pass over one record of the heap.
-func (d *dump) survey(at int, record []byte) error {
+// indexRecord is the first pass over one record of the heap.
+func (d *dump) indexRecord(at int, record []byte) error {
 	if at >= d.nextCheckpoint {
 		d.checkpoint(at)
 	}

@@ -6,25 +6,25 @@ import (
 	"github.com/perfnb/perfnb/analysis/heapshape"
 )
 
-// spread is 2^64 over the golden ratio, the multiplier of Fibonacci hashing.
-const spread = 0x9E3779B97F4A7C15
+// hashMultiplier is 2^64 over the golden ratio, the multiplier of Fibonacci hashing.
+const hashMultiplier = 0x9E3779B97F4A7C15
 
 // index numbers objects in the order of the file, and finds them by identifier.
 //
 // Identifiers are usually addresses, 8-byte aligned and written in rising runs.
 // One entry then serves all the objects in 512 bytes of the heap, and the index
-// takes a few bytes an object. Any other identifier goes into a map.
+// takes a few bytes an object. Any other identifier is an outlier, and goes into a map.
 type index struct {
 	count uint32
 	// blocks is an open-addressed hash table, whose length is a power of two.
 	blocks []block
 	used   int
 	// last is the block of the object numbered count-1, if it is in one.
-	last   *block
-	strays map[uint64]uint32
-	// nearStray is set, at a hash of its block's key, for each stray. It spares
-	// most identifiers a look-up in the map.
-	nearStray [1 << 16]bool
+	last     *block
+	outliers map[uint64]uint32
+	// nearOutlier is set at the hash of each outlier's block key. Where it is not
+	// set, the map need not be searched.
+	nearOutlier [1 << 16]bool
 }
 
 // block holds objects with consecutive numbers and rising identifiers.
@@ -36,7 +36,7 @@ type block struct {
 	first  uint32
 }
 
-func newIndex() *index { return &index{blocks: make([]block, 1024), strays: map[uint64]uint32{}} }
+func newIndex() *index { return &index{blocks: make([]block, 1024), outliers: map[uint64]uint32{}} }
 
 func split(id uint64) (key, bit uint64) { return id >> 9, 1 << (id >> 3 & 63) }
 
@@ -44,7 +44,7 @@ func split(id uint64) (key, bit uint64) { return id >> 9, 1 << (id >> 3 & 63) }
 func (x *index) entry(key uint64) *block {
 	// Eight neighbouring blocks stay neighbours, as references are often short.
 	mask := uint64(len(x.blocks) - 1)
-	for i := ((key>>3)*spread>>32)<<3 | key&7; ; i += 8 + 1 {
+	for i := ((key>>3)*hashMultiplier>>32)<<3 | key&7; ; i += 8 + 1 {
 		if b := &x.blocks[i&mask]; b.key == key || b.starts == 0 {
 			return b
 		}
@@ -56,7 +56,7 @@ func (x *index) entry(key uint64) *block {
 // so that it does not displace its neighbours.
 func (x *index) add(id uint64, outOfOrder bool) bool {
 	key, bit := split(id)
-	if x.stray(id) != heapshape.Null {
+	if x.findOutlier(id) != heapshape.Null {
 		return false
 	}
 	inOrder := !outOfOrder && id%8 == 0
@@ -72,7 +72,7 @@ func (x *index) add(id uint64, outOfOrder bool) bool {
 	case x.find(id) != heapshape.Null:
 		return false
 	default:
-		x.strays[id], x.nearStray[key*spread>>48], x.last = x.count, true, nil
+		x.outliers[id], x.nearOutlier[key*hashMultiplier>>48], x.last = x.count, true, nil
 	}
 	x.count++
 	return true
@@ -97,12 +97,12 @@ func (x *index) find(id uint64) uint32 {
 	if b := x.entry(key); b.starts&bit != 0 && id%8 == 0 {
 		return b.first + uint32(bits.OnesCount64(b.starts&(bit-1)))
 	}
-	return x.stray(id)
+	return x.findOutlier(id)
 }
 
-func (x *index) stray(id uint64) uint32 {
-	if key, _ := split(id); x.nearStray[key*spread>>48] {
-		if object, ok := x.strays[id]; ok {
+func (x *index) findOutlier(id uint64) uint32 {
+	if key, _ := split(id); x.nearOutlier[key*hashMultiplier>>48] {
+		if object, ok := x.outliers[id]; ok {
 			return object
 		}
 	}

@@ -10,27 +10,27 @@ import (
 )
 
 const (
-	// largestChunk bounds the memory that reading takes. The JDK starts a new
+	// maxChunk bounds the memory that reading takes. The JDK starts a new
 	// chunk at 12 MB, and async-profiler at 100 MB.
-	largestChunk = 2 << 30
-	// mostAhead is how many bytes may be waiting before no more are read.
-	mostAhead = 64 << 20
+	maxChunk = 2 << 30
+	// maxAhead is how many bytes may be waiting before no more are read.
+	maxAhead = 64 << 20
 )
 
 // readAhead opens the next few chunks while the caller is busy with one.
 type readAhead struct {
 	source  io.Reader
-	queue   []*opening
+	queue   []*pendingChunk
 	waiting int
-	// current is the caller's, and spare the space of those that it has finished.
-	current *opening
+	// current is the chunk that the caller is reading. spare holds finished chunks' buffers.
+	current *pendingChunk
 	spare   []*bytes.Buffer
 	ended   bool
-	known   declarations
+	known   metadataCache
 }
 
-// opening is a chunk that is open, or has failed to, once done is closed.
-type opening struct {
+// pendingChunk is a chunk that is being opened. chunk and err are set once done is closed.
+type pendingChunk struct {
 	buffer *bytes.Buffer
 	done   chan struct{}
 	chunk  *chunk
@@ -38,12 +38,12 @@ type opening struct {
 }
 
 // next returns the next chunk, or nil after the last. It is valid until the next call.
-func (a *readAhead) next() (*opening, error) {
+func (a *readAhead) next() (*pendingChunk, error) {
 	if a.current != nil {
 		a.spare = append(a.spare, a.current.buffer)
 	}
-	for !a.ended && len(a.queue) <= min(runtime.GOMAXPROCS(0), 8) && a.waiting < mostAhead {
-		o := &opening{buffer: new(bytes.Buffer), done: make(chan struct{})}
+	for !a.ended && len(a.queue) <= min(runtime.GOMAXPROCS(0), 8) && a.waiting < maxAhead {
+		o := &pendingChunk{buffer: new(bytes.Buffer), done: make(chan struct{})}
 		if last := len(a.spare) - 1; last >= 0 {
 			o.buffer, a.spare = a.spare[last], a.spare[:last]
 		}
@@ -75,10 +75,10 @@ func (a *readAhead) fill(buffer *bytes.Buffer) error {
 	whole := err == nil && bytes.HasPrefix(buffer.Bytes(), []byte(Magic))
 	if whole {
 		size := binary.BigEndian.Uint64(buffer.Bytes()[8:])
-		if size > largestChunk {
-			return fmt.Errorf("a chunk is damaged, or larger than the limit of %d GiB; record with a smaller maxchunksize", largestChunk>>30)
+		if size > maxChunk {
+			return fmt.Errorf("a chunk is damaged, or larger than the limit of %d GiB; record with a smaller maxchunksize", maxChunk>>30)
 		}
-		buffer.Grow(min(int(size), mostAhead) + bytes.MinRead)
+		buffer.Grow(min(int(size), maxAhead) + bytes.MinRead)
 		_, err = io.CopyN(buffer, a.source, int64(size)-headerSize)
 	}
 	if a.ended = !whole || err != nil; errors.Is(err, io.EOF) {

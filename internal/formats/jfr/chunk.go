@@ -28,7 +28,7 @@ type chunk struct {
 
 // openChunk reads the header, the classes and the constants of the chunk that
 // data begins with.
-func openChunk(data []byte, known *declarations) (*chunk, error) {
+func openChunk(data []byte, known *metadataCache) (*chunk, error) {
 	switch {
 	case len(data) >= len(Magic) && string(data[:len(Magic)]) != Magic:
 		return nil, errors.New("it does not begin as a chunk does")
@@ -121,7 +121,7 @@ func (c *cursor) indexPool(k *class) {
 	constant := field{class: k, encoding: k.encoding()}
 	for n := c.count(); n > 0 && !c.broken; n-- {
 		key := c.number()
-		k.listed = append(k.listed, placed{key, c.at})
+		k.listed = append(k.listed, constantOffset{key, c.at})
 		c.skip(&constant, 0)
 	}
 }

@@ -36,11 +36,11 @@ type collector struct {
 	// native counts the samples in each native method on each thread.
 	native map[nativeCall]int64
 	lost   int64
-	// firsts holds the first jdk.ObjectAllocationSample of each thread in
-	// allocating, and heaviest is the largest weight of the others.
-	firsts     []hotspots.Sample
-	allocating map[uint64]bool
-	heaviest   int64
+	// firstAllocations holds the first jdk.ObjectAllocationSample of each thread.
+	// allocating marks those threads, and maxWeight is the largest later weight.
+	firstAllocations []hotspots.Sample
+	allocating       map[uint64]bool
+	maxWeight        int64
 	// covered is when the chunks so far end.
 	covered time.Time
 	recent  recentCalls
@@ -74,9 +74,9 @@ func (k *chunk) each(visit func(*class, *cursor)) error {
 	return nil
 }
 
-// survey counts a chunk's events and reads its settings, which may follow the
+// countEvents counts a chunk's events and reads its settings, which may follow the
 // samples that they describe.
-func (c *collector) survey(k *chunk) error {
+func (c *collector) countEvents(k *chunk) error {
 	c.inChunk = map[*class]int64{}
 	var found settings
 	setting := value{chunk: k, class: k.named[activeSetting]}
@@ -93,7 +93,7 @@ func (c *collector) survey(k *chunk) error {
 	return err
 }
 
-// collect adds the events of a chunk that has been surveyed.
+// collect adds the events of a chunk whose events have been counted.
 func (c *collector) collect(k *chunk) error {
 	names := newResolver(k, c.profile, &c.recent)
 	handlers := map[*class]func(record){}
@@ -120,7 +120,7 @@ func (c *collector) collect(k *chunk) error {
 }
 
 // handler returns what takes in the events of a class, or nil to pass them over.
-// Where a chunk has two accounts of the same thing, only the better is read.
+// Where two kinds of event record the same thing, only the more precise is read.
 func (c *collector) handler(k *chunk, event *class, names *resolver) func(record) {
 	has := func(name string) bool { return c.inChunk[k.named[name]] > 0 }
 	stack, thread := event.index("stackTrace"), event.index("sampledThread", "eventThread")
@@ -183,18 +183,18 @@ func (c *collector) handler(k *chunk, event *class, names *resolver) func(record
 // since its last. For a thread's first, that can reach back before the recording.
 func (c *collector) addThrottled(s hotspots.Sample, thread uint64) {
 	if !c.allocating[thread] {
-		c.allocating[thread], c.firsts = true, append(c.firsts, s)
+		c.allocating[thread], c.firstAllocations = true, append(c.firstAllocations, s)
 		return
 	}
-	c.heaviest = max(c.heaviest, s.Weight)
+	c.maxWeight = max(c.maxWeight, s.Weight)
 	c.profile.Add(s)
 }
 
-// addFirstAllocations lets no thread's first sample outweigh every later one.
+// addFirstAllocations adds each thread's first sample, with at most the largest later weight.
 func (c *collector) addFirstAllocations() {
-	for _, s := range c.firsts {
-		if c.heaviest > 0 {
-			s.Weight = min(s.Weight, c.heaviest)
+	for _, s := range c.firstAllocations {
+		if c.maxWeight > 0 {
+			s.Weight = min(s.Weight, c.maxWeight)
 		}
 		c.profile.Add(s)
 	}

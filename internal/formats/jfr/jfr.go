@@ -47,7 +47,7 @@ func Read(r io.Reader) (*Recording, error) {
 		}
 		k, err := next.chunk, next.err
 		if err == nil {
-			err = c.survey(k)
+			err = c.countEvents(k)
 		}
 		if err != nil && number == 1 {
 			return nil, fmt.Errorf("the recording cannot be read: %w; let the JVM finish writing it, or copy the file again", err)

@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// deepest bounds the nesting of the metadata's elements and of the classes that
+// maxDepth bounds the nesting of the metadata's elements and of the classes that
 // it declares. The JDK's go five deep.
-const deepest = 16
+const maxDepth = 16
 
 // class is a type that a chunk declares: a primitive, a structure or an event.
 type class struct {
@@ -17,13 +17,13 @@ type class struct {
 	fields []field
 	// pool holds the place of each constant of this class, by its key.
 	pool map[uint64]int
-	// listed holds the same, in the order found.
-	listed []placed
+	// listed holds the same keys and places, in the order of the file.
+	listed []constantOffset
 	// numbers is how many fields there are if each is one integer, and else 0.
 	numbers int
 }
 
-type placed struct {
+type constantOffset struct {
 	key uint64
 	at  int
 }
@@ -67,14 +67,14 @@ type element struct {
 
 var errMetadata = errors.New("its description of the events is damaged")
 
-// declarations remembers the metadata of recent chunks, which seldom changes
+// metadataCache remembers the metadata of recent chunks, which seldom changes
 // within a recording.
-type declarations struct {
+type metadataCache struct {
 	mutex  sync.Mutex
 	recent map[string][]element
 }
 
-func (d *declarations) read(c *cursor) ([]element, error) {
+func (d *metadataCache) read(c *cursor) ([]element, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	text := c.data[c.at:]
@@ -98,7 +98,7 @@ func (d *declarations) read(c *cursor) ([]element, error) {
 }
 
 // classes reads the body of a metadata event, and returns its classes by id.
-func (d *declarations) classes(c *cursor) (map[uint64]*class, error) {
+func (d *metadataCache) classes(c *cursor) (map[uint64]*class, error) {
 	c.skipNumbers(3) // the time, the duration and a serial number
 	declared, err := d.read(c)
 	if err != nil {
@@ -118,7 +118,7 @@ func (d *declarations) classes(c *cursor) (map[uint64]*class, error) {
 
 func readElement(c *cursor, words []string, depth int) element {
 	word := func() string {
-		if i := c.number(); i < uint64(len(words)) && depth < deepest {
+		if i := c.number(); i < uint64(len(words)) && depth < maxDepth {
 			return words[i]
 		}
 		c.fail()
@@ -230,7 +230,7 @@ func (c *cursor) skipStructures(k *class, n, depth int) {
 	switch {
 	case k.numbers > 0:
 		c.skipNumbers(n * k.numbers)
-	case depth == deepest || len(k.fields) == 0 && n > 0:
+	case depth == maxDepth || len(k.fields) == 0 && n > 0:
 		c.fail()
 	default:
 		for ; n > 0 && !c.broken; n-- {

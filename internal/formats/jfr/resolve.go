@@ -60,7 +60,7 @@ func (r *resolver) trace(key uint64) trace {
 			r.frames[index] = r.profile.Intern(table.frames[index]) + 1
 		}
 		frame := r.frames[index] - 1
-		slot := &r.recent[(uint64(stack)<<32|uint64(frame))*golden>>48]
+		slot := &r.recent[(uint64(stack)<<32|uint64(frame))*hashMultiplier>>48]
 		if slot.caller != stack || slot.frame != frame || slot.callee == 0 {
 			slot.caller, slot.frame, slot.callee = stack, frame, r.profile.Push(stack, frame)
 		}

@@ -89,7 +89,7 @@ func (d *traceDecoder) decode(c *cursor, frame *class) {
 			seen, size = fourNumbers(c.data[c.at:])
 		}
 		if size > 0 {
-			slot = &d.recent[(seen.first^seen.second*31)*golden>>(64-recentBits)]
+			slot = &d.recent[(seen.first^seen.second*31)*hashMultiplier>>(64-recentBits)]
 			if slot.first == seen.first && slot.second == seen.second && slot.index > 0 {
 				d.calls = append(d.calls, slot.index-1)
 				c.at += size
@@ -104,8 +104,8 @@ func (d *traceDecoder) decode(c *cursor, frame *class) {
 	}
 }
 
-// golden spreads keys over a table, by Fibonacci hashing.
-const golden = 0x9e3779b97f4a7c15
+// hashMultiplier spreads keys over a table, by Fibonacci hashing.
+const hashMultiplier = 0x9e3779b97f4a7c15
 
 // fourNumbers returns the bytes of the four integers that data begins with, and
 // their size. That is 0 if they take more than 16 bytes, or one takes more than 8.

@@ -96,7 +96,7 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 
 // checkSums refuses values that cannot be added up.
 func checkSums(source *profile.Profile, readers []reader) error {
-	const most = 1 << 60
+	const maxSum = 1 << 60
 	var sum float64
 	for _, s := range source.Sample {
 		if slices.ContainsFunc(s.Value, func(v int64) bool { return v < 0 }) {
@@ -111,7 +111,7 @@ func checkSums(source *profile.Profile, readers []reader) error {
 			}
 		}
 	}
-	if sum > most {
+	if sum > maxSum {
 		return errors.New("its values are too large to be samples; the file may be damaged, so copy it again")
 	}
 	return nil

@@ -8,9 +8,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/heapshape"
 )
 
-// leastUses is how many objects must have a property for its name to be shown.
+// minUses is how many objects must have a property for its name to be shown.
 // A rarer name may be a dictionary's key, and so the program's data.
-const leastUses = 8
+const minUses = 8
 
 // Unicode classes take milliseconds to compile, which every start of perfnb would pay.
 var (
@@ -58,7 +58,7 @@ func name(g *heapshape.Graph, nodes, edges *table, texts []string) error {
 		// V8 names its internal edges, and source code names a context's variables.
 		holder := g.TypeNames[g.Type[object]]
 		fromCode := kind == "internal" || kind == "context" || holder == "global" || holder == "Window"
-		if names[text] != "" && (fromCode || uses[text] >= leastUses) {
+		if names[text] != "" && (fromCode || uses[text] >= minUses) {
 			return names[text]
 		}
 		return "<unnamed>"

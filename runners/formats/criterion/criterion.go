@@ -4,6 +4,7 @@ package criterion
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -74,9 +75,7 @@ func find(dir, baseline string) ([]string, error) {
 	if _, err := os.Stat(filepath.Join(dir, sampleFile)); err == nil && baseline == "" {
 		return []string{dir}, nil
 	}
-	if baseline == "" {
-		baseline = latest
-	}
+	baseline = cmp.Or(baseline, latest)
 	baselines := map[string][]string{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == sampleFile {

@@ -43,7 +43,7 @@ type configuration struct {
 
 type parser struct {
 	out *collect.Builder
-	// place completes "line 7" in messages.
+	// place follows "line 7" in messages, to name a package in `go test -json`.
 	place string
 	line  int
 
@@ -51,22 +51,25 @@ type parser struct {
 	configurations map[string]*configuration
 	current        *configuration // nil after settings change
 	metadata       map[string]map[string]string
-	// chatter holds the keys of lines that benchmarks print as they run.
-	chatter map[string]bool
+	// printedKeys holds the keys of "key: value" lines that are a benchmark's own
+	// output, and not configuration.
+	printedKeys map[string]bool
 
 	benchmarks []*benchmark
 	last       *benchmark
-	// streak counts the results of last in a row, and usualCount those of the one before.
-	streak, usualCount int
+	// lastCount is how many consecutive result lines last has had. previousCount is
+	// the same for the benchmark before it, and is used to size new slices.
+	lastCount, previousCount int
 	// started is a benchmark whose name was printed but not yet its result.
 	started string
-	// owed is the place of that name, if a result must follow it.
-	owed    string
-	process int
+	// pendingAt says where that name was printed, if a result must still follow it.
+	pendingAt string
+	process   int
 	// ran lists the benchmarks with results in this process.
 	ran    []*benchmark
 	failed bool // this process has been reported
-	// lastFailed spares a second report: Go names a failure with and without its suffix.
+	// lastFailed prevents a second report, since Go names a failed benchmark both
+	// with and without its GOMAXPROCS suffix.
 	lastFailed string
 	fields     [][]byte
 }
@@ -88,7 +91,7 @@ func Parse(data []byte) (*measure.Set, error) {
 	}
 	p := &parser{
 		out: collect.New(source), settings: map[string]string{},
-		configurations: map[string]*configuration{}, metadata: map[string]map[string]string{}, chatter: map[string]bool{},
+		configurations: map[string]*configuration{}, metadata: map[string]map[string]string{}, printedKeys: map[string]bool{},
 	}
 	if stream {
 		p.events(text)
@@ -146,8 +149,8 @@ func (p *parser) otherLine(line string) {
 		case m[1] == "goos":
 			p.endProcess()
 			p.configure(m[1], m[2])
-		case factNames[m[1]] == "" && (p.started != "" || p.chatter[m[1]]):
-			p.chatter[m[1]] = true
+		case factNames[m[1]] == "" && (p.started != "" || p.printedKeys[m[1]]):
+			p.printedKeys[m[1]] = true
 			p.configure(m[1], "")
 		default:
 			p.configure(m[1], m[2])
@@ -156,8 +159,8 @@ func (p *parser) otherLine(line string) {
 }
 
 func (p *parser) configure(key, value string) {
-	const mostKeys = 64
-	if _, ok := p.settings[key]; p.settings[key] == value || (!ok && len(p.settings) >= mostKeys && key != packageKey) {
+	const maxKeys = 64
+	if _, ok := p.settings[key]; p.settings[key] == value || (!ok && len(p.settings) >= maxKeys && key != packageKey) {
 		return
 	}
 	if p.settings[key] = value; value == "" {
@@ -185,8 +188,8 @@ func (p *parser) configuration() *configuration {
 }
 
 func (p *parser) endProcess() {
-	if p.owed != "" {
-		p.unanswered()
+	if p.pendingAt != "" {
+		p.reportIncomplete()
 	}
 	p.process++
 	p.started, p.ran, p.failed, p.lastFailed = "", p.ran[:0], false, ""

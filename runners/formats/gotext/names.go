@@ -15,12 +15,12 @@ const (
 
 // cutSuffix splits "Sort/small-8" into "Sort/small" and "8".
 func cutSuffix(name string) (stem, suffix string) {
-	const mostProcs = 4096
+	const maxProcs = 4096
 	i := strings.LastIndexByte(name, '-')
 	if i <= 0 || i == len(name)-1 || name[i+1] < '1' || name[i+1] > '9' {
 		return name, ""
 	}
-	if n, err := strconv.Atoi(name[i+1:]); err != nil || n > mostProcs {
+	if n, err := strconv.Atoi(name[i+1:]); err != nil || n > maxProcs {
 		return name, ""
 	}
 	return name[:i], name[i+1:]

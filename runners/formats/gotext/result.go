@@ -13,8 +13,8 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
-// mostUnits bounds the metrics of one benchmark.
-const mostUnits = 1000
+// maxUnits bounds the metrics of one benchmark.
+const maxUnits = 1000
 
 // benchmark is the results of one name under one configuration.
 type benchmark struct {
@@ -29,7 +29,7 @@ type column struct {
 	unit      string
 	step      float64
 	processes []measure.Process
-	process   int // the number of the last of processes
+	process   int // the number of the process that the last entry of processes records
 }
 
 func (b *benchmark) discard(process int) {
@@ -62,8 +62,8 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 	if len(name) == 0 || name[0] == '-' || name[0] == '/' { // a function called just Benchmark
 		name = fields[0]
 	}
-	if p.owed != "" {
-		p.unanswered()
+	if p.pendingAt != "" {
+		p.reportIncomplete()
 	}
 	if isResult(fields[1:]) {
 		p.record(name, fields[1:], unfinished)
@@ -75,7 +75,7 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 	case unfinished && numeric:
 		p.truncated(name)
 	case numeric || tabbed:
-		p.started, p.owed = string(name), p.where()
+		p.started, p.pendingAt = string(name), p.where()
 		// The rest may say how the benchmark ended.
 		p.otherLine(string(rest))
 	case len(fields) == 1 && len(fields[0]) > len(benchmarkPrefix):
@@ -85,13 +85,13 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 	return true
 }
 
-// unanswered reports a line that began like a result and was never completed.
-func (p *parser) unanswered() {
+// reportIncomplete reports a line that began like a result and was never completed.
+func (p *parser) reportIncomplete() {
 	if p.started != "" {
-		p.out.Fail(p.started, "its result at "+p.owed+" is truncated or unreadable, and is left out",
+		p.out.Fail(p.started, "its result at "+p.pendingAt+" is truncated or unreadable, and is left out",
 			"Keep other output away from the benchmarks' standard output, and run them again.")
 	}
-	p.started, p.owed = "", ""
+	p.started, p.pendingAt = "", ""
 }
 
 func (p *parser) truncated(name []byte) {
@@ -158,19 +158,19 @@ func number(field []byte) (value, step float64, ok bool) {
 // record takes the fields after a name: a count, and pairs of value and unit.
 func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 	if string(fields[0]) == "0" { // Go prints this after some failures
-		p.started, p.owed = "", ""
+		p.started, p.pendingAt = "", ""
 		return
 	}
 	pairs := fields[1:]
 	b := p.last
 	if b == nil || b.name != string(name) {
 		if b != nil {
-			p.usualCount = min(p.streak, 64)
+			p.previousCount = min(p.lastCount, 64)
 		}
-		p.streak = 0
+		p.lastCount = 0
 		c := p.configuration()
 		if b = c.benchmarks[string(name)]; b == nil {
-			b = &benchmark{name: string(name), config: c, columns: make([]column, 0, min(len(pairs)/2, mostUnits))}
+			b = &benchmark{name: string(name), config: c, columns: make([]column, 0, min(len(pairs)/2, maxUnits))}
 			c.benchmarks[b.name] = b
 			p.benchmarks = append(p.benchmarks, b)
 		}
@@ -183,8 +183,8 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 		b.process = p.process + 1
 		p.ran = append(p.ran, b)
 	}
-	p.last, p.started, p.owed = b, "", ""
-	p.streak++
+	p.last, p.started, p.pendingAt = b, "", ""
+	p.lastCount++
 	for i := 0; i < len(pairs); i += 2 {
 		value, step, _ := number(pairs[i])
 		c := b.column(pairs[i+1], i/2)
@@ -193,7 +193,7 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 		}
 		if len(c.processes) == 0 || c.process != p.process {
 			// Every benchmark of a run usually has the same count.
-			c.processes, c.process = append(c.processes, measure.Process{Values: make([]float64, 0, p.usualCount)}), p.process
+			c.processes, c.process = append(c.processes, measure.Process{Values: make([]float64, 0, p.previousCount)}), p.process
 		}
 		last := &c.processes[len(c.processes)-1]
 		last.Values = append(last.Values, value)
@@ -201,7 +201,7 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 	}
 }
 
-// isCutUnit reports whether unit is the start of a usual one.
+// isCutUnit reports whether unit looks like a known unit that was cut short.
 func (p *parser) isCutUnit(unit []byte) bool {
 	known := []string{"ns/op", "B/op", "allocs/op", "MB/s"}
 	if p.last != nil {
@@ -222,7 +222,7 @@ func (b *benchmark) column(unit []byte, place int) *column {
 			return &b.columns[i]
 		}
 	}
-	if len(b.columns) == mostUnits {
+	if len(b.columns) == maxUnits {
 		return nil
 	}
 	b.columns = append(b.columns, column{unit: string(unit)})

@@ -18,7 +18,7 @@ import (
 // writer holds what [Write] works out before it prints.
 type writer struct {
 	*bufio.Writer
-	// units maps each metric to the unit that stands for it, and owners back.
+	// units maps each metric to the unit that stands for it. owners holds the units in use.
 	units  map[measure.Metric]string
 	owners map[string]bool
 	pkg    string
@@ -33,11 +33,11 @@ type writer struct {
 // parameters.
 func Write(w io.Writer, set *measure.Set) error {
 	out := &writer{Writer: bufio.NewWriter(w), units: map[measure.Metric]string{}, owners: map[string]bool{}}
-	most := 1
+	processes := 1
 	for _, row := range set.Rows {
 		for _, s := range row.Series {
 			out.declare(written(s.Metric))
-			most = max(most, len(s.Processes))
+			processes = max(processes, len(s.Processes))
 		}
 	}
 	names := namesOf(set.Rows)
@@ -45,7 +45,7 @@ func Write(w io.Writer, set *measure.Set) error {
 		if len(set.Arms) > 1 {
 			fmt.Fprintf(out, "%s: %s\n", armKey, word(arm.Name))
 		}
-		for process := range most {
+		for process := range processes {
 			wrote := false
 			for i := range set.Rows {
 				wrote = out.results(&set.Rows[i], names[i], arm.Name, process) || wrote

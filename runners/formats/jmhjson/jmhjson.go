@@ -50,7 +50,7 @@ func Parse(data []byte) (*measure.Set, error) {
 			return nil, fmt.Errorf(`entry %d lacks a "benchmark", a "primaryMetric" or a known "mode"; use the file as JMH wrote it`, i+1)
 		}
 		run := bench.run()
-		if lack := bench.shortfall(); lack != "" {
+		if lack := bench.missingResults(); lack != "" {
 			b.Fail(run.String(), lack+", so it failed part-way and is left out", "Look for the exception in JMH's log, and run it again with -foe true.")
 			continue
 		}
@@ -77,7 +77,7 @@ func (r *result) iterations() []int {
 	return counts
 }
 
-func (b *benchmark) shortfall() string {
+func (b *benchmark) missingResults() string {
 	forks := b.PrimaryMetric.iterations()
 	if len(forks) > 0 && len(forks) < b.Forks {
 		return fmt.Sprintf("only %d of its %d forks gave results", len(forks), b.Forks)
@@ -115,7 +115,7 @@ func (b *benchmark) run() *jmhresult.Run {
 	return run
 }
 
-// read converts a result. If it has no raw data it stands for so many samples.
+// read converts a result. samples is its sample count if it has no raw data.
 func (r *result) read(label string, iterations []int, samples int) *jmhresult.Result {
 	out := &jmhresult.Result{Label: label, Unit: r.ScoreUnit}
 	for i, fork := range r.RawData {
@@ -137,11 +137,11 @@ func (r *result) read(label string, iterations []int, samples int) *jmhresult.Re
 
 // histogram joins the histograms of a fork's iterations.
 func histogram(iterations [][][2]textfile.Float) measure.Process {
-	const mostCount = 1e12
+	const maxCount = 1e12
 	counts := map[float64]float64{}
 	for _, buckets := range iterations {
 		for _, bucket := range buckets {
-			if value, count := float64(bucket[0]), float64(bucket[1]); textfile.Finite(value) && count >= 1 && count <= mostCount {
+			if value, count := float64(bucket[0]), float64(bucket[1]); textfile.Finite(value) && count >= 1 && count <= maxCount {
 				counts[value] += float64(int64(count))
 			}
 		}

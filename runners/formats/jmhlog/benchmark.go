@@ -1,6 +1,7 @@
 package jmhlog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -32,9 +33,7 @@ func (b *benchmark) result(label, unit string) *jmhresult.Result {
 		b.labels[label] = r
 		b.Results = append(b.Results, r)
 	}
-	if r.Unit == "" {
-		r.Unit = unit
-	}
+	r.Unit = cmp.Or(r.Unit, unit)
 	return r
 }
 
@@ -66,7 +65,7 @@ func (b *benchmark) record(label, unit string, score reading, warmup bool) {
 	r.Step = max(r.Step, score.step)
 }
 
-// close fills in the zeros that JMH did not print, and the counts of samples.
+// close fills in the zeros that JMH did not print.
 func (b *benchmark) close() {
 	for _, r := range b.Results {
 		if jmhresult.ZeroWhenAbsent(r.Label) && slices.ContainsFunc(r.Forks, func(p measure.Process) bool { return len(p.Values) > 0 }) {

@@ -3,6 +3,7 @@
 package jmhlog
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -46,7 +47,7 @@ type parser struct {
 	warmupFork bool
 	awaiting   awaited
 	label      string // of the awaited final score
-	samples    int    // of the same, in sample mode
+	samples    int    // the awaited final score's count, in sample mode
 	running    bool   // no "# Run complete" has followed the latest benchmark
 
 	logged  []*benchmark // since the last table
@@ -109,10 +110,8 @@ func (p *parser) read(line string) {
 			return
 		}
 	}
-	if p.awaiting == nothing || p.awaiting == finalScore {
-		if p.tableLine(line) {
-			return
-		}
+	if (p.awaiting == nothing || p.awaiting == finalScore) && p.tableLine(line) {
+		return
 	}
 	p.score(line)
 }
@@ -251,10 +250,7 @@ func (p *parser) score(line string) {
 			p.samples, _ = strconv.Atoi(count)
 		} else if m := resultScore.FindStringSubmatch(line); m != nil {
 			r, mean := b.result(p.label, m[3]), read(m[1])
-			if p.samples == 0 {
-				p.samples = b.samples(r)
-			}
-			r.Summary, r.Step = jmhresult.Summarize(mean.value, read(m[2]).value, p.samples), max(r.Step, mean.step)
+			r.Summary, r.Step = jmhresult.Summarize(mean.value, read(m[2]).value, cmp.Or(p.samples, b.samples(r))), max(r.Step, mean.step)
 			p.awaiting = nothing
 		}
 	case exception:

@@ -131,7 +131,7 @@ func layoutOf(header []string) (*layout, error) {
 			if strings.HasPrefix(strings.ToLower(cell), paramPrefix) {
 				cell = strings.TrimSpace(cell[len(paramPrefix):])
 			}
-			l.params, l.paramNames = append(l.params, i), append(l.paramNames, unguard(cell))
+			l.params, l.paramNames = append(l.params, i), append(l.paramNames, unescapeFormula(cell))
 		default:
 			l.at[r] = i
 		}

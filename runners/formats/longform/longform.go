@@ -98,7 +98,7 @@ func (r *reader) isFooter(row grid.Row) bool {
 }
 
 func (r *reader) id(row grid.Row) measure.ID {
-	id := measure.ID{Name: unguard(row.Cell(r.at[name]))}
+	id := measure.ID{Name: unescapeFormula(row.Cell(r.at[name]))}
 	if r.at[name] < 0 {
 		id.Name = "benchmark"
 	}
@@ -107,7 +107,7 @@ func (r *reader) id(row grid.Row) measure.ID {
 			if id.Params == nil {
 				id.Params = map[string]string{}
 			}
-			id.Params[r.paramNames[i]] = unguard(cell)
+			id.Params[r.paramNames[i]] = unescapeFormula(cell)
 		}
 	}
 	return id
@@ -147,12 +147,12 @@ func (r *reader) read(row grid.Row) error {
 
 // series finds a cell's series, and the factor that converts it to that unit.
 func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number grid.Number) (*series, float64, error) {
-	inUnit := normalUnit(cmp.Or(number.Unit, unguard(row.Cell(r.at[unit])), column.unit))
-	called := unguard(row.Cell(r.at[metric]))
+	inUnit := normalUnit(cmp.Or(number.Unit, unescapeFormula(row.Cell(r.at[unit])), column.unit))
+	called := unescapeFormula(row.Cell(r.at[metric]))
 	if called == "" || len(r.values) > 1 {
 		called = strings.TrimSpace(called + " " + metricName(column, inUnit, len(r.values) == 1))
 	}
-	key := [3]string{id.Key(), called, unguard(row.Cell(r.at[arm]))}
+	key := [3]string{id.Key(), called, unescapeFormula(row.Cell(r.at[arm]))}
 	s := r.byKey[key]
 	if s == nil {
 		s = &series{Series: measure.Series{Metric: measure.Metric{Name: called, Unit: inUnit}, Arm: key[2]}, processes: map[string]int{}}

@@ -16,8 +16,8 @@ var (
 	perTime    = regexp.MustCompile(`(?i)/(?:[nuµm]?s|sec|second|min|hr)$|^(?:[frqt]ps|iops|hz)$`)
 	timeUnits  = map[string]string{"nanoseconds": "ns", "microseconds": "us", "milliseconds": "ms", "secs": "s"}
 	timeTitles = []string{"time", "duration", "elapsed", "latency", "runtime", "wall time"}
-	// vagueTitles say nothing of what was measured.
-	vagueTitles = []string{"value", "measurement", "result", "mean", "score"}
+	// genericTitles say nothing of what was measured.
+	genericTitles = []string{"value", "measurement", "result", "mean", "score"}
 )
 
 func normalUnit(text string) string {
@@ -36,7 +36,7 @@ func converts(from, to string) bool {
 // metricName names a cell's metric where the table has no column for that.
 func metricName(column valueColumn, inUnit string, only bool) string {
 	switch {
-	case !only && !slices.Contains(vagueTitles, column.title):
+	case !only && !slices.Contains(genericTitles, column.title):
 		return column.title
 	case converts(inUnit, "s") || slices.Contains(timeTitles, column.title):
 		return "time"

@@ -16,8 +16,8 @@ import (
 // and the apostrophe that stops it.
 const formulaStarts = "=+-@\t\r'"
 
-// guard makes text safe to open in a spreadsheet.
-func guard(text string) string {
+// escapeFormula makes text safe to open in a spreadsheet.
+func escapeFormula(text string) string {
 	if text == "" || !strings.Contains(formulaStarts, text[:1]) {
 		return text
 	}
@@ -27,7 +27,7 @@ func guard(text string) string {
 	return "'" + text
 }
 
-func unguard(text string) string {
+func unescapeFormula(text string) string {
 	if len(text) > 1 && text[0] == '\'' && strings.Contains(formulaStarts, text[1:2]) {
 		return text[1:]
 	}
@@ -73,7 +73,7 @@ func Write(w io.Writer, set *measure.Set) error {
 		if r, _, _ := classify(title); r != param || strings.HasPrefix(strings.ToLower(title), paramPrefix) {
 			title = paramPrefix + title
 		}
-		header = append(header, guard(title))
+		header = append(header, escapeFormula(title))
 	}
 	out := csv.NewWriter(w)
 	// The writer keeps its first error for the end.
@@ -81,14 +81,14 @@ func Write(w io.Writer, set *measure.Set) error {
 	write(header, optional(sh.arms, "arm"), []string{"metric", "process", "iteration", "value", "unit", "better", "primary", "exact", "summed"},
 		optional(sh.histograms, "occurrences"), optional(sh.summaries, "samples", "error", "confidence"))
 	for _, row := range set.Rows {
-		id := []string{guard(row.Name)}
+		id := []string{escapeFormula(row.Name)}
 		for _, name := range sh.params {
-			id = append(id, guard(row.Params[name]))
+			id = append(id, escapeFormula(row.Params[name]))
 		}
 		for _, s := range row.Series {
 			m := s.Metric
-			before := slices.Concat(id, optional(sh.arms, guard(s.Arm)), []string{guard(m.Name)})
-			after := []string{guard(m.Unit), collect.Direction(m), strconv.FormatBool(m.Primary), strconv.FormatBool(m.Exact), strconv.FormatBool(m.Summed)}
+			before := slices.Concat(id, optional(sh.arms, escapeFormula(s.Arm)), []string{escapeFormula(m.Name)})
+			after := []string{escapeFormula(m.Unit), collect.Direction(m), strconv.FormatBool(m.Primary), strconv.FormatBool(m.Exact), strconv.FormatBool(m.Summed)}
 			for i, p := range s.Processes {
 				for j, v := range p.Values {
 					times := 1.0

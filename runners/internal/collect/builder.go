@@ -4,6 +4,7 @@
 package collect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,11 +34,11 @@ type Key struct {
 type Builder struct {
 	set      measure.Set
 	keys     []Key    // one for each row
-	ids      []string // the same, as the keys of their IDs
+	ids      []string // the Key() of each row's ID
 	last     Key
 	lastText string
 	rows     map[string]int
-	series   map[seriesKey]int // for rows too wide to search
+	series   map[seriesKey]int // indexes the series of a row after its first maxSearched
 	arms     map[string]bool
 	facts    map[string][]string
 	failures int
@@ -69,9 +70,7 @@ func (b *Builder) Add(key Key, series ...measure.Series) {
 		b.set.Rows = append(b.set.Rows, measure.Row{ID: key.ID, Context: key.Context, Series: make([]measure.Series, 0, len(series))})
 	}
 	for _, s := range series {
-		if s.Arm == "" {
-			s.Arm = Arm
-		}
+		s.Arm = cmp.Or(s.Arm, Arm)
 		if !b.arms[s.Arm] {
 			b.arms[s.Arm] = true
 			b.set.Arms = append(b.set.Arms, measure.Arm{Name: s.Arm})
@@ -91,9 +90,9 @@ func (b *Builder) qualifiers(key Key) string {
 // Fact records something about the environment. Different values of one fact
 // are listed together.
 func (b *Builder) Fact(name, value string) {
-	const most = 8
+	const maxValues = 8
 	known := b.facts[name]
-	if value == "" || len(known) == most || slices.Contains(known, value) {
+	if value == "" || len(known) == maxValues || slices.Contains(known, value) {
 		return
 	}
 	if known == nil {
@@ -104,7 +103,7 @@ func (b *Builder) Fact(name, value string) {
 
 // Warn records a doubt. Only the first few with one code are kept.
 func (b *Builder) Warn(code, message, remedy string) {
-	const most = 10
+	const maxPerCode = 10
 	warning := measure.Warning{Code: code, Message: Anonymous(message), Remedy: remedy}
 	same := 0
 	for _, w := range b.set.Warnings {
@@ -115,10 +114,10 @@ func (b *Builder) Warn(code, message, remedy string) {
 			same++
 		}
 	}
-	if same == most {
+	if same == maxPerCode {
 		warning.Message = "The file has more of the same."
 	}
-	if same <= most {
+	if same <= maxPerCode {
 		b.set.Warnings = append(b.set.Warnings, warning)
 	}
 }
@@ -133,10 +132,10 @@ func (b *Builder) Fail(what, cause, remedy string) { b.fail(what, cause, remedy,
 func (b *Builder) FailBenchmark(name, cause, remedy string) { b.fail(name, cause, remedy, true) }
 
 func (b *Builder) fail(what, cause, remedy string, benchmark bool) {
-	const most = 100
+	const maxFailures = 100
 	what, cause = Anonymous(textfile.Excerpt(what)), Anonymous(cause)
 	check := measure.Check{Command: what, Output: cause, Benchmark: benchmark}
-	if b.failures++; b.failures <= most && !slices.Contains(b.set.Checks, check) {
+	if b.failures++; b.failures <= maxFailures && !slices.Contains(b.set.Checks, check) {
 		b.set.Checks = append(b.set.Checks, check)
 		b.Warn("failed-run", fmt.Sprintf("%s: %s.", what, strings.TrimSuffix(cause, ".")), remedy)
 	}
@@ -167,3 +166,59 @@ var homeFolder = regexp.MustCompile(`(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]
 // Anonymous replaces the home folders in text with "~". They need not be this
 // host's, since result files travel.
 func Anonymous(text string) string { return homeFolder.ReplaceAllString(text, "~") }
+
+type seriesKey struct {
+	row         int
+	metric, arm string
+}
+
+// maxSearched is how many of a row's series are searched before the index is used.
+const maxSearched = 32
+
+func (b *Builder) addSeries(index int, s measure.Series) {
+	row := &b.set.Rows[index]
+	key := seriesKey{index, s.Metric.Name, s.Arm}
+	known := (&measure.Row{Series: row.Series[:min(len(row.Series), maxSearched)]}).Find(key.metric, key.arm)
+	if i, ok := b.series[key]; ok {
+		known = &row.Series[i]
+	}
+	if known == nil {
+		if len(row.Series) >= maxSearched {
+			b.series[key] = len(row.Series)
+		}
+		row.Series = append(row.Series, s)
+		return
+	}
+	factor := 1.0
+	if s.Metric.Unit != known.Metric.Unit {
+		var ok bool
+		if factor, ok = measure.Convert(s.Metric.Unit, known.Metric.Unit); !ok {
+			b.err = fmt.Errorf("%s has %s in both %q and %q, which cannot be converted; give each its own metric name, or read them apart",
+				row.ID, s.Metric.Name, known.Metric.Unit, s.Metric.Unit)
+			return
+		}
+	}
+	known.Processes = append(processesOf(known), scaled(processesOf(&s), factor)...)
+	known.Metric.Resolution = max(known.Metric.Resolution, s.Metric.Resolution*factor)
+	// The tool's own result describes only one of the runs.
+	known.Summary = nil
+}
+
+// processesOf lets a run that left only its mean count as one process.
+func processesOf(s *measure.Series) []measure.Process {
+	if len(s.Processes) > 0 {
+		return s.Processes
+	}
+	return []measure.Process{{Values: []float64{s.Summary.Mean}}}
+}
+
+func scaled(processes []measure.Process, factor float64) []measure.Process {
+	for _, p := range processes {
+		for _, values := range [][]float64{p.Values, p.Warmup} {
+			for i := range values {
+				values[i] *= factor
+			}
+		}
+	}
+	return processes
+}

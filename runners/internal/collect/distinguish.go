@@ -42,8 +42,7 @@ func addDifferences(names map[string]bool, a, b map[string]string) {
 }
 
 func promote(row *measure.Row, entries map[string]string, names map[string]bool) {
-	params := map[string]string{}
-	maps.Copy(params, row.Params)
+	params := maps.Collect(maps.All(row.Params))
 	for name, value := range entries {
 		if !names[name] {
 			continue

@@ -57,7 +57,7 @@ func Find(data []byte, isHeader func(cells []string) bool) (*Table, error) {
 	return findInText(textfile.Uncoloured(charset.Decode(data)), isHeader)
 }
 
-// add takes the next row, and reports false once the header is overdue.
+// add takes the next row, and reports false once too many have passed with no header.
 func (t *Table) add(row Row, isHeader func([]string) bool) bool {
 	for i, cell := range row.Cells {
 		row.Cells[i] = norm.NFC.String(strings.TrimFunc(cell, invisible))

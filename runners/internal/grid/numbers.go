@@ -45,15 +45,15 @@ type Numbers struct {
 // Numbers works out the decimal mark from some columns. The hint is a number
 // known to have decimals, or is empty.
 func (t *Table) Numbers(hint string, columns ...int) Numbers {
-	n := Numbers{table: t, mark: evidence(hint)}
+	n := Numbers{table: t, mark: provenMark(hint)}
 	if t.Sheet != "" {
 		n.mark = '.'
 	}
-	whole := false // some number could be a neighbour of grouped ones
+	whole := false // a number has no mark and at most 3 digits, so 1.234 may mean thousands
 	for _, row := range t.Rows {
 		for _, column := range columns {
 			digits, _ := split(row.Cell(column))
-			if mark := evidence(digits); mark != 0 {
+			if mark := provenMark(digits); mark != 0 {
 				n.mark = mark
 				return n
 			}
@@ -76,8 +76,8 @@ func split(cell string) (digits, unit string) {
 	return "", ""
 }
 
-// evidence returns the decimal mark that a number proves, or 0.
-func evidence(digits string) byte {
+// provenMark returns the decimal mark that a number proves, or 0.
+func provenMark(digits string) byte {
 	last := strings.LastIndexAny(digits, ".,")
 	if last < 0 {
 		return 0
@@ -87,12 +87,12 @@ func evidence(digits string) byte {
 	case !grouped[mark].MatchString(digits):
 		return mark
 	case strings.IndexByte(digits, mark) != last:
-		return other(mark)
+		return otherMark(mark)
 	}
 	return 0
 }
 
-func other(mark byte) byte { return '.' + ',' - mark }
+func otherMark(mark byte) byte { return '.' + ',' - mark }
 
 // Read returns the number in a cell.
 func (n Numbers) Read(row Row, column int) (Number, error) {
@@ -101,7 +101,7 @@ func (n Numbers) Read(row Row, column int) (Number, error) {
 	if digits == "" && absent[strings.ToLower(cell)] {
 		return Number{Value: math.NaN()}, nil
 	}
-	mark := evidence(digits)
+	mark := provenMark(digits)
 	if last := strings.LastIndexAny(digits, ".,"); last >= 0 && mark == 0 {
 		// Such as 1,234. Where semicolons separate, either mark is decimal
 		// unless whole numbers beside it suggest thousands.
@@ -114,11 +114,11 @@ func (n Numbers) Read(row Row, column int) (Number, error) {
 				n.table.Place(row), cell)
 		}
 	}
-	if mark != 0 && strings.IndexByte(digits, other(mark)) >= 0 {
-		if !grouped[other(mark)].MatchString(digits) {
+	if mark != 0 && strings.IndexByte(digits, otherMark(mark)) >= 0 {
+		if !grouped[otherMark(mark)].MatchString(digits) {
 			digits = ""
 		}
-		digits = strings.ReplaceAll(digits, string(other(mark)), "")
+		digits = strings.ReplaceAll(digits, string(otherMark(mark)), "")
 	}
 	value, step, ok := textfile.Decimal(digits)
 	if !ok {
@@ -130,7 +130,7 @@ func (n Numbers) Read(row Row, column int) (Number, error) {
 
 // Count returns the whole number in a cell, or 0 if it is empty.
 func (t *Table) Count(row Row, column int) (int, error) {
-	const most = 1e12
+	const maxCount = 1e12
 	cell := spacing.Replace(row.Cell(column))
 	if absent[strings.ToLower(cell)] {
 		return 0, nil
@@ -141,7 +141,7 @@ func (t *Table) Count(row Row, column int) (int, error) {
 		cell = strings.ReplaceAll(cell, ".", "")
 	}
 	count, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	if err != nil || count != math.Trunc(count) || count < 0 || count > most {
+	if err != nil || count != math.Trunc(count) || count < 0 || count > maxCount {
 		return 0, fmt.Errorf("%s: %q under %q is not a count; correct it", t.Place(row), textfile.Excerpt(row.Cell(column)), t.Header[column])
 	}
 	return int(count), nil

@@ -38,7 +38,7 @@ func newReader(text []byte, delimiter rune) *csv.Reader {
 	return reader
 }
 
-// readText reads from the header on, which so many lines precede.
+// readText reads text that starts at the header. skipped counts the lines before it.
 func readText(text []byte, skipped int, delimiter rune, isHeader func([]string) bool) (*Table, error) {
 	t := &Table{delimiter: delimiter}
 	reader := newReader(text, delimiter)

@@ -10,8 +10,8 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
-// mostCells bounds a sheet, whose empty cells take no room in the file.
-const mostCells = 50_000_000
+// maxCells bounds a sheet, whose empty cells take no room in the file.
+const maxCells = 50_000_000
 
 func findInWorkbook(data []byte, isHeader func([]string) bool) (*Table, error) {
 	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: textfile.MaxSize})
@@ -55,8 +55,8 @@ func readSheet(book *excelize.File, sheet string, isHeader func([]string) bool) 
 		if err != nil {
 			return nil, err
 		}
-		if total += 1 + len(cells); total > mostCells {
-			return nil, fmt.Errorf("more than %d cells", mostCells)
+		if total += 1 + len(cells); total > maxCells {
+			return nil, fmt.Errorf("more than %d cells", maxCells)
 		}
 		if !t.add(Row{Number: number, Cells: cells}, isHeader) {
 			return t, nil

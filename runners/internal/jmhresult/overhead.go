@@ -68,7 +68,7 @@ func (r *Result) mean(fork int) float64 {
 	return 0
 }
 
-// operationsPerSecond returns the speed of a fork that allocated so many bytes an
+// operationsPerSecond returns the speed of a fork that allocated the given bytes an
 // operation, or 0 if that is unknown.
 func (run *Run) operationsPerSecond(fork int, bytes float64) float64 {
 	// The rate also counts the operations around the timed ones, as the bytes do.
@@ -101,7 +101,7 @@ func (run *Run) censorOverhead() (censored bool) {
 		return speed > 0 && run.ownBytes()/max(speed*run.iterationSeconds(), 1) > max(negligible, tolerated*bytes)
 	}
 	if len(norm.Forks) == 0 && doubtful(0) {
-		// Only a process can bear the mark, so one stands in for the summary.
+		// Only a process can be marked as censored, so the summary becomes one.
 		norm.Forks = []measure.Process{{Values: []float64{norm.Summary.Mean}}}
 	}
 	for i, fork := range norm.Forks {

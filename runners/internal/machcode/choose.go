@@ -44,15 +44,15 @@ func (m *Method) loops() (loops []span) {
 	return loops
 }
 
-// choose says which instructions to show, about so many at most: those round the
+// choose says which instructions to show, about limit at most: those round the
 // samples, hottest first, or without samples the loops and then the rest.
-func (m *Method) choose(most int) []bool {
+func (m *Method) choose(limit int) []bool {
 	shown := make([]bool, len(m.instructions))
 	seen, total := 0, samplesIn(m.instructions)
 	show := func(s span) {
-		for i := max(s.first, 0); i <= min(s.last, len(shown)-1) && most > 0; i++ {
+		for i := max(s.first, 0); i <= min(s.last, len(shown)-1) && limit > 0; i++ {
 			if !shown[i] {
-				shown[i], most, seen = true, most-1, seen+m.instructions[i].samples
+				shown[i], limit, seen = true, limit-1, seen+m.instructions[i].samples
 			}
 		}
 	}
@@ -85,8 +85,8 @@ func (m *Method) choose(most int) []bool {
 			continue
 		}
 		gap := m.instructions[previous+1 : i]
-		if len(gap) <= around || (len(gap) <= min(most, smallLoop) && samplesIn(gap) > 0) {
-			most = max(most, len(gap))
+		if len(gap) <= around || (len(gap) <= min(limit, smallLoop) && samplesIn(gap) > 0) {
+			limit = max(limit, len(gap))
 			show(span{previous + 1, i - 1})
 		}
 		previous = i

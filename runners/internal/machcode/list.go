@@ -14,16 +14,16 @@ import (
 )
 
 const (
-	mostMethods = 3
-	// mostInstructions is shared among the methods of a listing.
-	mostInstructions = 120
+	maxMethods = 3
+	// maxInstructions is shared among the methods of a listing.
+	maxInstructions = 120
 	// A method is listed, and an instruction marked, from these shares of the samples.
 	listedShare, markedShare = 0.05, 0.02
 )
 
 // List returns the hot part of the hottest methods. samples holds the sampled
-// addresses. If they single out no method, it lists those of otherwise.
-func List(ctx context.Context, methods []*Method, samples []uint64, otherwise []*Method) (report.Pane, error) {
+// addresses. If they single out no method, it lists the fallback methods.
+func List(ctx context.Context, methods []*Method, samples []uint64, fallback []*Method) (report.Pane, error) {
 	owned, compiled := map[*Method][]uint64{}, 0
 	for _, address := range samples {
 		// The JVM reuses the space of code that it has discarded.
@@ -38,12 +38,12 @@ func List(ctx context.Context, methods []*Method, samples []uint64, otherwise []
 	hot := slices.DeleteFunc(slices.Clone(methods), func(m *Method) bool { return l.share(len(owned[m])) < listedShare })
 	slices.SortStableFunc(hot, func(a, b *Method) int { return len(owned[b]) - len(owned[a]) })
 	if len(hot) == 0 {
-		hot = otherwise
+		hot = fallback
 	}
 	if len(hot) == 0 {
 		return report.Pane{}, errors.New("C2 compiled none of the benchmark's hot code; warm it up for longer, and leave C2 enabled")
 	}
-	hot = hot[:min(len(hot), mostMethods)]
+	hot = hot[:min(len(hot), maxMethods)]
 	others := compiled
 	for _, m := range hot {
 		if err := m.decode(ctx); err != nil {
@@ -53,7 +53,7 @@ func List(ctx context.Context, methods []*Method, samples []uint64, otherwise []
 			m.instructions[max(m.at(address), 0)].samples++
 		}
 		others -= len(owned[m])
-		l.method(m, mostInstructions/len(hot))
+		l.method(m, maxInstructions/len(hot))
 	}
 	if l.total > 0 {
 		l.add("; Of %s, %s fell in other C2 code,", report.Plural(l.total, "sample"), l.percent(others))
@@ -77,7 +77,7 @@ func (l *listing) share(samples int) float64 { return float64(samples) / float64
 
 func (l *listing) percent(samples int) string { return fmt.Sprintf("%.1f%%", 100*l.share(samples)) }
 
-func (l *listing) method(m *Method, most int) {
+func (l *listing) method(m *Method, limit int) {
 	name, kind := shortName(m.Name), "C2"
 	if isJMHLoop(m.Name) {
 		name = "JMH's loop, with what it inlines"
@@ -87,7 +87,7 @@ func (l *listing) method(m *Method, most int) {
 	}
 	l.add("; %s", name)
 	l.add("; %s, %s%s", kind, report.Plural(len(m.instructions), "instruction"), l.ofSamples(samplesIn(m.instructions)))
-	shown := m.choose(most)
+	shown := m.choose(limit)
 	cut, cutSamples := 0, 0
 	noteCut := func() {
 		if cut > 0 {
