@@ -42,9 +42,9 @@ type Assessment struct {
 	// Options has its defaults filled in.
 	Options Options
 
-	// decided holds the declared hypotheses and then those of withFailedRuns.
+	// decided holds the declared hypotheses, and then the checks that withFailedRuns adds.
 	decided []verdict.Hypothesis
-	// pairs lies behind the first rows of Results: those of the primary metrics.
+	// pairs holds the estimates of the primary metrics, which are the first rows of Results.
 	pairs []compare.Pair
 	// controls holds the indexes of the set's rows that serve as controls.
 	controls []int
@@ -71,7 +71,7 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	}
 
 	var skipped []string
-	if a.pairs, skipped = compare.Arms(set, compare.Primary); len(a.pairs) == 0 && len(set.Arms) > 1 && !a.idle() {
+	if a.pairs, skipped = compare.Arms(set, compare.Primary); len(a.pairs) == 0 && len(set.Arms) > 1 && !a.emptyShard() {
 		if err := nothingCompared(set, skipped); err != nil {
 			return nil, err
 		}
@@ -100,8 +100,8 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	return a, nil
 }
 
-// nothingCompared is the error for a set with no comparison, unless that is itself
-// the result: the change added, broke or lost the benchmarks, or other shards have more.
+// nothingCompared returns the error for a set with no comparison. It returns nil if that is
+// a result in itself: the change added, broke or lost the benchmarks, or this is one shard.
 func nothingCompared(set *measure.Set, skipped []string) error {
 	omitted := set.Omitted()
 	switch {
@@ -141,8 +141,8 @@ func (a *Assessment) isControl(row int) bool {
 	return found || a.Set.Rows[row].Name == measure.ControlRow
 }
 
-// mostForecasts is the size of table beyond which rows get no forecast each.
-const mostForecasts = 500
+// maxForecasts is the size of table beyond which rows get no forecast each.
+const maxForecasts = 500
 
 // remedy says what would settle an inconclusive row.
 func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
@@ -159,7 +159,7 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 	} else if a.Set.Design == nil {
 		unit = "more process"
 	}
-	if len(a.pairs) > mostForecasts {
+	if len(a.pairs) > maxForecasts {
 		return "Measure more."
 	}
 	n := e.Forecast(a.Options.Alpha, func(i compare.Interval) bool { return i.Finding(a.Options.Margin) != report.Unclear })
@@ -174,8 +174,8 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 	return fmt.Sprintf("About %s would settle this.", report.Plural(n, unit))
 }
 
-// geomeans returns those that the hypotheses speak of or, failing any, one for
-// each arm over all its measured rows but the controls.
+// geomeans returns the geomeans that the hypotheses name. If they name none, it returns
+// one for each arm, over all its measured rows but the controls.
 func (a *Assessment) geomeans(ruling *decide.Ruling) []report.Ratio {
 	var geomeans []report.Ratio
 	for _, g := range ruling.Geomeans() {

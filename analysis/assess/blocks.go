@@ -4,20 +4,21 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // Blocks returns the whole account of the experiment, with its charts, its
 // method and its raw data.
 func (a *Assessment) Blocks() []report.Block {
-	return a.stamp(slices.Concat(
+	return a.withExperiment(slices.Concat(
 		[]report.Block{a.scorecardBlock(), a.subjectBlock()},
-		a.hostBlocks(), a.checkBlocks(), a.forestBlocks(), a.resultBlocks(), a.omissionBlocks(), a.secondaryBlocks(true), a.warningBlocks(),
+		a.hostBlocks(), a.checkBlocks(), a.forestBlocks(), a.resultBlocks(), a.omissionBlocks(), a.secondaryBlocks(true), show.Warnings(report.SectionResults, a.Warnings),
 		a.sweepBlocks(), a.processBlocks(), a.spreadBlocks(), a.controlBlocks(), a.rulerBlocks(), a.flagBlocks(),
 		[]report.Block{a.methodBlock()}, a.settingBlocks(), a.environmentBlocks(), a.hostEnvironmentBlocks(), []report.Block{a.limitsBlock(), a.rawBlock()},
 	))
@@ -25,13 +26,13 @@ func (a *Assessment) Blocks() []report.Block {
 
 // Brief returns the tables and the verdict alone, for a terminal.
 func (a *Assessment) Brief() []report.Block {
-	return a.stamp(slices.Concat(
-		[]report.Block{a.subjectBlock()}, a.hostBlocks(), a.resultBlocks(), a.secondaryBlocks(false), a.omissionBlocks(), a.warningBlocks(),
+	return a.withExperiment(slices.Concat(
+		[]report.Block{a.subjectBlock()}, a.hostBlocks(), a.resultBlocks(), a.secondaryBlocks(false), a.omissionBlocks(), show.Warnings(report.SectionResults, a.Warnings),
 		a.checkBlocks(), []report.Block{a.scorecardBlock()},
 	))
 }
 
-func (a *Assessment) stamp(blocks []report.Block) []report.Block {
+func (a *Assessment) withExperiment(blocks []report.Block) []report.Block {
 	for i := range blocks {
 		blocks[i].Experiment = a.Set.Name
 	}
@@ -72,13 +73,6 @@ func (a *Assessment) environmentBlocks() []report.Block {
 	}}
 }
 
-func (a *Assessment) warningBlocks() []report.Block {
-	if len(a.Warnings) == 0 {
-		return nil
-	}
-	return []report.Block{warningBlock(a.Warnings)}
-}
-
 // checkBlocks shows what each failing check printed.
 func (a *Assessment) checkBlocks() []report.Block {
 	var blocks []report.Block
@@ -96,7 +90,7 @@ func (a *Assessment) checkBlocks() []report.Block {
 }
 
 func (a *Assessment) resultBlocks() []report.Block {
-	if a.idle() || (len(a.pairs) == 0 && len(a.Set.Arms) > 1) {
+	if a.emptyShard() || (len(a.pairs) == 0 && len(a.Set.Arms) > 1) {
 		return nil
 	}
 	if len(a.pairs) == 0 {
@@ -111,9 +105,8 @@ func (a *Assessment) resultBlocks() []report.Block {
 	return []report.Block{{Section: report.SectionResults, Results: &results, Caption: caption}}
 }
 
-// secondaryBlocks shows the other metrics: openly, allocation and the confirmed
-// changes that do not merely echo the primary metric's; as detail, if all are
-// wanted, the rest.
+// secondaryBlocks shows allocation, and the confirmed changes in other metrics that do
+// not merely echo the primary one. If all is set, it adds the rest as detail.
 func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 	echoes := a.echoes()
 	notable := report.Results{Margin: a.Results.Margin, Alpha: a.Results.Alpha}
@@ -156,7 +149,7 @@ func (a *Assessment) echoes() func(report.Ratio) bool {
 func (a *Assessment) controlBlocks() []report.Block {
 	var prose report.Prose
 	for _, score := range a.Scorecard.Hypotheses {
-		if score.Kind == "control" {
+		if score.Kind == string(hypothesis.Control) {
 			prose.Bullets = append(prose.Bullets, fmt.Sprintf("%s (%s): %s", score.ID, score.Result, score.Evidence))
 		}
 	}
@@ -167,16 +160,14 @@ func (a *Assessment) controlBlocks() []report.Block {
 	return []report.Block{{Section: report.SectionControls, Title: "Controls", Detail: true, Prose: &prose}}
 }
 
-// eachSeries visits the series that are not rulers', up to a number of them.
-func (a *Assessment) eachSeries(onlyPrimary bool, most int, visit func(row *measure.Row, s *measure.Series, design *measure.Design)) {
+// eachSeries visits at most limit series, passing over the rulers.
+func (a *Assessment) eachSeries(onlyPrimary bool, limit int, visit func(row *measure.Row, s *measure.Series, design *measure.Design)) {
 	for i := range a.Set.Rows {
 		row := &a.Set.Rows[i]
-		for _, arm := range a.Set.Arms {
-			for j := range row.Series {
-				if s := &row.Series[j]; !row.Ruler && s.Arm == arm.Name && (s.Metric.Primary || !onlyPrimary) && most > 0 {
-					visit(row, s, a.Set.DesignOf(i))
-					most--
-				}
+		for _, s := range show.Series(a.Set, row) {
+			if !row.Ruler && (s.Metric.Primary || !onlyPrimary) && limit > 0 {
+				visit(row, &s, a.Set.DesignOf(i))
+				limit--
 			}
 		}
 	}
@@ -184,7 +175,7 @@ func (a *Assessment) eachSeries(onlyPrimary bool, most int, visit func(row *meas
 
 // levelTable stands in for the results when there is only one arm.
 func (a *Assessment) levelTable() *report.Table {
-	table := &report.Table{Columns: columns("row", "metric", "#mean", "#"+a.confidence()+" interval", "#processes")}
+	table := show.Table(0, "row", "metric", "#mean", "#"+a.confidence()+" interval", "#processes")
 	a.eachSeries(false, math.MaxInt, func(row *measure.Row, s *measure.Series, design *measure.Design) {
 		level, unit := compare.Mean(s, design), s.Metric.Unit
 		interval := report.Value(math.NaN(), report.Digits(math.NaN(), 1))
@@ -194,51 +185,32 @@ func (a *Assessment) levelTable() *report.Table {
 			}
 			interval = report.Value(i.Low, report.Quantity(i.Low, unit)+" to "+report.Quantity(i.High, unit))
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(row.String()), report.Text(s.Metric.Name), quantity(level.Mean, unit), interval, report.Count(len(s.Processes)),
-		})
+		table.Add(report.Text(row.String()), report.Text(s.Metric.Name), show.Quantity(level.Mean, unit), interval, report.Count(len(s.Processes)))
 	})
 	return table
 }
 
 // spreadBlocks describes the iterations behind each primary figure.
 func (a *Assessment) spreadBlocks() []report.Block {
-	table := &report.Table{Lead: 20, Columns: columns(
-		"row", "arm", "#processes", "#median", "#90th percentile", "#between processes", "#within a process", "#pooled mean ± 99.9%")}
-	a.eachSeries(true, mostListed, func(row *measure.Row, s *measure.Series, _ *measure.Design) {
+	table := show.Table(20, "row", "arm", "#processes", "#median", "#90th percentile", "#between processes", "#within a process", "#pooled mean ± 99.9%")
+	a.eachSeries(true, maxListed, func(row *measure.Row, s *measure.Series, _ *measure.Design) {
 		if len(s.Processes) == 0 {
 			return
 		}
 		d, unit, mean := infer.Describe(s), s.Metric.Unit, s.Score()
-		pooled := quantity(mean, unit)
+		pooled := show.Quantity(mean, unit)
 		if !math.IsNaN(d.PooledError) && mean != 0 {
 			pooled.Text += " ± " + percent(d.PooledError/mean).Text
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(row.String()), report.Text(s.Arm), report.Count(len(s.Processes)),
-			quantity(d.Median, unit), quantity(d.P90, unit), percent(d.Between / mean), percent(d.Within / mean), pooled,
-		})
+		table.Add(report.Text(row.String()), report.Text(s.Arm), report.Count(len(s.Processes)),
+			show.Quantity(d.Median, unit), show.Quantity(d.P90, unit), percent(d.Between/mean), percent(d.Within/mean), pooled)
 	})
-	if len(table.Rows) == 0 {
-		return nil
-	}
-	return []report.Block{{
+	return show.UnlessEmpty(report.Block{
 		Section: report.SectionResults, Title: "Spread", Detail: true, Table: table,
 		Caption: "Spread is a standard deviation over the mean. The last column is the interval that JMH prints, " +
 			"which treats all iterations as independent; no finding uses it.",
-	}}
+	})
 }
-
-// columns makes a table's header. A title that starts with # is numeric.
-func columns(titles ...string) []report.Column {
-	header := make([]report.Column, len(titles))
-	for i, title := range titles {
-		header[i].Title, header[i].Numeric = strings.CutPrefix(title, "#")
-	}
-	return header
-}
-
-func quantity(v float64, unit string) report.Cell { return report.Value(v, report.Quantity(v, unit)) }
 
 func percent(fraction float64) report.Cell {
 	return report.Value(100*fraction, report.Percent(math.Round(1000*fraction)/1000))

@@ -5,16 +5,16 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The most that one chart shows and stays readable.
-const forestRows, distributionRows, mostSweeps = 30, 12, 4
+const forestRows, distributionRows, maxSweeps = 30, 12, 4
 
-// leading returns at most n primary comparisons, by index: all in their order if
+// mostNotable returns at most n primary comparisons, by index: all in their order if
 // they fit, and otherwise the most important.
-func (a *Assessment) leading(n int) []int {
+func (a *Assessment) mostNotable(n int) []int {
 	indexes := make([]int, len(a.pairs))
 	for i := range indexes {
 		indexes[i] = i
@@ -26,15 +26,12 @@ func (a *Assessment) leading(n int) []int {
 }
 
 func (a *Assessment) forestBlocks() []report.Block {
-	var rows []report.Ratio
-	for _, i := range a.leading(forestRows) {
-		rows = append(rows, a.Results.Rows[i])
-	}
+	rows := lists.Map(a.mostNotable(forestRows), func(i int) report.Ratio { return a.Results.Rows[i] })
 	rows = slices.DeleteFunc(append(rows, a.Results.Geomeans...), func(r report.Ratio) bool {
 		return !r.Speedup.Known() || r.Speedup <= 0 || r.Design == report.Identical
 	})
 	// Rows that were only screened would bury those with an interval.
-	if bounded := slices.DeleteFunc(slices.Clone(rows), func(r report.Ratio) bool { return !r.Low.Known() }); len(bounded) > 0 && len(a.pairs) > forestRows {
+	if bounded := lists.Filter(rows, func(r report.Ratio) bool { return r.Low.Known() }); len(bounded) > 0 && len(a.pairs) > forestRows {
 		rows = bounded
 	}
 	if len(rows) == 0 {
@@ -72,7 +69,7 @@ func layer(chart *report.Chart, like report.Layer) *report.Layer {
 // processBlocks draws the leading rows' processes: their distribution, and
 // their run order.
 func (a *Assessment) processBlocks() []report.Block {
-	shown := slices.DeleteFunc(a.leading(distributionRows), func(i int) bool {
+	shown := slices.DeleteFunc(a.mostNotable(distributionRows), func(i int) bool {
 		row := a.Results.Rows[i]
 		return row.Base.Mean <= 0 || len(row.Base.Values) == 0 || len(row.Head.Values) == 0
 	})
@@ -94,7 +91,10 @@ func (a *Assessment) processBlocks() []report.Block {
 	drawn := map[string]bool{}
 	for _, i := range shown {
 		row := a.Results.Rows[i]
-		starts := startTimes(&a.Set.Rows[a.pairs[i].Row])
+		starts := map[runKey]float64{}
+		for _, run := range a.Set.Rows[a.pairs[i].Row].Runs {
+			starts[runKey{run.Arm, run.Round}] = run.Start
+		}
 		for _, side := range []report.Side{row.Base, row.Head} {
 			name := row.Label() + ": " + side.Arm
 			if oneRow {
@@ -150,12 +150,4 @@ func relativeCost(row report.Ratio, v float64) report.Number {
 type runKey struct {
 	arm   string
 	round int
-}
-
-func startTimes(row *measure.Row) map[runKey]float64 {
-	starts := make(map[runKey]float64, len(row.Runs))
-	for _, run := range row.Runs {
-		starts[runKey{run.Arm, run.Round}] = run.Start
-	}
-	return starts
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // whatIf is a comparison as it stands, and without its flagged processes.
@@ -42,8 +43,8 @@ func (a *Assessment) whatIfs() []whatIf {
 	return whatIfs
 }
 
-// flagWarning speaks up only if the flagged processes change a finding, other
-// than a control's, which has a margin of its own. The report lists them all.
+// flagWarning warns if leaving out the flagged processes would change a finding. It
+// ignores controls, which are judged by a margin of their own.
 func (a *Assessment) flagWarning() []measure.Warning {
 	var changed []string
 	for _, w := range a.whatIfs() {
@@ -61,54 +62,47 @@ func (a *Assessment) flagWarning() []measure.Warning {
 	}}
 }
 
-// mostListed bounds the supporting tables. The raw data has the rest.
-const mostListed = 200
+// maxListed bounds the supporting tables. The raw data has the rest.
+const maxListed = 200
 
 func (a *Assessment) flagBlocks() []report.Block {
 	if len(a.flags) == 0 {
 		return []report.Block{{
 			Section: report.SectionFlagged, Title: "Flagged processes", Detail: true,
-			Prose: &report.Prose{Paragraphs: []string{"No process stood out from the others of its row and arm."}},
+			Prose: show.Paragraphs("No process stood out from the others of its row and arm."),
 		}}
 	}
 	flags := slices.Clone(a.flags)
 	slices.SortStableFunc(flags, func(x, y noise.Flag) int { return cmp.Compare(y.Severity, x.Severity) })
-	listed := &report.Table{Columns: columns("row", "arm", "#round", "#value", "why"), Lead: 10}
+	listed := show.Table(10, "row", "arm", "#round", "#value", "why")
 	if a.Set.Design == nil {
 		listed.Columns[2].Title = "process"
 	}
-	for _, f := range flags[:min(len(flags), mostListed)] {
+	for _, f := range flags[:min(len(flags), maxListed)] {
 		p := f.Series.Processes[f.Process]
-		listed.Rows = append(listed.Rows, []report.Cell{
-			report.Text(a.Set.Rows[f.Row].String()), report.Text(f.Series.Arm), report.Count(cmp.Or(p.Round, f.Process+1)),
-			quantity(p.Mean(), f.Series.Metric.Unit), report.Text(f.Reason),
-		})
+		listed.Add(report.Text(a.Set.Rows[f.Row].String()), report.Text(f.Series.Arm), report.Count(cmp.Or(p.Round, f.Process+1)),
+			show.Quantity(p.Mean(), f.Series.Metric.Unit), report.Text(f.Reason))
 	}
 	blocks := []report.Block{{
 		Section: report.SectionFlagged, Title: report.Plural(len(flags), "flagged process"), Detail: true, Table: listed,
 		Caption: "The most disturbed come first. All of them count in the results and the verdict.",
 	}}
-	table := &report.Table{Columns: columns("row", "#speedup", "finding", "#without them", "#its interval", "its finding"), Lead: 10}
+	table := show.Table(10, "row", "#speedup", "finding", "#without them", "#its interval", "its finding")
 	whatIfs := a.whatIfs()
-	for _, w := range whatIfs[:min(len(whatIfs), mostListed)] {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(a.label(w.with)), report.Value(float64(w.with.Speedup), w.with.SpeedupText()), report.Text(w.with.FindingText()),
+	for _, w := range whatIfs[:min(len(whatIfs), maxListed)] {
+		table.Add(report.Text(a.label(w.with)), report.Value(float64(w.with.Speedup), w.with.SpeedupText()), report.Text(w.with.FindingText()),
 			report.Value(float64(w.without.Speedup), w.without.SpeedupText()),
-			report.Value(float64(w.without.Low), w.without.IntervalText()), report.Text(w.without.FindingText()),
-		})
+			report.Value(float64(w.without.Low), w.without.IntervalText()), report.Text(w.without.FindingText()))
 	}
-	if len(table.Rows) == 0 {
-		return blocks
-	}
-	return append(blocks, report.Block{
+	return append(blocks, show.UnlessEmpty(report.Block{
 		Section: report.SectionFlagged, Title: "What if they were left out", Detail: true, Table: table,
 		Caption: "A what-if only. Choosing processes by their values makes an interval too narrow, so no verdict uses it.",
-	})
+	})...)
 }
 
 // rulerBlocks shows how steady the host was while the experiment ran.
 func (a *Assessment) rulerBlocks() []report.Block {
-	table := &report.Table{Columns: columns("ruler", "#readings", "#median", "#spread", "drift, first round to last")}
+	table := show.Table(0, "ruler", "#readings", "#median", "#spread", "drift, first round to last")
 	for i := range a.Set.Rows {
 		row := &a.Set.Rows[i]
 		if !row.Ruler || len(row.Series) == 0 {
@@ -126,13 +120,8 @@ func (a *Assessment) rulerBlocks() []report.Block {
 		} else if !math.IsNaN(e.Size) {
 			drift = "none detected"
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(row.String()), report.Count(len(means.Processes)), quantity(d.Median, row.Series[0].Metric.Unit),
-			percent(d.Between / means.Score()), report.Text(drift),
-		})
-	}
-	if len(table.Rows) == 0 {
-		return nil
+		table.Add(report.Text(row.String()), report.Count(len(means.Processes)), show.Quantity(d.Median, row.Series[0].Metric.Unit),
+			percent(d.Between/means.Score()), report.Text(drift))
 	}
 	caption := "Fixed arithmetic, pointer chasing and page allocation, timed between the rounds. Spread is the standard deviation over the mean."
 	steal, queue := noise.Pressure(a.Set)
@@ -142,5 +131,5 @@ func (a *Assessment) rulerBlocks() []report.Block {
 	if !math.IsNaN(queue) && a.Set.Hosts == nil {
 		caption += fmt.Sprintf(" Tasks waited for a CPU during %.1f%% of it.", 100*queue)
 	}
-	return []report.Block{{Section: report.SectionControls, Title: "Rulers", Caption: caption, Detail: true, Table: table}}
+	return show.UnlessEmpty(report.Block{Section: report.SectionControls, Title: "Rulers", Caption: caption, Detail: true, Table: table})
 }

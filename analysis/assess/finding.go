@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // finding writes the one sentence that opens a report: what the rows show, and
@@ -25,17 +26,17 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	}
 	var text string
 	switch {
-	case a.idle():
+	case a.emptyShard():
 		text = "No row was measured, as there are more shards than rows"
 	case len(rows) == 0 && len(a.Set.Arms) > 1:
-		text = "No benchmark could be compared"
+		text = a.firstWord("No") + " benchmark could be compared"
 	case len(rows) > 0 && !slices.ContainsFunc(rows, func(r report.Ratio) bool { return r.Design != report.Identical }):
-		text = fmt.Sprintf("The change does not reach the code or data of the %s, so nothing was timed",
+		text = fmt.Sprintf("%s change does not reach the code or data of the %s, so nothing was timed", a.firstWord("The"),
 			strings.TrimPrefix(report.Plural(len(rows)/(len(a.Set.Arms)-1), "benchmark"), "1 "))
 	case len(rows) == 0:
 		text = fmt.Sprintf("%s was measured alone", a.Set.Arms[0].Name)
 	case a.Scorecard.Verdict == report.Pass && len(a.Set.Arms) == 2 && !slices.ContainsFunc(rows, isSettled):
-		// The hypotheses asked something else, and doubt must not seem to be about them.
+		// The hypotheses hold, so they come first: the doubt is only about the rows.
 		text, reason = reason+"; "+a.describeOpen(rows), ""
 	case len(rows) == 1:
 		text = a.describeOne(rows[0])
@@ -43,8 +44,8 @@ func (a *Assessment) finding(reason string, skipped int) string {
 		text = a.describeMany(rows, len(rows) < len(a.pairs))
 	}
 	text += a.otherMetricsWorse()
-	if len(a.Set.Omitted(measure.Failing, measure.Missing)) > 0 { // the cause of the verdict comes first
-		text, reason = reason+"; otherwise, "+strings.NewReplacer("No benchmark", "no benchmark", "The ", "the ", "There ", "there ", "Against ", "against ").Replace(text), ""
+	if a.reasonLeads() {
+		text, reason = reason+"; otherwise, "+text, ""
 	}
 	if others := len(a.Set.Omitted(measure.Added, measure.Skipped, measure.Broken)); others > 0 && a.Set.Design != nil {
 		text += fmt.Sprintf("; left out as new, skipped or already broken: %s", report.Plural(others, "benchmark"))
@@ -68,6 +69,20 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	return text + "."
 }
 
+// reasonLeads reports whether the finding opens with the reason for the verdict, as it
+// does when a benchmark failed or is missing.
+func (a *Assessment) reasonLeads() bool {
+	return len(a.Set.Omitted(measure.Failing, measure.Missing)) > 0
+}
+
+// firstWord returns the word that starts the account of the rows, in lower case if the reason leads.
+func (a *Assessment) firstWord(word string) string {
+	if a.reasonLeads() {
+		return strings.ToLower(word)
+	}
+	return word
+}
+
 // otherMetricsWorse is a clause that names each metric which is confirmed worse
 // without being the primary one, or "" if there is none.
 func (a *Assessment) otherMetricsWorse() string {
@@ -76,30 +91,22 @@ func (a *Assessment) otherMetricsWorse() string {
 	for _, row := range a.primary() {
 		slower[a.label(row)] = confirmed(row)
 	}
-	var metrics []string
-	worse := map[string][]report.Ratio{}
-	for _, row := range a.Results.Rows[len(a.pairs):] {
-		if confirmed(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != measure.ControlRow {
-			if worse[row.Metric] == nil {
-				metrics = append(metrics, row.Metric)
-			}
-			worse[row.Metric] = append(worse[row.Metric], row)
-		}
-	}
+	worse := lists.Filter(a.Results.Rows[len(a.pairs):], func(row report.Ratio) bool {
+		return confirmed(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != measure.ControlRow
+	})
 	text := ""
-	for _, metric := range metrics {
-		rows := worse[metric]
+	for _, rows := range lists.Group(worse, func(row report.Ratio) string { return row.Metric }) {
 		worst, verb := slices.MinFunc(rows, report.ByImportance), "rose"
 		if worst.HigherIsBetter {
 			verb = "fell"
 		}
 		amount := func(side report.Side) string {
-			if worst.Unit == metric {
+			if worst.Unit == worst.Metric {
 				return report.Quantity(float64(side.Mean), "")
 			}
 			return report.Quantity(float64(side.Mean), worst.Unit)
 		}
-		text += fmt.Sprintf("; %s %s from %s to %s", metric, verb, amount(worst.Base), amount(worst.Head))
+		text += fmt.Sprintf("; %s %s from %s to %s", worst.Metric, verb, amount(worst.Base), amount(worst.Head))
 		if len(a.pairs) > 1 {
 			text += " in " + a.label(worst)
 		}
@@ -148,9 +155,9 @@ func (a *Assessment) describeOne(r report.Ratio) string {
 	case r.Confirmed:
 		return fmt.Sprintf("%s differs from %s by a ratio of %s (%s)", head, base, r.SpeedupText(), interval(r))
 	case !r.Low.Known():
-		return fmt.Sprintf("There is too little data to tell whether %s and %s differ", head, base)
+		return fmt.Sprintf("%s is too little data to tell whether %s and %s differ", a.firstWord("There"), head, base)
 	}
-	return fmt.Sprintf("The data does not settle whether %s and %s differ (speedup %s, %s)", head, base, r.SpeedupText(), interval(r))
+	return fmt.Sprintf("%s data does not settle whether %s and %s differ (speedup %s, %s)", a.firstWord("The"), head, base, r.SpeedupText(), interval(r))
 }
 
 func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) string {
@@ -166,7 +173,7 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 	}
 	subject, noun := a.Set.Arms[1].Name+" is", "row"
 	if len(a.Set.Arms) > 2 {
-		subject, noun = "Against "+a.Set.Arms[0].Name+", the other arms are", "comparison"
+		subject, noun = a.firstWord("Against")+" "+a.Set.Arms[0].Name+", the other arms are", "comparison"
 	}
 	if besideControls {
 		noun = "treated " + noun
@@ -191,14 +198,14 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 		case report.Unclear:
 			clauses = append(clauses, a.unsettled(group)+" in "+count)
 		default:
-			clauses = append(clauses, fmt.Sprintf("%s in %s (%s)", finding, count, a.extent(finding, group)))
+			clauses = append(clauses, fmt.Sprintf("%s in %s (%s)", finding, count, a.describeSizes(finding, group)))
 		}
 	}
 	return subject + " " + report.List(clauses, len(clauses))
 }
 
-// unsettled is the word for rows without a finding. A gate passes them once they
-// cannot be much slower, and after a FAIL leaves most at their first rounds.
+// unsettled describes rows without a finding. After a PASS they may be known not to be
+// much slower. After a FAIL, measuring may have stopped before they had an interval.
 func (a *Assessment) unsettled(group []report.Ratio) string {
 	screened, bounded := 0, true
 	for _, r := range group {
@@ -216,9 +223,9 @@ func (a *Assessment) unsettled(group []report.Ratio) string {
 	return "inconclusive"
 }
 
-// extent names the worst regressions, or one or two other changed rows, or else
+// describeSizes names the worst regressions, or one or two other changed rows, or else
 // gives their range.
-func (a *Assessment) extent(finding report.Finding, group []report.Ratio) string {
+func (a *Assessment) describeSizes(finding report.Finding, group []report.Ratio) string {
 	const maxRegressions = 5
 	slices.SortStableFunc(group, func(x, y report.Ratio) int { return cmp.Compare(x.Speedup, y.Speedup) })
 	if finding == report.Slower {
@@ -226,10 +233,7 @@ func (a *Assessment) extent(finding report.Finding, group []report.Ratio) string
 	} else if len(group) > 2 {
 		return fmt.Sprintf("by %s to %s", group[0].SpeedupText(), group[len(group)-1].SpeedupText())
 	}
-	var names []string
-	for _, r := range group {
-		names = append(names, a.label(r)+" by "+r.SpeedupText())
-	}
+	names := lists.Map(group, func(r report.Ratio) string { return a.label(r) + " by " + r.SpeedupText() })
 	if len(names) > maxRegressions {
 		return report.List(names, maxRegressions)
 	}

@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/internal/noise"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/hosts"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
-// idle reports whether the set holds only shards that got no row.
-func (a *Assessment) idle() bool { return a.Set.Division != nil && len(a.Set.Rows) == 0 }
+// emptyShard reports whether the set holds only shards that got no row.
+func (a *Assessment) emptyShard() bool { return a.Set.Division != nil && len(a.Set.Rows) == 0 }
 
 // shardWarnings reports the shards that are missing or repeated.
 func (a *Assessment) shardWarnings() (warnings []measure.Warning) {
@@ -34,13 +37,8 @@ func (a *Assessment) shardWarnings() (warnings []measure.Warning) {
 	}
 	var repeated []string
 	for shard := 1; shard <= set.Shard.Count && set.Shard.Count > 1; shard++ {
-		var numbers []int
-		for _, host := range set.Hosts {
-			if host.Shard == shard {
-				numbers = append(numbers, host.Number)
-			}
-		}
-		if len(numbers) > 1 {
+		if copies := lists.Filter(set.Hosts, func(h measure.Host) bool { return h.Shard == shard }); len(copies) > 1 {
+			numbers := lists.Map(copies, func(h measure.Host) int { return h.Number })
 			repeated = append(repeated, fmt.Sprintf("shard %d (%s)", shard, numbered("host", numbers)))
 		}
 	}
@@ -55,7 +53,7 @@ func (a *Assessment) shardWarnings() (warnings []measure.Warning) {
 
 func (a *Assessment) absentRows() (names []string) {
 	for i, p := range a.Set.Division {
-		if !p.Ruler && len(a.layout.Copies(i)) == 0 {
+		if !p.Ruler && len(a.layout.Copies[i]) == 0 {
 			names = append(names, p.String())
 		}
 	}
@@ -64,14 +62,10 @@ func (a *Assessment) absentRows() (names []string) {
 
 // numbered writes "host 2" or "hosts 2 and 3".
 func numbered(noun string, numbers []int) string {
-	words := make([]string, len(numbers))
-	for i, n := range numbers {
-		words[i] = fmt.Sprint(n)
-	}
 	if len(numbers) > 1 {
 		noun += "s"
 	}
-	return noun + " " + report.List(words, 10)
+	return noun + " " + report.List(lists.Map(numbers, strconv.Itoa), 10)
 }
 
 // noiseWarnings looks at each host alone, so that quiet ones cannot hide another.
@@ -93,35 +87,26 @@ func (a *Assessment) hostBlocks() []report.Block {
 	if a.Set.Hosts == nil {
 		return nil
 	}
-	table := &report.Table{Lead: 20, Columns: columns("#host", "shard", "CPU", "measured", "#attempt", "stopped")}
+	table := show.Table(20, "#host", "shard", "CPU", "measured", "#attempt", "stopped")
 	for _, host := range a.Set.Hosts {
 		var rows []string
 		for i, row := range a.Set.Rows {
 			if row.Host == host.Number && !row.Ruler {
-				rows = append(rows, a.layout.Whole.Rows[a.layout.Origin(i)].String())
+				rows = append(rows, a.layout.Whole.Rows[a.layout.Origin[i]].String())
 			}
 		}
 		shard := fmt.Sprintf("%d of %d", host.Shard, a.Set.Shard.Count)
 		if a.Set.Shard.Count == 1 {
 			shard = "whole"
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Count(host.Number), report.Text(shard), report.Text(factValue(host.Environment, "CPU")),
+		table.Add(report.Count(host.Number), report.Text(shard), report.Text(measure.FactValue(host.Environment, "CPU")),
 			report.Text(cmp.Or(report.List(rows, 4), "nothing")), report.Count(host.Design.Attempt),
-			report.Text(cmp.Or(string(host.Design.Stopped), "cut short")),
-		})
+			report.Text(cmp.Or(string(host.Design.Stopped), "cut short")))
 	}
 	return []report.Block{{
 		Section: report.SectionSubject, Title: "Hosts", Table: table,
 		Caption: "Both arms of a row ran on one host. Speedups can be compared between hosts more safely than times can.",
 	}}
-}
-
-func factValue(facts []measure.Fact, name string) string {
-	if at := slices.IndexFunc(facts, func(f measure.Fact) bool { return f.Name == name }); at >= 0 {
-		return facts[at].Value
-	}
-	return ""
 }
 
 // hostEnvironmentBlocks lists the facts that the hosts do not share.
@@ -138,13 +123,13 @@ func (a *Assessment) hostEnvironmentBlocks() []report.Block {
 			}
 		}
 	}
-	table := &report.Table{Lead: 20, Columns: columns(titles...)}
+	table := show.Table(20, titles...)
 	for _, host := range a.Set.Hosts {
 		cells := []report.Cell{report.Count(host.Number), report.Text(fmt.Sprint(host.Design.Seed)), report.Text(host.Design.Started.Format("2006-01-02 15:04"))}
 		for _, name := range titles[fixed:] {
-			cells = append(cells, report.Text(factValue(host.Environment, name)))
+			cells = append(cells, report.Text(measure.FactValue(host.Environment, name)))
 		}
-		table.Rows = append(table.Rows, cells)
+		table.Add(cells...)
 	}
 	return []report.Block{{Section: report.SectionEnvironment, Title: "How the hosts differ", Detail: true, Table: table}}
 }

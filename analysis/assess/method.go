@@ -11,7 +11,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -38,7 +40,7 @@ var estimatorText = []struct {
 
 func (a *Assessment) methodBlock() report.Block {
 	var prose report.Prose
-	if design := a.Set.Design; design != nil && !a.idle() {
+	if design := a.Set.Design; design != nil && !a.emptyShard() {
 		prose.Paragraphs = append(prose.Paragraphs, a.designText(design))
 	}
 	text := "The process is the unit of replication: its value is the mean of its iterations."
@@ -60,10 +62,10 @@ func (a *Assessment) methodBlock() report.Block {
 }
 
 func (a *Assessment) designText(design *measure.Design) string {
-	fewest, most, processes, seconds := math.MaxInt, 0, 0, 0.0
+	minRounds, maxRounds, processes, seconds := math.MaxInt, 0, 0, 0.0
 	for i := range a.Set.Rows {
 		if row := &a.Set.Rows[i]; !row.Ruler && row.Measurable() {
-			fewest, most, processes = min(fewest, a.Set.Rounds(i)), max(most, a.Set.Rounds(i)), processes+len(row.Runs)
+			minRounds, maxRounds, processes = min(minRounds, a.Set.Rounds(i)), max(maxRounds, a.Set.Rounds(i)), processes+len(row.Runs)
 			seconds += measure.Elapsed(row.Runs)
 		}
 	}
@@ -74,9 +76,9 @@ func (a *Assessment) designText(design *measure.Design) string {
 	if processes == 0 {
 		return "Nothing was timed." + identical
 	}
-	rounds := report.Plural(most, "round")
-	if fewest < most {
-		rounds = fmt.Sprintf("%d to %s", fewest, rounds)
+	rounds := report.Plural(maxRounds, "round")
+	if minRounds < maxRounds {
+		rounds = fmt.Sprintf("%d to %s", minRounds, rounds)
 	}
 	seed, stopped := fmt.Sprint("the seed ", design.Seed), stopText[design.Stopped]
 	if design.FixedRounds > 0 && design.Stopped != "" {
@@ -99,7 +101,7 @@ func (a *Assessment) limitsBlock() report.Block {
 		if len(a.Options.Hypotheses) > 0 {
 			bullets = append(bullets, "That the hypotheses were declared first: the files existed before they were tested.")
 		}
-	} else if fewest := a.fewestRounds(); fewest > 0 && fewest < 100 {
+	} else if fewest := a.minRounds(); fewest > 0 && fewest < 100 {
 		// The share p for which (1 − p)^n is 5%.
 		share := 1 - math.Pow(0.05, 1/float64(fewest))
 		bullets = append(bullets, fmt.Sprintf("That neither arm has a rare slow mode: %s could miss one that strikes up to %.0f%% of processes.",
@@ -111,14 +113,14 @@ func (a *Assessment) limitsBlock() report.Block {
 	if len(a.Results.Geomeans) > 0 {
 		bullets = append(bullets, "That a geomean predicts any real program's gain: it weighs these rows equally.")
 	}
-	if !slices.ContainsFunc(a.Scorecard.Hypotheses, func(s report.Score) bool { return s.Kind == "check" }) {
+	if !slices.ContainsFunc(a.Scorecard.Hypotheses, func(s report.Score) bool { return s.Kind == string(hypothesis.Check) }) {
 		bullets = append(bullets, "That the arms compute the same thing: no correctness check was declared.")
 	}
 	return report.Block{Section: report.SectionLimits, Title: "What is not claimed", Detail: true, Prose: &report.Prose{Bullets: bullets}}
 }
 
-// fewestRounds returns the fewest rounds of any row that has an interval.
-func (a *Assessment) fewestRounds() (fewest int) {
+// minRounds returns the fewest rounds of any row that has an interval.
+func (a *Assessment) minRounds() (fewest int) {
 	for _, row := range a.primary() {
 		if row.Rounds > 0 && row.Low.Known() && (fewest == 0 || row.Rounds < fewest) {
 			fewest = row.Rounds
@@ -129,20 +131,14 @@ func (a *Assessment) fewestRounds() (fewest int) {
 
 // settingBlocks lists what was chosen for each row before its rounds counted.
 func (a *Assessment) settingBlocks() []report.Block {
-	table := &report.Table{Lead: 20, Columns: columns("row", "settings of every arm")}
+	table := show.Table(20, "row", "settings of every arm")
 	for _, row := range a.Set.Rows {
-		var settings []string
-		for _, name := range slices.Sorted(maps.Keys(row.Settings)) {
-			settings = append(settings, name+": "+row.Settings[name])
-		}
+		settings := lists.Map(slices.Sorted(maps.Keys(row.Settings)), func(name string) string { return name + ": " + row.Settings[name] })
 		if len(settings) > 0 {
-			table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(strings.Join(settings, "; "))})
+			table.Add(report.Text(row.String()), report.Text(strings.Join(settings, "; ")))
 		}
 	}
-	if len(table.Rows) == 0 {
-		return nil
-	}
-	return []report.Block{{Section: report.SectionMethod, Title: "Settings chosen before the rounds", Detail: true, Table: table}}
+	return show.UnlessEmpty(report.Block{Section: report.SectionMethod, Title: "Settings chosen before the rounds", Detail: true, Table: table})
 }
 
 func (a *Assessment) rawBlock() report.Block {
@@ -156,9 +152,8 @@ func (a *Assessment) rawBlock() report.Block {
 	}
 	data, err := json.Marshal(r)
 	if err != nil {
-		return warningBlock([]measure.Warning{{
-			Code: "no-raw-data", Message: "The raw data is left out: " + err.Error() + ".", Remedy: "Give only finite numbers.",
-		}})
+		w := measure.Warning{Code: "no-raw-data", Message: "The raw data is left out: " + err.Error() + ".", Remedy: "Give only finite numbers."}
+		return show.Warnings(report.SectionResults, []measure.Warning{w})[0]
 	}
 	return report.Block{Raw: &report.Raw{Name: a.Set.Name, Format: raw.Format, Data: data}}
 }

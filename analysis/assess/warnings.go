@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // warnings gathers every doubt about the results. skipped names the rows that
@@ -30,7 +31,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		if pair.Estimate.OneProcess && row.Low.Known() {
 			oneProcess = append(oneProcess, a.label(row))
 		}
-		if a.tellsAnotherStory(row, pair.Estimate.Arithmetic) {
+		if a.meansDisagree(row, pair.Estimate.Arithmetic) {
 			disagree = append(disagree, fmt.Sprintf("%s (%.2f× against %s)", a.label(row), pair.Estimate.Arithmetic, row.SpeedupText()))
 		}
 		if !row.Confirmed && row.Finding != report.Same && row.Finding != report.Unclear {
@@ -87,9 +88,9 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 	return slices.Concat(warnings, a.flagWarning(), warming, patterns)
 }
 
-// tellsAnotherStory reports whether the ratio of arithmetic means lies outside
+// meansDisagree reports whether the ratio of arithmetic means lies outside
 // the interval and would change the finding, or its size by more than the margin.
-func (a *Assessment) tellsAnotherStory(row report.Ratio, arithmetic float64) bool {
+func (a *Assessment) meansDisagree(row report.Ratio, arithmetic float64) bool {
 	gap := math.Abs(math.Log(arithmetic / float64(row.Speedup)))
 	switch margin := math.Log1p(a.Options.Margin); row.Finding {
 	case report.Same:
@@ -104,7 +105,7 @@ func (a *Assessment) tellsAnotherStory(row report.Ratio, arithmetic float64) boo
 
 // undecided says which rows are inconclusive and what they need, or "" if none is.
 func (a *Assessment) undecided() string {
-	rows := slices.DeleteFunc(slices.Clone(a.primary()), func(r report.Ratio) bool { return r.Finding != report.Unclear })
+	rows := lists.Filter(a.primary(), func(r report.Ratio) bool { return r.Finding == report.Unclear })
 	switch len(rows) {
 	case 0:
 		return ""
@@ -115,19 +116,12 @@ func (a *Assessment) undecided() string {
 }
 
 // withdrawn returns the declarations that no present hypothesis stands for.
-func (a *Assessment) withdrawn() []string {
-	var texts []string
+func (a *Assessment) withdrawn() (texts []string) {
 	for _, d := range a.Set.Design.Declarations {
-		if !slices.ContainsFunc(a.Options.Hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == d.ID }) {
+		// With no hypotheses there is no verdict that a withdrawal could flatter.
+		if len(a.Options.Hypotheses) > 0 && !slices.ContainsFunc(a.Options.Hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == d.ID }) {
 			texts = append(texts, "“"+d.Text+"”")
 		}
 	}
-	if len(a.Options.Hypotheses) == 0 {
-		return nil // with no verdict, nothing is hidden from one
-	}
 	return texts
-}
-
-func warningBlock(warnings []measure.Warning) report.Block {
-	return report.Block{Section: report.SectionResults, Warnings: &report.Warnings{Items: warnings}}
 }

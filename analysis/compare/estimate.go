@@ -7,6 +7,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Estimate is a speedup of head over base: above 1, head is better.
@@ -44,7 +45,7 @@ type Estimate struct {
 // the two units do not measure the same thing.
 func Ratio(base, head *measure.Series, design *measure.Design) (Estimate, error) {
 	metric := base.Metric
-	if straddle(base, head) {
+	if straddlesNegligible(base, head) {
 		base, head = asMeasured(base), asMeasured(head)
 	}
 	a, b := newSample(base, design != nil), newSample(head, design != nil)
@@ -104,10 +105,7 @@ func (s *sample) typical() report.Number {
 	if s.within {
 		return report.Number(s.mean)
 	}
-	sum := 0.0
-	for _, v := range s.values {
-		sum += math.Log(v / s.values[0])
-	}
+	sum := lists.Sum(s.values, func(v float64) float64 { return math.Log(v / s.values[0]) })
 	return report.Number(s.values[0] * math.Exp(sum/float64(len(s.values))))
 }
 
@@ -137,7 +135,7 @@ func (e *Estimate) welch(top, bottom *sample) {
 		if s.within {
 			return logSide{math.Log(s.mean), s.variance / square(s.mean), s.df}
 		}
-		mean, variance := moments(logs(s.values))
+		mean, variance := moments(lists.Map(s.values, math.Log))
 		return logSide{mean, max(variance, square(e.floor)) / float64(len(s.values)), s.df}
 	}
 	x, y := side(top), side(bottom)
@@ -229,8 +227,8 @@ func (e Estimate) Row(id measure.ID, margin, alpha float64, family int) report.R
 		row.Low = report.Unknown()
 	}
 	if row.Finding == report.Faster || row.Finding == report.Slower {
-		// A count's spread is too small to need the sequence's protection, which
-		// for a large family would withhold any interval from a short run.
+		// Exact counts hardly vary, so they are confirmed by the plain t interval. In a large
+		// family, the sequence would give a short run no interval at all.
 		e.sequential = e.sequential && !e.Metric.Exact
 		row.Confirmed = family <= 1 || e.Interval(alpha/float64(family)).Finding(margin) == row.Finding
 		if e.Metric.Neutral {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // share is one host's part of a geomean, with its fraction of the rows.
@@ -27,13 +28,10 @@ func AcrossHosts(geomeans []Estimate, rows []int) Estimate {
 	if at := slices.IndexFunc(geomeans, func(g Estimate) bool { return g.Estimator == report.Fieller }); at >= 0 {
 		return geomeans[at]
 	}
-	first, total := geomeans[0], 0.0
+	first, total := geomeans[0], lists.Sum(rows, func(n int) float64 { return float64(n) })
 	e := Estimate{
 		Metric: first.Metric, Base: first.Base, Head: first.Head, Estimator: report.AcrossHosts, Arithmetic: math.NaN(),
 		sampling: first.sampling, rounds: first.rounds,
-	}
-	for _, n := range rows {
-		total += float64(n)
 	}
 	for i, g := range geomeans {
 		weight := float64(rows[i]) / total

@@ -109,12 +109,4 @@ func offsets(values []float64) []float64 {
 	return shifted
 }
 
-func logs(values []float64) []float64 {
-	out := make([]float64, len(values))
-	for i, v := range values {
-		out[i] = math.Log(v)
-	}
-	return out
-}
-
 func square(x float64) float64 { return x * x }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Join makes one unpaired set of two or more separately measured ones. Each
@@ -71,11 +72,10 @@ func omitBroken(joined, base *measure.Set) {
 func shorten(paths []string) []string {
 	distinct := func(names []string) int { return len(slices.Compact(slices.Sorted(slices.Values(names)))) }
 	for keep := 1; ; keep++ {
-		var names []string
-		for _, path := range paths {
+		names := lists.Map(paths, func(path string) string {
 			parts := strings.Split(path, "/")
-			names = append(names, strings.Join(parts[max(0, len(parts)-keep):], "/"))
-		}
+			return strings.Join(parts[max(0, len(parts)-keep):], "/")
+		})
 		if distinct(names) == distinct(paths) {
 			return names
 		}
@@ -92,9 +92,9 @@ func armName(i int) string {
 func addRows(joined, side *measure.Set, from, arm string) {
 	rows := slices.DeleteFunc(slices.Clone(side.Rows), func(r measure.Row) bool { return r.Ruler })
 	matches := matchRows(joined, rows)
-	// hyperfine names a row by its command, and an experiment by its own name.
-	// Those are what differs between two sides; a benchmark's name is not.
-	namedFreely := side.Design != nil || strings.HasPrefix(side.Source, "hyperfine")
+	// hyperfine names a row by its command, and an experiment by its own name, so two
+	// sides may give the same work different names. A benchmark keeps its name.
+	namedFreely := side.Design != nil || measure.Hyperfine.Made(side.Source)
 	if namedFreely && len(rows) == 1 && len(joined.Rows) == 1 && matches[0] < 0 {
 		matches[0] = 0
 		joined.Warnings = append(joined.Warnings, measure.Warning{
@@ -134,8 +134,8 @@ func matchRows(joined *measure.Set, rows []measure.Row) []int {
 			matches[i], taken[at] = at, true
 		}
 	}
-	// JMH's summary table shortens names, so a leftover row may match the one
-	// leftover whose dotted name it ends, or that ends it.
+	// JMH's summary table shortens names, so two unmatched rows match if one's dotted
+	// name is the end of the other's, and neither fits a third.
 	lastPart := func(id measure.ID) string {
 		id.Name = id.Name[strings.LastIndex(id.Name, ".")+1:]
 		return id.Key()
@@ -183,28 +183,19 @@ func joinFacts(sides []*measure.Set, of func(*measure.Set) []measure.Fact) []mea
 	return facts
 }
 
-// Counterpart returns the series on an arm of a row that is to be compared with
-// the given one, or nil: the metric of the same name or, where one side gives
-// only a time and the other only a throughput, that.
+// Counterpart returns the series on an arm that the given one is compared with, or nil.
+// That is the metric of the same name. Failing that, a lone time matches a lone throughput.
 func Counterpart(row *measure.Row, series *measure.Series, arm string) *measure.Series {
 	if found := row.Find(series.Metric.Name, arm); found != nil || !series.Metric.Primary {
 		return found
 	}
-	var only *measure.Series
-	for i := range row.Series {
-		other := &row.Series[i]
-		if other.Arm != arm || !other.Metric.Primary {
-			continue
-		}
-		if only != nil {
-			return nil
-		}
-		only = other
-	}
-	if only == nil || (arm != series.Arm && row.Find(only.Metric.Name, series.Arm) != nil) {
+	primary := func(s measure.Series) bool { return s.Arm == arm && s.Metric.Primary }
+	if len(lists.Filter(row.Series, primary)) != 1 {
 		return nil
 	}
-	if _, reciprocal := measure.Convert(measure.Invert(only.Metric.Unit), series.Metric.Unit); !reciprocal {
+	only := &row.Series[slices.IndexFunc(row.Series, primary)]
+	_, reciprocal := measure.Convert(measure.Invert(only.Metric.Unit), series.Metric.Unit)
+	if !reciprocal || (arm != series.Arm && row.Find(only.Metric.Name, series.Arm) != nil) {
 		return nil
 	}
 	return only

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // sample is a series reduced to its units of replication.
@@ -39,12 +40,9 @@ func newSample(s *measure.Series, inRounds bool) sample {
 	case len(s.Processes) == 1 && !inRounds && s.Processes[0].Counts == nil:
 		out.values, out.within = slices.Clone(s.Processes[0].Values), true
 	default:
-		out.values = make([]float64, len(s.Processes))
-		for i, p := range s.Processes {
-			out.values[i] = p.Mean()
-			if inRounds {
-				out.rounds = append(out.rounds, p.Round)
-			}
+		out.values = lists.Map(s.Processes, measure.Process.Mean)
+		if inRounds {
+			out.rounds = lists.Map(s.Processes, func(p measure.Process) int { return p.Round })
 		}
 	}
 	for i, v := range out.values {
@@ -56,9 +54,9 @@ func newSample(s *measure.Series, inRounds bool) sample {
 	return out
 }
 
-// straddle reports whether two series are negligibly far apart, yet not both
-// negligible. Counting only one as nothing would invent a difference.
-func straddle(a, b *measure.Series) bool {
+// straddlesNegligible reports whether two series lie close together, but not both below the level
+// that counts as zero. Zeroing only one of them would invent a difference.
+func straddlesNegligible(a, b *measure.Series) bool {
 	negligible := a.Metric.Negligible
 	if negligible == 0 || a.Metric.Unit != b.Metric.Unit {
 		return false
@@ -153,12 +151,10 @@ func pick(values []float64, rounds, wanted []int) []float64 {
 	if len(wanted) == len(rounds) {
 		return values
 	}
-	out := make([]float64, len(wanted))
-	for i, round := range wanted {
+	return lists.Map(wanted, func(round int) float64 {
 		at, _ := slices.BinarySearch(rounds, round)
-		out[i] = values[at]
-	}
-	return out
+		return values[at]
+	})
 }
 
 // resolution returns the step of a series' timer: none for counts, the stated

@@ -3,20 +3,22 @@ package heapshape
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
 	maxCulprits = 8
-	// leastShare is the blame, in percent, below which a field goes unnamed.
-	leastShare = 1
+	// minShare is the blame, in percent, below which a field goes unnamed.
+	minShare = 1
 	// pathEnds is how many steps are kept at each end of a long path.
 	pathEnds = 8
-	// longestPeriod is the longest repeating group of steps that a path folds.
-	longestPeriod = 4
+	// maxPeriod is the longest repeating group of steps that a path folds.
+	maxPeriod = 4
 )
 
 // Culprit is a field whose chains leave tracers idle.
@@ -90,12 +92,7 @@ func (t *trace) blame(tracers int, heights []uint32) []Culprit {
 			}
 		}
 	}
-	var worst []*charge
-	for _, c := range charges {
-		if 100*c.idle >= leastShare*total {
-			worst = append(worst, c)
-		}
-	}
+	worst := lists.Filter(slices.Collect(maps.Values(charges)), func(c *charge) bool { return 100*c.idle >= minShare*total })
 	slices.SortFunc(worst, func(a, b *charge) int { return cmp.Or(cmp.Compare(b.idle, a.idle), a.head-b.head) })
 	culprits := []Culprit{}
 	for _, c := range worst[:min(len(worst), maxCulprits)] {
@@ -141,10 +138,7 @@ func (t *trace) path(p int) []string {
 	path := []string{t.graph.Roots[root].Kind}
 	for len(steps) > 0 {
 		period, times := repeats(steps)
-		names := make([]string, period)
-		for i, s := range steps[:period] {
-			names[i] = reference(t.graph.TypeNames[s.typ], s.field)
-		}
+		names := lists.Map(steps[:period], func(s step) string { return reference(t.graph.TypeNames[s.typ], s.field) })
 		text := strings.Join(names, " → ")
 		if times > 1 {
 			text = fmt.Sprintf("(%s) × %s", text, count(times))
@@ -160,7 +154,7 @@ func (t *trace) path(p int) []string {
 // repeats finds the group of steps at the start whose repetition covers most.
 func repeats(steps []step) (period, times int) {
 	period, times = 1, 1
-	for size := 1; size <= longestPeriod; size++ {
+	for size := 1; size <= maxPeriod; size++ {
 		end := size
 		for end < len(steps) && steps[end] == steps[end-size] {
 			end++

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // An ITU below poorITU percent is marked as bad, and one below fairITU as doubtful.
@@ -28,10 +30,8 @@ func (r *Run) Blocks() []report.Block {
 		})
 	}
 	blocks = append(blocks, report.Block{Section: report.SectionSummary, Prose: &report.Prose{Paragraphs: r.findings(s)}})
-	if len(r.Warnings) > 0 {
-		blocks = append(blocks, report.Block{Section: report.SectionSummary, Warnings: &report.Warnings{Items: r.Warnings}})
-	}
-	blocks = append(blocks, r.utilizationTable(s), r.utilizationChart(s), alone.shapeChart())
+	blocks = append(blocks, show.Warnings(report.SectionSummary, r.Warnings)...)
+	blocks = append(blocks, r.utilizationTable(s), ituChart("Utilization by number of tracers", r.namedCurves(s)), alone.shapeChart())
 	blocks = append(blocks, r.culpritBlocks(s)...)
 	if s.Shortcuts != nil {
 		blocks = append(blocks, alone.shortcutTable())
@@ -59,13 +59,13 @@ func (r *Run) findings(s *Summary) []string {
 			r.Name, count(s.Live), len(r.Snapshots), count(s.Depth))
 		heap, when = "At its worst the heap", " in its idlest snapshot"
 	}
-	most := r.mostTracers()
+	n := r.maxTracers()
 	scaling := fmt.Sprintf("%s keeps %s busy %s of the time, so in the model they trace it %s times as fast as one.",
-		heap, tracerCount(most), percent(s.Worst[most]), report.Digits(s.Worst[most]/100*float64(most), 3))
-	if most == 1 {
+		heap, report.Plural(n, "tracer"), percent(s.Worst[n]), report.Digits(s.Worst[n]/100*float64(n), 3))
+	if n == 1 {
 		return []string{size}
 	}
-	if s.Worst[most] >= fairITU {
+	if s.Worst[n] >= fairITU {
 		scaling += " Its shape is no obstacle to so many."
 	} else if len(s.Culprits) > 0 {
 		c := s.Culprits[0]
@@ -76,16 +76,12 @@ func (r *Run) findings(s *Summary) []string {
 }
 
 func (r *Run) utilizationTable(s *Summary) report.Block {
-	table := &report.Table{Columns: numeric("tracers")}
-	var curves []map[int]float64
-	for _, c := range r.namedCurves(s) {
-		table.Columns, curves = append(table.Columns, numeric(c.name)...), append(curves, c.itu)
-	}
-	table.Columns = append(table.Columns, numeric("modelled speedup")...)
+	curves := r.namedCurves(s)
+	table := show.Table(0, slices.Concat([]string{"#tracers"}, lists.Map(curves, func(c namedCurve) string { return "#" + c.name }), []string{"#modelled speedup"})...)
 	for _, n := range r.tracers() {
 		row := []report.Cell{report.Count(n)}
-		for _, itu := range curves {
-			row = append(row, ituCell(itu[n]))
+		for _, c := range curves {
+			row = append(row, ituCell(c.itu[n]))
 		}
 		speedup := s.Worst[n] / 100 * float64(n)
 		table.Rows = append(table.Rows, append(row, report.Value(speedup, report.Digits(speedup, 3)+"×")))
@@ -117,24 +113,18 @@ func (r *Run) namedCurves(s *Summary) []namedCurve {
 	return curves
 }
 
-func (r *Run) utilizationChart(s *Summary) report.Block {
-	return ituChart("Utilization by number of tracers", r.namedCurves(s))
-}
-
 func (r *Run) culpritBlocks(s *Summary) []report.Block {
 	if len(s.Culprits) == 0 {
 		return nil
 	}
-	table := &report.Table{Columns: slices.Concat(textual("field"), numeric("idle slots", "links", "longest chain"))}
+	table := show.Table(0, "field", "#idle slots", "#links", "#longest chain")
 	for _, c := range s.Culprits {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(reference(c.Class, c.Field)), percentCell(c.Share), report.Count(c.Links), report.Count(c.Chain),
-		})
+		table.Add(report.Text(reference(c.Class, c.Field)), percentCell(c.Share), report.Count(c.Links), report.Count(c.Chain))
 	}
 	// Every trace has some idle slots at its start and its end.
-	harmless := s.Worst[r.mostTracers()] >= fairITU
+	harmless := s.Worst[r.maxTracers()] >= fairITU
 	blocks := []report.Block{{
-		Title: "What leaves " + tracerCount(r.mostTracers()) + " idle", Table: table, Detail: harmless,
+		Title: "What leaves " + report.Plural(r.maxTracers(), "tracer") + " idle", Table: table, Detail: harmless,
 		Caption: "Each tick's idle slots are shared among the references followed in it, by the length of the chain that hangs from each.",
 	}}
 	for i, c := range s.Culprits {
@@ -152,15 +142,13 @@ func pathBlock(title string, c Culprit, detail bool) report.Block {
 
 func (r *Run) speculationTable(s *Summary) report.Block {
 	spec := s.Speculation
-	table := &report.Table{Columns: slices.Concat(textual("figure"), numeric("mean", "95% interval"))}
+	table := show.Table(0, "figure", "#mean", "#95% interval")
 	add := func(name string, e Estimate, format func(float64) string) {
 		interval := report.Value(e.Low, format(e.Low)+" to "+format(e.High))
-		table.Rows = append(table.Rows, []report.Cell{report.Text(name), report.Value(e.Mean, format(e.Mean)), interval})
+		table.Add(report.Text(name), report.Value(e.Mean, format(e.Mean)), interval)
 	}
 	addITU := func(name string, before float64, after Estimate) {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(fmt.Sprintf("%s of %d regular tracers", name, spec.Tracers)), percentCell(before), {},
-		})
+		table.Add(report.Text(fmt.Sprintf("%s of %d regular tracers", name, spec.Tracers)), percentCell(before), report.Cell{})
 		add(name+" with speculation", after, percent)
 	}
 	if len(r.Snapshots) == 1 {
@@ -175,7 +163,7 @@ func (r *Run) speculationTable(s *Summary) report.Block {
 	add("ticks in the completion phase", spec.Completion, percent)
 	add("its slots spent on colours", spec.LiveColours, whole)
 	caption := r.Options.Speculation.describe()
-	if slices.Max(r.each(func(s *Shape) float64 { return float64(s.Objects-s.Live) / float64(s.Objects) })) < fewDead {
+	if slices.Max(lists.Map(r.Snapshots, func(s *Shape) float64 { return float64(s.Objects-s.Live) / float64(s.Objects) })) < fewDead {
 		caption += " The heap holds few dead objects, which flatters speculation. V8 leaves them out, and so does jcmd without -all."
 	}
 	return report.Block{Title: "Speculative roots", Table: table, Caption: caption}
@@ -194,15 +182,10 @@ func (s *Speculation) describe() string {
 }
 
 func (r *Run) snapshotTable() report.Block {
-	most := r.mostTracers()
-	table := &report.Table{
-		Columns: slices.Concat(textual("snapshot"), numeric("objects", "live", "depth", "ITU on "+count(most)), textual("most to blame")),
-		Lead:    20,
-	}
+	n := r.maxTracers()
+	table := show.Table(20, "snapshot", "#objects", "#live", "#depth", "#ITU on "+count(n), "most to blame")
 	for _, s := range r.Snapshots {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(s.Source), report.Count(s.Objects), report.Count(s.Live), report.Count(s.Depth), ituCell(s.ITU[most]), blamedCell(s),
-		})
+		table.Add(report.Text(s.Source), report.Count(s.Objects), report.Count(s.Live), report.Count(s.Depth), ituCell(s.ITU[n]), blamedCell(s))
 	}
 	return report.Block{Title: "Each snapshot", Table: table}
 }
@@ -219,13 +202,6 @@ func blamedCell(s *Shape) report.Cell {
 	return report.Text(reference(s.Culprits[0].Class, s.Culprits[0].Field))
 }
 
-func tracerCount(n int) string {
-	if n == 1 {
-		return "1 tracer"
-	}
-	return count(n) + " tracers"
-}
-
 func whole(v float64) string { return count(int(v + 0.5)) }
 
 func percent(v float64) string { return report.Percent(v / 100) }
@@ -240,14 +216,4 @@ func ituCell(itu float64) report.Cell {
 		cell.Tone = report.Doubtful
 	}
 	return cell
-}
-
-func textual(title string) []report.Column { return []report.Column{{Title: title}} }
-
-func numeric(titles ...string) []report.Column {
-	columns := make([]report.Column, len(titles))
-	for i, title := range titles {
-		columns[i] = report.Column{Title: title, Numeric: true}
-	}
-	return columns
 }

@@ -81,7 +81,7 @@ func TestSpeculationNeverLosesALiveObject(t *testing.T) {
 			Regular: rapid.IntRange(1, 4).Draw(t, "regular"), Helpers: rapid.IntRange(1, 4).Draw(t, "helpers"),
 			Cap: rapid.IntRange(0, 10).Draw(t, "cap"), Filter: rapid.Bool().Draw(t, "filter"),
 		}
-		r := newRace(g, s, g.candidates(s.Filter), rapid.Uint64().Draw(t, "seed"))
+		r := newSpeculativeTrace(g, s, g.candidates(s.Filter), rapid.Uint64().Draw(t, "seed"))
 		trial := r.account(newTrace(g), r.run())
 		live, survivors := depths(g), 0
 		for object := range uint32(g.Len()) {

@@ -7,9 +7,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Run is one or more snapshots of one program's heap, analysed alike.
@@ -23,8 +24,7 @@ type Run struct {
 	Warnings []measure.Warning `json:"warnings,omitempty"`
 }
 
-// Summary is a run's result. With one snapshot, its worst, its average and its
-// greatest are all that snapshot's.
+// Summary is a run's result. With one snapshot, the worst and the average are the same.
 type Summary struct {
 	Name    string  `json:"name"`
 	Options Options `json:"options"`
@@ -86,8 +86,14 @@ type Estimate struct {
 func estimate(values []float64) Estimate {
 	mean, deviation := stat.MeanStdDev(values, nil)
 	n := float64(len(values))
-	half := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+	half := infer.StudentT(0.05, n-1) * deviation / math.Sqrt(n)
 	return Estimate{mean, mean - half, mean + half}
+}
+
+// bounded is like estimate, for a figure that lies between 0 and a limit.
+func bounded(values []float64, limit float64) Estimate {
+	e := estimate(values)
+	return Estimate{e.Mean, max(e.Low, 0), min(e.High, limit)}
 }
 
 // Summary works out the run's result.
@@ -114,23 +120,14 @@ func (r *Run) Summary() *Summary {
 
 func (r *Run) tracers() []int { return slices.Sorted(maps.Keys(r.Snapshots[0].ITU)) }
 
-func (r *Run) mostTracers() int { return slices.Max(r.tracers()) }
+func (r *Run) maxTracers() int { return slices.Max(r.tracers()) }
 
-// idlest returns the snapshot in which the most tracers have most idle slots. The
-// lowest ITU would often pick the tiny heap of a program that is still starting.
+// idlest returns the snapshot with the most idle slots at the largest number of tracers.
+// Choosing by lowest ITU would often pick the tiny heap of a program that is starting.
 func (r *Run) idlest() *Shape {
-	most := r.mostTracers()
-	idle := func(s *Shape) float64 { return float64(s.Live) * (100/s.ITU[most] - 1) }
+	n := r.maxTracers()
+	idle := func(s *Shape) float64 { return float64(s.Live) * (100/s.ITU[n] - 1) }
 	return slices.MaxFunc(r.Snapshots, func(a, b *Shape) int { return cmp.Compare(idle(a), idle(b)) })
-}
-
-// each returns one figure from every snapshot.
-func (r *Run) each(figure func(*Shape) float64) []float64 {
-	values := make([]float64, len(r.Snapshots))
-	for i, shape := range r.Snapshots {
-		values[i] = figure(shape)
-	}
-	return values
 }
 
 func mean(values []float64) float64 { return stat.Mean(values, nil) }
@@ -138,17 +135,17 @@ func mean(values []float64) float64 { return stat.Mean(values, nil) }
 func (r *Run) curves(itu func(*Shape) map[int]float64) Curves {
 	c := Curves{Worst: map[int]float64{}, Average: map[int]float64{}}
 	for _, n := range r.tracers() {
-		values := r.each(func(s *Shape) float64 { return itu(s)[n] })
+		values := lists.Map(r.Snapshots, func(s *Shape) float64 { return itu(s)[n] })
 		c.Worst[n], c.Average[n] = slices.Min(values), mean(values)
 	}
 	return c
 }
 
 func (r *Run) shortcuts() *ShortcutSummary {
-	added := r.each(func(s *Shape) float64 { return float64(s.Reshaped.Added) })
+	added := lists.Map(r.Snapshots, func(s *Shape) float64 { return float64(s.Reshaped.Added) })
 	return &ShortcutSummary{
 		MaxAdded: int(slices.Max(added)), AverageAdded: mean(added),
-		Depth:  int(slices.Max(r.each(func(s *Shape) float64 { return float64(s.Reshaped.Depth) }))),
+		Depth:  int(slices.Max(lists.Map(r.Snapshots, func(s *Shape) float64 { return float64(s.Reshaped.Depth) }))),
 		Curves: r.curves(func(s *Shape) map[int]float64 { return s.Reshaped.ITU }),
 	}
 }
@@ -157,7 +154,7 @@ func (r *Run) shortcuts() *ShortcutSummary {
 func (r *Run) bySeed(reduce func([]float64) float64, figure func(Trial) float64) []float64 {
 	values := make([]float64, r.Options.Speculation.Seeds)
 	for seed := range values {
-		values[seed] = reduce(r.each(func(s *Shape) float64 { return figure(s.Trials[seed]) }))
+		values[seed] = reduce(lists.Map(r.Snapshots, func(s *Shape) float64 { return figure(s.Trials[seed]) }))
 	}
 	return values
 }
@@ -165,11 +162,6 @@ func (r *Run) bySeed(reduce func([]float64) float64, figure func(Trial) float64)
 func trialITU(t Trial) float64 { return t.ITU }
 
 func (r *Run) speculation() *SpeculationSummary {
-	// No figure here is negative, whatever the t interval says.
-	bounded := func(values []float64, most float64) Estimate {
-		e := estimate(values)
-		return Estimate{e.Mean, max(e.Low, 0), min(e.High, most)}
-	}
 	objects := func(figure func(Trial) int) Estimate {
 		return bounded(r.bySeed(mean, func(t Trial) float64 { return float64(figure(t)) }), math.Inf(1))
 	}

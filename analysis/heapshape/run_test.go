@@ -62,7 +62,7 @@ func TestRemediesAreComparedOnTheTracersAskedFor(t *testing.T) {
 	for tracers, want := range map[int]report.Verdict{0: report.Inconclusive, 64: report.Fail} {
 		options := Options{Tracers: []int{1}, Shortcuts: &Shortcuts{Size: 1, Length: 2, Distance: 2}, Speculation: DefaultSpeculation(), CompareOn: tracers}
 		blocks, err := Survey{runOf(t, options, Lists(8, 5000))}.Remedies("H1")
-		if err != nil || blocks[1].Scorecard.Verdict != want || blocks[0].Title != "Worst ITU on "+tracerCount(max(tracers, 8)) {
+		if err != nil || blocks[1].Scorecard.Verdict != want || blocks[0].Title != "Worst ITU on "+report.Plural(max(tracers, 8), "tracer") {
 			t.Errorf("%s: %+v, %v", blocks[0].Title, blocks[1].Scorecard, err)
 		}
 	}

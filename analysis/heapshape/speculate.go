@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Speculation describes a trace in which helpers start from random unmarked
@@ -86,8 +88,8 @@ type colour struct {
 	live, resolved bool
 }
 
-// race is the state of one speculative trace.
-type race struct {
+// speculativeTrace is the state of one speculative trace.
+type speculativeTrace struct {
 	Speculation
 	graph  *Graph
 	random *rand.Rand
@@ -106,7 +108,7 @@ func (t *trace) trials(s Speculation) []Trial {
 	candidates := t.graph.candidates(s.Filter)
 	trials := make([]Trial, s.Seeds)
 	for seed := range trials {
-		r := newRace(t.graph, s, candidates, uint64(seed))
+		r := newSpeculativeTrace(t.graph, s, candidates, uint64(seed))
 		trials[seed] = r.account(t, r.run())
 	}
 	return trials
@@ -123,8 +125,8 @@ func (g *Graph) candidates(filter bool) []uint32 {
 	return candidates
 }
 
-func newRace(g *Graph, s Speculation, candidates []uint32, seed uint64) *race {
-	return &race{
+func newSpeculativeTrace(g *Graph, s Speculation, candidates []uint32, seed uint64) *speculativeTrace {
+	return &speculativeTrace{
 		Speculation: s, graph: g, random: rand.New(rand.NewPCG(seed, 0)), marks: make([]uint32, g.Len()),
 		colours: make([]colour, firstColour), candidates: slices.Clone(candidates),
 	}
@@ -136,7 +138,7 @@ func newRace(g *Graph, s Speculation, candidates []uint32, seed uint64) *race {
 // From then on a live colour is an item in their queue, which takes a slot and
 // reveals the colour's front and the colours that it reaches. Helpers go on
 // speculating throughout, and take from the queue once no root is left.
-func (r *race) run() Trial {
+func (r *speculativeTrace) run() Trial {
 	for _, root := range r.graph.Roots {
 		r.reach(root.Object)
 	}
@@ -169,7 +171,7 @@ func (r *race) run() Trial {
 }
 
 // scan is one slot of a regular tracer's work.
-func (r *race) scan(item uint32) {
+func (r *speculativeTrace) scan(item uint32) {
 	if item&colourItem == 0 {
 		for _, to := range r.graph.refs(item) {
 			if to != Null {
@@ -189,7 +191,7 @@ func (r *race) scan(item uint32) {
 }
 
 // reach notes that an object must survive.
-func (r *race) reach(object uint32) {
+func (r *speculativeTrace) reach(object uint32) {
 	switch mark := r.marks[object]; mark {
 	case unmarked:
 		r.marks[object] = regular
@@ -201,7 +203,7 @@ func (r *race) reach(object uint32) {
 }
 
 // revive notes that a colour's objects must survive.
-func (r *race) revive(mark uint32) {
+func (r *speculativeTrace) revive(mark uint32) {
 	if r.colours[mark].live {
 		return
 	}
@@ -215,7 +217,7 @@ func (r *race) revive(mark uint32) {
 
 // help is one slot of the helper whose current colour is mark. It reports
 // whether the helper found an object to scan.
-func (r *race) help(mark *uint32) bool {
+func (r *speculativeTrace) help(mark *uint32) bool {
 	object, ok := r.advance(*mark)
 	if !ok {
 		if object, ok = r.draw(); !ok {
@@ -237,7 +239,7 @@ func (r *race) help(mark *uint32) bool {
 
 // advance takes the next unmarked object from a colour's front, unless the
 // colour must stop. What is left of the front is thereby saved.
-func (r *race) advance(mark uint32) (object uint32, ok bool) {
+func (r *speculativeTrace) advance(mark uint32) (object uint32, ok bool) {
 	c := &r.colours[mark]
 	if c.resolved || (r.Cap > 0 && c.marked >= r.Cap) {
 		return 0, false
@@ -253,7 +255,7 @@ func (r *race) advance(mark uint32) (object uint32, ok bool) {
 
 // meet reports whether an object is marked already, and if so records that the
 // colour mark reaches the object's colour.
-func (r *race) meet(mark, object uint32) bool {
+func (r *speculativeTrace) meet(mark, object uint32) bool {
 	other, c := r.marks[object], &r.colours[mark]
 	if other >= firstColour && other != mark && (len(c.reaches) == 0 || c.reaches[len(c.reaches)-1] != other) {
 		c.reaches = append(c.reaches, other)
@@ -262,7 +264,7 @@ func (r *race) meet(mark, object uint32) bool {
 }
 
 // draw picks a random unmarked candidate. The search itself costs no slot.
-func (r *race) draw() (object uint32, ok bool) {
+func (r *speculativeTrace) draw() (object uint32, ok bool) {
 	for n := len(r.candidates); n > 0; n-- {
 		i := r.random.IntN(n)
 		object, r.candidates[i] = r.candidates[i], r.candidates[n-1]
@@ -274,12 +276,12 @@ func (r *race) draw() (object uint32, ok bool) {
 	return 0, false
 }
 
-func (r *race) survives(object uint32) bool {
+func (r *speculativeTrace) survives(object uint32) bool {
 	return r.marks[object] == regular || r.colours[r.marks[object]].live
 }
 
 // account completes a trial by setting the marks against the exact trace.
-func (r *race) account(exact *trace, trial Trial) Trial {
+func (r *speculativeTrace) account(exact *trace, trial Trial) Trial {
 	for object, mark := range r.marks {
 		switch live := exact.live.has(uint32(object)); {
 		case live && mark >= firstColour:
@@ -291,11 +293,7 @@ func (r *race) account(exact *trace, trial Trial) Trial {
 		}
 	}
 	trial.Colours = len(r.colours) - firstColour
-	for _, c := range r.colours {
-		if c.live {
-			trial.LiveColours++
-		}
-	}
+	trial.LiveColours = len(lists.Filter(r.colours, func(c colour) bool { return c.live }))
 	trial.ITU = utilization(len(exact.queue), trial.Ticks, r.tracers())
 	return trial
 }

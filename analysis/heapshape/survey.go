@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Survey sets runs of several programs side by side. It must not be empty.
@@ -12,13 +14,11 @@ type Survey []*Run
 
 // Shapes shows each program's depth and shape, and carries the raw data.
 func (v Survey) Shapes() []report.Block {
-	table := &report.Table{Columns: slices.Concat(textual("heap"), numeric("snapshots", "live objects", "depth"))}
+	table := show.Table(0, "heap", "#snapshots", "#live objects", "#depth")
 	var rest []report.Block
 	for _, r := range v {
 		s := r.Summary()
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(r.Name), report.Count(len(r.Snapshots)), report.Count(s.Live), report.Count(s.Depth),
-		})
+		table.Add(report.Text(r.Name), report.Count(len(r.Snapshots)), report.Count(s.Live), report.Count(s.Depth))
 		if len(r.Warnings) > 0 {
 			rest = append(rest, report.Block{Title: r.Name, Warnings: &report.Warnings{Items: r.Warnings}})
 		}
@@ -33,16 +33,16 @@ func (v Survey) Shapes() []report.Block {
 // Utilization shows each program's worst ITU, and its average if any program
 // has several snapshots. The table has the given numbers of tracers.
 func (v Survey) Utilization(tracers ...int) []report.Block {
-	table := &report.Table{Columns: textual("heap")}
+	table := show.Table(0, "heap")
 	var worst, average []namedCurve
 	for _, r := range v {
 		s := r.Summary()
 		worst, average = append(worst, namedCurve{r.Name, s.Worst}), append(average, namedCurve{r.Name, s.Average})
-		table.Rows = append(table.Rows, []report.Cell{report.Text(r.Name)})
+		table.Add(report.Text(r.Name))
 	}
 	addColumns := func(title string, curves []namedCurve) {
 		for _, n := range tracers {
-			table.Columns = append(table.Columns, numeric(title+" on "+count(n))...)
+			table.Columns = append(table.Columns, show.Columns("#"+title+" on "+count(n))...)
 			for i, c := range curves {
 				var cell report.Cell
 				if itu, ok := c.itu[n]; ok {
@@ -64,7 +64,7 @@ func (v Survey) Utilization(tracers ...int) []report.Block {
 
 // Culprits shows the field most to blame in each program.
 func (v Survey) Culprits() []report.Block {
-	table := &report.Table{Columns: slices.Concat(textual("heap"), textual("field"), numeric("idle slots", "longest chain"))}
+	table := show.Table(0, "heap", "field", "#idle slots", "#longest chain")
 	blocks := []report.Block{{
 		Title: "What leaves tracers idle", Table: table,
 		Caption: "The field with the largest share of the idle slots, with the most tracers and in the snapshot where they idle longest.",
@@ -72,7 +72,7 @@ func (v Survey) Culprits() []report.Block {
 	for _, r := range v {
 		if idlest := r.idlest(); len(idlest.Culprits) > 0 {
 			c := idlest.Culprits[0]
-			table.Rows = append(table.Rows, []report.Cell{report.Text(r.Name), blamedCell(idlest), percentCell(c.Share), report.Count(c.Chain)})
+			table.Add(report.Text(r.Name), blamedCell(idlest), percentCell(c.Share), report.Count(c.Chain))
 			blocks = append(blocks, pathBlock("Path from a root in "+r.Name, c, true))
 		}
 	}
@@ -81,30 +81,21 @@ func (v Survey) Culprits() []report.Block {
 
 // Shortcuts shows what shortcuts did for the programs that tried them.
 func (v Survey) Shortcuts() []report.Block {
-	var curves []namedCurve
-	for _, r := range v {
-		if r.Options.Shortcuts != nil {
-			curves = append(curves, namedCurve{r.Name, r.shortcuts().Worst})
-		}
-	}
-	return []report.Block{v.shortcutTable(), ituChart("Worst utilization with shortcuts", curves)}
+	tried := Survey(lists.Filter(v, func(r *Run) bool { return r.Options.Shortcuts != nil }))
+	curves := lists.Map(tried, func(r *Run) namedCurve { return namedCurve{r.Name, r.shortcuts().Worst} })
+	return []report.Block{tried.shortcutTable(), ituChart("Worst utilization with shortcuts", curves)}
 }
 
+// shortcutTable needs every run to have tried shortcuts.
 func (v Survey) shortcutTable() report.Block {
-	table := &report.Table{Columns: slices.Concat(textual("heap"), textual("parameters"),
-		numeric("most added", "average", "depth", "depth after", "tracers", "ITU", "ITU after"))}
+	table := show.Table(0, "heap", "parameters", "#most added", "#average", "#depth", "#depth after", "#tracers", "#ITU", "#ITU after")
 	for _, r := range v {
 		p := r.Options.Shortcuts
-		if p == nil {
-			continue
-		}
-		s, most := r.Summary(), r.mostTracers()
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(r.Name), report.Text(fmt.Sprintf("%d, %g, %d, %d", p.Size, p.Ratio, p.Length, p.Distance)),
-			report.Count(s.Shortcuts.MaxAdded), report.Value(s.Shortcuts.AverageAdded, whole(s.Shortcuts.AverageAdded)),
+		s, n := r.Summary(), r.maxTracers()
+		table.Add(report.Text(r.Name), report.Text(fmt.Sprintf("%d, %g, %d, %d", p.Size, p.Ratio, p.Length, p.Distance)),
+			report.Count(s.Shortcuts.MaxAdded), wholeCell(s.Shortcuts.AverageAdded),
 			report.Count(s.Depth), report.Count(s.Shortcuts.Depth),
-			report.Count(most), ituCell(s.Worst[most]), ituCell(s.Shortcuts.Worst[most]),
-		})
+			report.Count(n), ituCell(s.Worst[n]), ituCell(s.Shortcuts.Worst[n]))
 	}
 	return report.Block{
 		Title: "Shortcut references", Table: table,
@@ -114,8 +105,7 @@ func (v Survey) shortcutTable() report.Block {
 
 // Speculation shows what speculative roots did for the programs that tried them.
 func (v Survey) Speculation() []report.Block {
-	table := &report.Table{Columns: slices.Concat(textual("heap"),
-		numeric("worst ITU", "ITU after", "useful", "wasted", "floating", "completion"))}
+	table := show.Table(0, "heap", "#worst ITU", "#ITU after", "#useful", "#wasted", "#floating", "#completion")
 	blocks := []report.Block{{
 		Title: "Speculative roots", Table: table,
 		Caption: "The first ITU is that of as many regular tracers. Useful work, wasted work and floating garbage are objects in " +
@@ -127,14 +117,13 @@ func (v Survey) Speculation() []report.Block {
 		}
 		s := r.Summary()
 		spec := s.Speculation
-		row := []report.Cell{report.Text(r.Name), ituCell(s.Worst[spec.Tracers]), ituCell(spec.Worst.Mean)}
-		for _, e := range []Estimate{spec.Useful, spec.Wasted, spec.Floating} {
-			row = append(row, report.Value(e.Mean, whole(e.Mean)))
-		}
-		table.Rows = append(table.Rows, append(row, percentCell(spec.Completion.Mean)))
+		table.Add(report.Text(r.Name), ituCell(s.Worst[spec.Tracers]), ituCell(spec.Worst.Mean),
+			wholeCell(spec.Useful.Mean), wholeCell(spec.Wasted.Mean), wholeCell(spec.Floating.Mean), percentCell(spec.Completion.Mean))
 		detail := r.speculationTable(s)
 		detail.Title, detail.Detail = "Speculative roots in "+r.Name+", with intervals", true
 		blocks = append(blocks, detail)
 	}
 	return blocks
 }
+
+func wholeCell(v float64) report.Cell { return report.Value(v, whole(v)) }

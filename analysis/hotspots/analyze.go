@@ -8,9 +8,10 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
-// A plateau has a self share of at least plateauShare, and surely half of that.
+// A plateau has a self share of at least plateauShare, and an interval above half of that.
 const plateauShare = 0.10
 
 // Analysis summarises one kind of sample in a profile. Weights are in
@@ -86,7 +87,7 @@ func Analyze(p *Profile, options Options) (*Analysis, error) {
 		return nil, failure
 	}
 	a := all[0]
-	a.Others, a.Warnings = all[1:], slices.Concat(p.doubts(), a.Warnings)
+	a.Others, a.Warnings = all[1:], slices.Concat(p.readerWarnings(), a.Warnings)
 	for _, other := range a.Others {
 		if other.Kind == Allocation {
 			a.Allocations = other.Allocations
@@ -104,6 +105,10 @@ func Analyze(p *Profile, options Options) (*Analysis, error) {
 	return a, nil
 }
 
+func methodNames(methods []Method) []string {
+	return lists.Map(methods, func(m Method) string { return m.Name })
+}
+
 // repeats reports whether these are wall-clock samples that say just what some
 // CPU samples do, as V8's are for a program that was never idle.
 func (s *selection) repeats(cpu *selection) bool {
@@ -113,35 +118,29 @@ func (s *selection) repeats(cpu *selection) bool {
 }
 
 func analyze(s *selection, c *catalog, options Options) *Analysis {
-	whole, e := s.whole(), estimator{}
+	whole := s.whole()
 	a := &Analysis{Name: s.Name, Kind: s.kind, Samples: whole.count, Weight: s.weight(whole), options: options, selection: s, tree: newTree(c, s)}
 	a.Truncated, a.Methods = s.truncated(), a.methods(s, len(c.methods))
-	if threads := s.groupBy(threadOf); len(threads) > 1 || threads[0].name != "" {
-		for _, g := range threads {
-			a.Threads = append(a.Threads, Thread{g.name, g.count, s.weight(g.sum), e.share(g.sum, whole, alpha)})
-		}
+	if threads := a.parts(threadOf); len(threads) > 1 || threads[0].Method != "" {
+		a.Threads = lists.Map(threads, func(t Site) Thread { return Thread{t.Method, t.Samples, t.Weight, t.Share} })
 	}
 	if s.kind == Allocation {
 		a.Allocations = a.allocationSites()
 	}
-	var names []string
-	for _, m := range a.Methods {
-		names = append(names, m.Name)
-	}
-	a.Warnings = append(s.warnings(), c.warnings(names)...)
+	a.Warnings = append(s.warnings(), c.warnings(methodNames(a.Methods))...)
 	return a
 }
 
-// methods returns the methods in some of the analysis's samples. Intervals take
-// time, so only those among the largest so many by self or by total get them.
-func (a *Analysis) methods(s *selection, largest int) []Method {
+// methods returns the methods in a selection of the samples. Intervals take time, so only
+// the largest n by self cost, and the largest n by total, get them.
+func (a *Analysis) methods(s *selection, n int) []Method {
 	var methods []Method
 	c, e := a.tree.methodCosts(s), estimator{}
-	least := func(sums []sum) float64 {
+	cutoff := func(sums []sum) float64 {
 		sorted := slices.SortedFunc(slices.Values(sums), func(a, b sum) int { return cmp.Compare(b.weight, a.weight) })
-		return sorted[min(largest, len(sorted)-1)].weight
+		return sorted[min(n, len(sorted)-1)].weight
 	}
-	leastSelf, leastTotal := least(c.self), least(c.total)
+	minSelf, minTotal := cutoff(c.self), cutoff(c.total)
 	for id, total := range c.total {
 		if total.count == 0 {
 			continue
@@ -152,7 +151,7 @@ func (a *Analysis) methods(s *selection, largest int) []Method {
 			SelfWeight: s.weight(self), TotalWeight: s.weight(total),
 			SelfShare: Estimate{self.weight / c.whole.weight, 0, 1}, TotalShare: Estimate{total.weight / c.whole.weight, 0, 1},
 		}
-		if self.weight >= leastSelf || total.weight >= leastTotal {
+		if self.weight >= minSelf || total.weight >= minTotal {
 			m.SelfShare, m.TotalShare = e.share(self, c.whole, alpha), e.share(total, c.whole, alpha)
 		}
 		m.Plateau = m.SelfShare.Value >= plateauShare && m.SelfShare.Low >= plateauShare/2 && m.Name != unknownName
@@ -174,11 +173,7 @@ func (a *Analysis) Method(name string) (Method, error) {
 	case 1:
 		return found[0], nil
 	}
-	var names []string
-	for _, m := range found {
-		names = append(names, m.Name)
-	}
-	return Method{}, fmt.Errorf("%q fits several methods of %s; choose among %s", name, a.Name, report.List(names, 8))
+	return Method{}, fmt.Errorf("%q fits several methods of %s; choose among %s", name, a.Name, report.List(methodNames(found), 8))
 }
 
 func (a *Analysis) find(name string) (found []Method) {
@@ -188,12 +183,7 @@ func (a *Analysis) find(name string) (found []Method) {
 		func(m Method) bool { return strings.HasSuffix(m.Name, "."+name) || strings.HasSuffix(m.Name, "/"+name) },
 		func(m Method) bool { return strings.Contains(m.Name, name) },
 	} {
-		for _, m := range a.Methods {
-			if fits(m) {
-				found = append(found, m)
-			}
-		}
-		if found != nil {
+		if found = lists.Filter(a.Methods, fits); found != nil {
 			break
 		}
 	}

@@ -7,31 +7,27 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Blocks shows the analysis: its findings and warnings, and for each kind of
 // sample a flame graph with its tables.
 func (a *Analysis) Blocks() []report.Block {
 	all := append([]*Analysis{a}, a.Others...)
-	prose, warnings := &report.Prose{}, &report.Warnings{}
-	for _, each := range all {
-		prose.Paragraphs = append(prose.Paragraphs, each.findings())
-		warnings.Items = append(warnings.Items, each.Warnings...)
-	}
-	blocks := []report.Block{{Prose: prose}}
-	if len(warnings.Items) > 0 {
-		blocks = append(blocks, report.Block{Warnings: warnings})
-	}
+	warnings := slices.Concat(lists.Map(all, func(each *Analysis) []measure.Warning { return each.Warnings })...)
+	blocks := append([]report.Block{{Prose: show.Paragraphs(lists.Map(all, (*Analysis).findings)...)}}, show.Warnings("", warnings)...)
 	for _, each := range all {
 		if each.Kind == Wall && a.Kind == CPU {
 			blocks = append(blocks, a.besideWall(each))
 		}
 		graph := report.Block{
 			Title: each.Kind.title() + " of " + a.Name, Flame: each.flame(), Detail: each != a,
-			Caption: sentences("Self is a method's own cost, and total includes what it calls. Plateaus are highlighted. "+
+			Caption: show.Join(" ", "Self is a method's own cost, and total includes what it calls. Plateaus are highlighted. "+
 				"The 95% intervals cover chance, not bias: time in an inlined method can be charged to its neighbour.",
-				listed(len(first(a.options, each.Methods, mostMethods)), len(each.Methods), "method")),
+				truncationNote(len(first(a.options, each.Methods, maxMethods)), len(each.Methods), "method")),
 		}
 		if each.Kind == Allocation && each != a {
 			blocks = slices.Concat(blocks, each.allocationTables(), []report.Block{graph})
@@ -77,15 +73,10 @@ func (a *Analysis) findings() string {
 	if s.weighted {
 		size += ", worth " + s.amountCell(a.Samples, a.Weight).Text
 	}
-	var plateaus []string
 	describe := func(m Method) string {
 		return fmt.Sprintf("%s at %s%% (%s)", m.Name, points(m.SelfShare.Value), intervalText(m.SelfShare))
 	}
-	for _, m := range a.Methods {
-		if m.Plateau {
-			plateaus = append(plateaus, describe(m))
-		}
-	}
+	plateaus := lists.Map(lists.Filter(a.Methods, func(m Method) bool { return m.Plateau }), describe)
 	switch {
 	case a.Kind == Allocation:
 		return size + ". The most is allocated by " + describe(a.Methods[0]) + "."
@@ -99,12 +90,12 @@ func (a *Analysis) findings() string {
 	return size + ". Its plateaus, methods whose own bodies are costly, are " + report.List(plateaus, 4) + "."
 }
 
-// methodTable lists the hottest methods. If some must go, half of the room past
-// the leading rows is kept for those with the largest totals.
-func (a *Analysis) methodTable(methods []Method, most int) *report.Table {
+// methodTable lists the hottest methods. If they do not all fit, up to half of the rows
+// go to the methods with the largest totals.
+func (a *Analysis) methodTable(methods []Method, limit int) *report.Table {
 	s := a.selection
-	table := a.options.newTable("method", "self", "interval", "self "+s.amountTitle(), "total", "interval", "total "+s.amountTitle())
-	room := len(first(a.options, methods, most))
+	table := show.Table(a.options.top(), "method", "#self", "#interval", "#self "+s.amountTitle(), "#total", "#interval", "#total "+s.amountTitle())
+	room := len(first(a.options, methods, limit))
 	hottest := min(room, max(a.options.top(), room/2))
 	rest := slices.Clone(methods[hottest:])
 	slices.SortStableFunc(rest, func(a, b Method) int { return cmp.Compare(b.TotalShare.Value, a.TotalShare.Value) })
@@ -115,41 +106,37 @@ func (a *Analysis) methodTable(methods []Method, most int) *report.Table {
 		if m.Plateau {
 			self.Tone = report.Doubtful
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(m.Name), self, intervalCell(m.SelfShare), s.amountCell(m.Self, m.SelfWeight),
-			shareCell(m.TotalShare.Value), intervalCell(m.TotalShare), s.amountCell(m.Total, m.TotalWeight),
-		})
+		table.Add(report.Text(m.Name), self, intervalCell(m.SelfShare), s.amountCell(m.Self, m.SelfWeight),
+			shareCell(m.TotalShare.Value), intervalCell(m.TotalShare), s.amountCell(m.Total, m.TotalWeight))
 	}
 	return table
 }
 
 // besideWall sets each method's CPU time beside its wall-clock time.
 func (a *Analysis) besideWall(wall *Analysis) report.Block {
-	table := a.options.newTable("method", "self CPU", "self wall", "total CPU", "total wall")
+	table := show.Table(a.options.top(), "method", "#self CPU", "#self wall", "#total CPU", "#total wall")
 	onCPU := map[string]Method{}
 	for _, m := range a.Methods {
 		onCPU[m.Name] = m
 	}
-	for _, m := range first(a.options, wall.Methods, mostMethods) {
+	for _, m := range first(a.options, wall.Methods, maxMethods) {
 		cpu := onCPU[m.Name]
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(m.Name), a.selection.amountCell(cpu.Self, cpu.SelfWeight), wall.selection.amountCell(m.Self, m.SelfWeight),
-			a.selection.amountCell(cpu.Total, cpu.TotalWeight), wall.selection.amountCell(m.Total, m.TotalWeight),
-		})
+		table.Add(report.Text(m.Name), a.selection.amountCell(cpu.Self, cpu.SelfWeight), wall.selection.amountCell(m.Self, m.SelfWeight),
+			a.selection.amountCell(cpu.Total, cpu.TotalWeight), wall.selection.amountCell(m.Total, m.TotalWeight))
 	}
-	return report.Block{Title: "CPU beside wall time", Table: table, Caption: sentences(
+	return report.Block{Title: "CPU beside wall time", Table: table, Caption: show.Join(" ",
 		"Wall time beyond CPU time was spent waiting. The two are sampled apart, so small differences are noise.",
-		listed(len(table.Rows), len(wall.Methods), "method"))}
+		truncationNote(len(table.Rows), len(wall.Methods), "method"))}
 }
 
 // shareTable lists the parts of the analysis's samples.
 func (a *Analysis) shareTable(title, names, caption string, parts []Site) report.Block {
-	table := a.options.newTable(names, "share", "interval", a.selection.amountTitle())
+	table := show.Table(a.options.top(), names, "#share", "#interval", "#"+a.selection.amountTitle())
 	classes := slices.ContainsFunc(parts, func(site Site) bool { return site.Class != "" })
 	if classes {
 		table.Columns = slices.Insert(table.Columns, 1, report.Column{Title: "class"})
 	}
-	for _, part := range first(a.options, parts, mostMethods) {
+	for _, part := range first(a.options, parts, maxMethods) {
 		row := []report.Cell{report.Text(cmp.Or(part.Method, unknownName))}
 		if part.Line > 0 {
 			row[0].Text += ", line " + strconv.Itoa(part.Line)
@@ -159,16 +146,12 @@ func (a *Analysis) shareTable(title, names, caption string, parts []Site) report
 		}
 		table.Rows = append(table.Rows, append(row, shareCell(part.Share.Value), intervalCell(part.Share), a.selection.amountCell(part.Samples, part.Weight)))
 	}
-	return report.Block{Title: title, Table: table, Caption: sentences(caption, listed(len(table.Rows), len(parts), names))}
+	return report.Block{Title: title, Table: table, Caption: show.Join(" ", caption, truncationNote(len(table.Rows), len(parts), names))}
 }
 
 func (a *Analysis) threadTable() report.Block {
-	var parts []Site
-	for _, t := range a.Threads {
-		parts = append(parts, Site{Method: t.Name, Samples: t.Samples, Weight: t.Weight, Share: t.Share})
-	}
-	block := a.shareTable("Threads", "thread", "Choose some with `--thread`.", parts)
-	block.Table.Lead = min(block.Table.Lead, mostThreads)
+	block := a.shareTable("Threads", "thread", "Choose some with `--thread`.", a.parts(threadOf))
+	block.Table.Lead = min(block.Table.Lead, maxThreads)
 	return block
 }
 
@@ -191,13 +174,7 @@ func (a *Analysis) allocationTables() []report.Block {
 		return nil
 	}
 	blocks := []report.Block{a.shareTable("Allocation by site", "site", "This is memory allocated, whether or not it is still in use.", a.Allocations)}
-	s, e := a.selection, estimator{}
-	if groups := s.groupBy(classNames{}.of); len(groups) > 1 || groups[0].name != "" {
-		var classes []Site
-		whole := s.whole()
-		for _, g := range groups {
-			classes = append(classes, Site{Method: g.name, Samples: g.count, Weight: s.weight(g.sum), Share: e.share(g.sum, whole, alpha)})
-		}
+	if classes := a.parts(classNames{}.of); len(classes) > 1 || classes[0].Method != "" {
 		blocks = append(blocks, a.shareTable("Allocation by class", "class", "", classes))
 	}
 	return blocks

@@ -2,31 +2,20 @@ package hotspots
 
 import (
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
 )
 
 // The most rows in a table, unless Options.Top asks for more.
 const (
-	mostMethods       = 200
-	mostThreadMethods = 40
+	maxMethods       = 200
+	maxThreadMethods = 40
 )
 
-// newTable starts a table whose first column names things, and whose others hold numbers.
-func (o Options) newTable(names string, numbers ...string) *report.Table {
-	table := &report.Table{Lead: o.top(), Columns: []report.Column{{Title: names}}}
-	for _, title := range numbers {
-		table.Columns = append(table.Columns, report.Column{Title: title, Numeric: true})
-	}
-	return table
-}
-
 // first returns the items that a table of at most so many rows has room for.
-func first[T any](o Options, items []T, most int) []T {
-	return items[:min(len(items), max(most, o.Top))]
+func first[T any](o Options, items []T, limit int) []T {
+	return items[:min(len(items), max(limit, o.Top))]
 }
 
 // points writes a fraction in percentage points, with a second decimal only
@@ -60,16 +49,12 @@ func (s *selection) amountTitle() string {
 	return map[string]string{"samples": "samples", "B": "size", "ns": "time"}[s.unit()]
 }
 
-// listed says that a table is cut short, if it is.
-func listed(shown, all int, noun string) string {
+// truncationNote says that a table is cut short, if it is.
+func truncationNote(shown, all int, noun string) string {
 	if shown >= all {
 		return ""
 	}
 	return "The table lists " + report.Count(shown).Text + " of " + report.Plural(all, noun) + "."
-}
-
-func sentences(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), " ")
 }
 
 func (f Finding) tone() report.Tone {

@@ -6,15 +6,14 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Blocks shows the difference: its findings and warnings, and a differential
 // flame graph with the ranked methods.
 func (d *Difference) Blocks() []report.Block {
-	blocks := []report.Block{{Prose: &report.Prose{Paragraphs: d.findings()}}}
-	if len(d.Warnings) > 0 {
-		blocks = append(blocks, report.Block{Warnings: &report.Warnings{Items: d.Warnings}})
-	}
+	blocks := append([]report.Block{{Prose: show.Paragraphs(d.findings()...)}}, show.Warnings("", d.Warnings)...)
 	costs, covers := "shares of each profile, and changes are in percentage points", "sampling noise only"
 	if d.PerOperation {
 		costs = "for one operation"
@@ -24,9 +23,9 @@ func (d *Difference) Blocks() []report.Block {
 	}
 	return inSection(append(blocks, report.Block{
 		Title: fmt.Sprintf("%s: from %s to %s", d.Kind.title(), d.Base, d.Head), Flame: d.flame(),
-		Caption: sentences(fmt.Sprintf("Costs are %s. Base, head and change are a method's own cost, and total change includes what it calls. "+
+		Caption: show.Join(" ", fmt.Sprintf("Costs are %s. Base, head and change are a method's own cost, and total change includes what it calls. "+
 			"The intervals hold together at 95%%, and cover %s. Changes beyond sampling noise come first.", costs, covers),
-			listed(len(first(d.options, d.Changes, mostMethods)), len(d.Changes), "method")),
+			truncationNote(len(first(d.options, d.Changes, maxMethods)), len(d.Changes), "method")),
 	}))
 }
 
@@ -47,21 +46,16 @@ func (d *Difference) findings() []string {
 	} else {
 		subject += ". The cost of an operation is not known, so shares are compared: one that rises pushes the others down, and none says which program is faster."
 	}
-	found := map[Finding][]string{}
-	for _, c := range d.Changes {
-		if c.Finding != Inconclusive {
-			found[c.Finding] = append(found[c.Finding], fmt.Sprintf("%s (%s to %s)", c.Name, d.cost(c.Base), d.cost(c.Head)))
-		}
-	}
 	var results []string
 	what := map[bool]string{true: "Self cost", false: "The self share"}[d.PerOperation]
 	for _, finding := range []Finding{More, Less} {
-		if names := found[finding]; names != nil {
+		if found := lists.Filter(d.Changes, func(c Change) bool { return c.Finding == finding }); found != nil {
+			names := lists.Map(found, func(c Change) string { return fmt.Sprintf("%s (%s to %s)", c.Name, d.cost(c.Base), d.cost(c.Head)) })
 			results = append(results, fmt.Sprintf("%s %s in %s.", what, map[Finding]string{More: "rose", Less: "fell"}[finding], report.List(names, 3)))
 		}
 	}
 	switch top := d.Changes[0]; {
-	case top.clear && top.Finding == Inconclusive:
+	case top.beyondSampling && top.Finding == Inconclusive:
 		results = append(results, fmt.Sprintf("The largest change, in %s (%s to %s), is beyond sampling noise but not beyond what the processes vary by. More processes would settle it.",
 			top.Name, d.cost(top.Base), d.cost(top.Head)))
 	case results == nil:
@@ -69,7 +63,7 @@ func (d *Difference) findings() []string {
 	case top.Finding == Less && len(results) == 2:
 		results[0], results[1] = results[1], results[0]
 	}
-	return []string{subject, sentences(results...)}
+	return []string{subject, show.Join(" ", results...)}
 }
 
 // shownUnit returns the unit in which costs are shown, and the factor that gives it.
@@ -118,13 +112,10 @@ func (d *Difference) table() *report.Table {
 	interval := func(e Estimate) report.Cell {
 		return report.Text(number("%+.*f", e.Low) + " to " + number("%+.*f", e.High))
 	}
-	table := d.options.newTable("method", "base ("+unit+")", "head ("+unit+")", "change", "interval", "total change")
-	table.Columns = append(table.Columns, report.Column{Title: "finding"})
-	for _, c := range first(d.options, d.Changes, mostMethods) {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(c.Name), level(c.Base), level(c.Head), change(c.Self), interval(c.Self), change(c.Total),
-			{Text: string(c.Finding), Tone: c.Finding.tone()},
-		})
+	table := show.Table(d.options.top(), "method", "#base ("+unit+")", "#head ("+unit+")", "#change", "#interval", "#total change", "finding")
+	for _, c := range first(d.options, d.Changes, maxMethods) {
+		table.Add(report.Text(c.Name), level(c.Base), level(c.Head), change(c.Self), interval(c.Self), change(c.Total),
+			report.Cell{Text: string(c.Finding), Tone: c.Finding.tone()})
 	}
 	return table
 }

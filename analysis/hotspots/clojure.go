@@ -23,14 +23,14 @@ var (
 	).Replace
 )
 
-// spellClojure reads a method of a class that Clojure compiled from a function.
+// parseClojure reads a method of a class that Clojure compiled from a function.
 // All the ways of invoking a function, at every arity, get the function's name.
-func spellClojure(class, method string) (spelling, bool) {
+func parseClojure(class, method string) (parsedName, bool) {
 	match := clojureClass.FindStringSubmatch(class)
 	if match == nil {
-		return spelling{}, false
+		return parsedName{}, false
 	}
-	s := spelling{name: demunge(strings.ReplaceAll(match[1], "/", "."))}
+	s := parsedName{name: demunge(strings.ReplaceAll(match[1], "/", "."))}
 	for part := range strings.SplitSeq(match[2][1:], "$") {
 		if numbers := digits.FindAllString(counter.FindString(part), -1); numbers != nil {
 			s.number, _ = strconv.Atoi(numbers[len(numbers)-1])
@@ -42,7 +42,7 @@ func spellClojure(class, method string) (spelling, bool) {
 	switch {
 	case s.body || method == "invoke" || method == "doInvoke" || method == "invokePrim":
 	case s.numbering == unnumbered && !strings.HasPrefix(class, "clojure."):
-		return spelling{}, false
+		return parsedName{}, false
 	case method != "":
 		s.name += "." + method
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Finding says how a cost in head compares with that in base.
@@ -57,8 +58,8 @@ type Change struct {
 	Total        Estimate `json:"total"`
 	TotalFinding Finding  `json:"total_finding"`
 
-	// clear says that Self is beyond sampling noise, whatever processes vary by.
-	clear bool
+	// beyondSampling says that Self is beyond sampling noise, whatever processes vary by.
+	beyondSampling bool
 }
 
 // Compare ranks the methods by how their costs differ between two profiles,
@@ -82,7 +83,7 @@ func Compare(base, head *Profile, options Options) (*Difference, error) {
 			return nil, err
 		}
 		d.sides[i], d.PerOperation = s, d.PerOperation && s.weighted && s.operations() > 0
-		for _, w := range p.doubts() {
+		for _, w := range p.readerWarnings() {
 			w.Message = p.Name + ": " + w.Message
 			d.Warnings = append(d.Warnings, w)
 		}
@@ -95,10 +96,7 @@ func Compare(base, head *Profile, options Options) (*Difference, error) {
 	c := d.contrast(d.tree.methodCosts)
 	d.AcrossProcesses = len(c.sides[0].processes) > 1 && len(c.sides[1].processes) > 1
 	d.Changes = d.rank(d.changes(c))
-	var names []string
-	for _, change := range d.Changes[:min(len(d.Changes), options.top())] {
-		names = append(names, change.Name)
-	}
+	names := lists.Map(d.Changes[:min(len(d.Changes), options.top())], func(c Change) string { return c.Name })
 	d.Warnings = append(d.Warnings, d.tree.warnings(names)...)
 	if !d.AcrossProcesses {
 		d.Warnings = append(d.Warnings, measure.Warning{
@@ -120,7 +118,7 @@ func (d *Difference) changes(c *contrast) []Change {
 		}
 		change := Change{Name: method.name, Recorded: method.recorded}
 		change.Base, change.Head = c.value(c.sides[0].measured, self, id), c.value(c.sides[1].measured, self, id)
-		change.clear = c.sampled(self, id, selfRates[id]).finding() != Inconclusive
+		change.beyondSampling = c.sampled(self, id, selfRates[id]).finding() != Inconclusive
 		change.Self, change.Total = c.change(self, id, selfRates[id]), c.change(total, id, totalRates[id])
 		change.Finding, change.TotalFinding = change.Self.finding(), change.Total.finding()
 		changes = append(changes, change)
@@ -137,7 +135,7 @@ func (d *Difference) rank(changes []Change) []Change {
 	var rises, falls, rest []Change
 	for _, change := range changes {
 		switch {
-		case !change.clear:
+		case !change.beyondSampling:
 			rest = append(rest, change)
 		case change.Self.Value > 0:
 			rises = append(rises, change)
@@ -145,8 +143,8 @@ func (d *Difference) rank(changes []Change) []Change {
 			falls = append(falls, change)
 		}
 	}
-	// One share that rises pushes the others down by as much, so it goes before
-	// a fall that it may equal.
+	// A share that rises pushes the others down, so a rise is ranked before any fall that
+	// lies within its interval.
 	ranked := changes[:0]
 	for len(rises) > 0 && len(falls) > 0 {
 		rise := rises[0].Self.High

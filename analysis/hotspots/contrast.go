@@ -1,5 +1,9 @@
 package hotspots
 
+import (
+	"github.com/perfnb/perfnb/internal/lists"
+)
+
 // contrast holds the costs of the same methods, or boxes, in base and in head.
 type contrast struct {
 	estimator
@@ -63,19 +67,16 @@ func (c *contrast) sampled(of column, i int, alpha float64) Estimate {
 
 // change is like sampled, but also covers what the processes vary by.
 func (c *contrast) change(of column, i int, alpha float64) Estimate {
-	var values [2][]float64
-	for n, side := range c.sides {
-		for _, process := range side.processes {
-			values[n] = append(values[n], c.value(process, of, i))
-		}
+	values := func(s side) []float64 {
+		return lists.Map(s.processes, func(m measured) float64 { return c.value(m, of, i) })
 	}
-	return c.sampled(of, i, alpha).widen(values[0], values[1], alpha)
+	return c.sampled(of, i, alpha).widen(values(c.sides[0]), values(c.sides[1]), alpha)
 }
 
-// errorRates divides alpha among the methods in proportion to their samples on
-// both sides together, which says nothing of the side that has more. An equal
-// division would let a thousand cold methods hide a change in a hot one.
-// Methods with the same samples, as along a chain of calls, are one test.
+// errorRates divides alpha among the methods in proportion to their samples on both sides
+// together, a total that does not reveal which side has more. An equal division would let
+// a thousand cold methods hide a change in a hot one. Methods with the same samples, as
+// along a chain of calls, count as one test.
 func (c *contrast) errorRates(of column) []float64 {
 	base, head := of(c.sides[0].costs), of(c.sides[1].costs)
 	rates, all := make([]float64, len(base)), 0.0

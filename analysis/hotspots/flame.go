@@ -4,30 +4,31 @@ import (
 	"cmp"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // flame returns the graph of all the samples, one of each busy thread, and one of the others.
 func (a *Analysis) flame() *report.Flame {
 	s := a.selection
-	all := a.draw("all threads", s, mostBoxes)
-	if all.Methods = a.methodTable(a.Methods, mostMethods); len(a.Threads) == 1 {
+	all := a.draw("all threads", s, maxBoxes)
+	if all.Methods = a.methodTable(a.Methods, maxMethods); len(a.Threads) == 1 {
 		all.Name = a.Threads[0].Name
 	}
 	flame := &report.Flame{Unit: s.unit(), Views: []report.FlameView{all.FlameView}}
 	var threads []drawing
 	drawn := map[string]bool{}
-	for i, thread := range a.Threads[:min(len(a.Threads), mostThreads+1)] {
+	for i, thread := range a.Threads[:min(len(a.Threads), maxThreads+1)] {
 		if len(a.Threads) == 1 || thread.Share.Value == 0 {
 			break
 		}
 		name, own, subject := cmp.Or(thread.Name, unknownName), s.filter(func(p pick) bool { return p.Thread == thread.Name }), "this thread"
-		if rest := len(a.Threads) - i; i == mostThreads && rest > 1 {
+		if rest := len(a.Threads) - i; i == maxThreads && rest > 1 {
 			name, own, subject = report.Plural(rest, "other thread"), s.filter(func(p pick) bool { return !drawn[p.Thread] }), "these threads"
 		}
 		drawn[thread.Name] = true
-		d, methods := a.draw(name, own, mostThreadBoxes), a.methods(own, max(mostThreadMethods, a.options.Top))
-		d.Methods = a.methodTable(methods, mostThreadMethods)
-		d.Pruned = sentences("Shares are of "+subject+".", d.Pruned, listed(len(d.Methods.Rows), len(methods), "method"))
+		d, methods := a.draw(name, own, maxThreadBoxes), a.methods(own, max(maxThreadMethods, a.options.Top))
+		d.Methods = a.methodTable(methods, maxThreadMethods)
+		d.Pruned = show.Join(" ", "Shares are of "+subject+".", d.Pruned, truncationNote(len(d.Methods.Rows), len(methods), "method"))
 		threads, flame.Views = append(threads, d), append(flame.Views, d.FlameView)
 	}
 	// The work of a large pool shows only when its threads are taken together.
@@ -75,7 +76,7 @@ func (d *Difference) flame() *report.Flame {
 			widths[node] += total.weight / divisor
 		}
 	}
-	o := d.tree.outline(widths, mostBoxes)
+	o := d.tree.outline(widths, maxBoxes)
 	unit, scale := d.shownUnit()
 	changes := map[string]Change{}
 	for _, change := range d.Changes {

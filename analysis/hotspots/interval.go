@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
 // alpha is the error rate of every interval, or of a family of them.
@@ -55,7 +57,7 @@ func (e estimator) share(part, whole sum, alpha float64) Estimate {
 	key := [3]float64{p, n, alpha}
 	share, ok := e[key]
 	if !ok {
-		share = Estimate{p, min(p, leastShare(p, n, alpha)), max(p, 1-leastShare(1-p, n, alpha))}
+		share = Estimate{p, min(p, lowerShare(p, n, alpha)), max(p, 1-lowerShare(1-p, n, alpha))}
 		e[key] = share
 	}
 	return share
@@ -84,8 +86,8 @@ const (
 	manyTrials = 1e8
 )
 
-// leastShare is the lower end of the interval for a share p of n trials.
-func leastShare(p, n, alpha float64) float64 {
+// lowerShare is the lower end of the interval for a share p of n trials.
+func lowerShare(p, n, alpha float64) float64 {
 	switch hits, misses := p*n, (1-p)*n; {
 	case hits == 0:
 		return 0
@@ -134,7 +136,7 @@ func (e Estimate) widen(base, head []float64, alpha float64) Estimate {
 	if vb, vh = vb/nb, vh/nh; vb+vh > 0 {
 		part := vb / (vb + vh)
 		df := 1 / (part*part/(nb-1) + (1-part)*(1-part)/(nh-1))
-		reach = -distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(alpha/2) * math.Sqrt(vb+vh)
+		reach = infer.StudentT(alpha, df) * math.Sqrt(vb+vh)
 	}
 	return Estimate{e.Value, min(e.Low, h-b-reach), max(e.High, h-b+reach)}
 }

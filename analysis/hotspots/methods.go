@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Names of what is not a method.
@@ -25,7 +27,7 @@ type catalog struct {
 	methods []identity
 	ids     map[string]int32
 	// frames holds, for each profile, what each of its frames stands for.
-	frames [][]meaning
+	frames [][]frameMethod
 }
 
 type identity struct {
@@ -35,7 +37,7 @@ type identity struct {
 	merged bool
 }
 
-type meaning struct {
+type frameMethod struct {
 	method int32
 	body   bool
 }
@@ -46,19 +48,19 @@ type family struct {
 	numbering      numbering
 }
 
-// roll lists the numbers of a family that one process of one profile ran.
-type roll struct {
+// familyRun lists the numbers of a family that one process of one profile ran.
+type familyRun struct {
 	profile int
 	numbers []int
 }
 
-func (r roll) has(number int) bool {
+func (r familyRun) has(number int) bool {
 	_, found := slices.BinarySearch(r.numbers, number)
 	return found
 }
 
 // suffix tells a member from the others. It has a column only where they share a line.
-func (r roll) suffix(by numbering, number int) string {
+func (r familyRun) suffix(by numbering, number int) string {
 	if by != byLine {
 		return map[numbering]string{byClass: "$", byCompiler: "#"}[by] + strconv.Itoa(number)
 	}
@@ -71,12 +73,12 @@ func (r roll) suffix(by numbering, number int) string {
 }
 
 func newCatalog(profiles ...*Profile) *catalog {
-	c := &catalog{ids: map[string]int32{}, frames: make([][]meaning, len(profiles))}
+	c := &catalog{ids: map[string]int32{}, frames: make([][]frameMethod, len(profiles))}
 	c.id(unknownName)
 	c.id(truncatedName)
-	spellings, rolls, overloaded := make([][]spelling, len(profiles)), map[family][]roll{}, map[string]bool{}
+	spellings, runs, overloaded := make([][]parsedName, len(profiles)), map[family][]familyRun{}, map[string]bool{}
 	for i, p := range profiles {
-		spellings[i] = spellFrames(p)
+		spellings[i] = parseFrames(p)
 		overloads := map[string]string{}
 		for _, used := range p.framesUsed() {
 			numbers := map[family][]int{}
@@ -92,16 +94,16 @@ func newCatalog(profiles ...*Profile) *catalog {
 			}
 			for f, list := range numbers {
 				slices.Sort(list)
-				rolls[f] = append(rolls[f], roll{i, slices.Compact(list)})
+				runs[f] = append(runs[f], familyRun{i, slices.Compact(list)})
 			}
 		}
 	}
 	suffixes := map[family]map[[2]int]string{}
-	for f, list := range rolls {
+	for f, list := range runs {
 		suffixes[f] = tellApart(f, list)
 	}
 	for i, p := range profiles {
-		c.frames[i] = make([]meaning, len(p.frames))
+		c.frames[i] = make([]frameMethod, len(p.frames))
 		for frame, s := range spellings[i] {
 			matched, numbered := suffixes[s.family()]
 			name, suffix, merged := s.name, matched[[2]int{i, s.number}], numbered && matched == nil
@@ -112,7 +114,7 @@ func newCatalog(profiles ...*Profile) *catalog {
 				name += s.overload
 			}
 			id := c.id(name + suffix)
-			c.frames[i][frame] = meaning{id, s.body}
+			c.frames[i][frame] = frameMethod{id, s.body}
 			m := &c.methods[id]
 			m.merged, m.recorded = m.merged || merged, append(m.recorded, p.frames[frame].Name)
 		}
@@ -127,7 +129,7 @@ func newCatalog(profiles ...*Profile) *catalog {
 	return c
 }
 
-func (s spelling) family() family { return family{s.name, s.overload, s.numbering} }
+func (s parsedName) family() family { return family{s.name, s.overload, s.numbering} }
 
 func (c *catalog) id(name string) int32 {
 	id, ok := c.ids[name]
@@ -138,16 +140,15 @@ func (c *catalog) id(name string) int32 {
 	return id
 }
 
-func spellFrames(p *Profile) []spelling {
-	spellings, known := make([]spelling, len(p.frames)), map[Frame]spelling{}
-	for i, frame := range p.frames {
+func parseFrames(p *Profile) []parsedName {
+	known := map[Frame]parsedName{}
+	return lists.Map(p.frames, func(frame Frame) parsedName {
 		frame.File, frame.Line = "", 0
 		if _, ok := known[frame]; !ok {
-			known[frame] = spell(frame)
+			known[frame] = parseName(frame)
 		}
-		spellings[i] = known[frame]
-	}
-	return spellings
+		return known[frame]
+	})
 }
 
 // framesUsed lists the frames in each process's samples.
@@ -176,16 +177,16 @@ func (p *Profile) framesUsed() [][]int32 {
 // tellApart returns the suffix of each member of a family, by profile and
 // number. A lone member needs none. It returns nil if the processes number the
 // members in ways that cannot be matched, as a wrong match would invent a change.
-func tellApart(f family, rolls []roll) map[[2]int]string {
+func tellApart(f family, runs []familyRun) map[[2]int]string {
 	suffixes := map[[2]int]string{}
 	// Among equals, the last is the head's, whose numbers are the ones to show.
-	fullest := slices.MaxFunc(rolls, func(a, b roll) int {
+	fullest := slices.MaxFunc(runs, func(a, b familyRun) int {
 		return cmp.Or(len(a.numbers)-len(b.numbers), a.profile-b.profile)
 	})
 	if len(fullest.numbers) == 1 {
 		return suffixes
 	}
-	for _, r := range rolls {
+	for _, r := range runs {
 		shift := 0
 		if len(r.numbers) == len(fullest.numbers) {
 			shift = fullest.numbers[0] - r.numbers[0]
@@ -194,7 +195,7 @@ func tellApart(f family, rolls []roll) map[[2]int]string {
 			if shift != 0 && slices.ContainsFunc(r.numbers, fullest.has) {
 				return nil
 			}
-		} else if f.numbering == byClass && !slices.ContainsFunc(rolls, func(other roll) bool {
+		} else if f.numbering == byClass && !slices.ContainsFunc(runs, func(other familyRun) bool {
 			return other.profile == r.profile && slices.Equal(other.numbers, fullest.numbers)
 		}) {
 			return nil

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// spelling is a recorded name taken apart.
-type spelling struct {
+// parsedName is a recorded name taken apart.
+type parsedName struct {
 	// name is readable, and the same in every run.
 	name string
 	// overload tells apart methods of one name in every run.
@@ -64,7 +64,7 @@ var (
 	definition = regexp.MustCompile(`^(.+?):(\d{1,9})(?::(\d{1,9}))?$`)
 )
 
-func spell(frame Frame) spelling {
+func parseName(frame Frame) parsedName {
 	name := strings.ToValidUTF8(frame.Name, "\uFFFD")
 	if name == "" {
 		name = unknownName
@@ -72,19 +72,19 @@ func spell(frame Frame) spelling {
 	if place := definition.FindStringSubmatch(frame.Overload); place != nil {
 		line, _ := strconv.Atoi(place[2])
 		column, _ := strconv.Atoi(place[3])
-		return spelling{name: name, overload: place[1], number: line*columns + column, numbering: byLine}
+		return parsedName{name: name, overload: place[1], number: line*columns + column, numbering: byLine}
 	}
 	name = stable(name)
 	if dot := strings.LastIndexByte(name, '.'); dot > 0 && strings.Contains(name, "$") {
-		if s, ok := spellClojure(name[:dot], name[dot+1:]); ok {
+		if s, ok := parseClojure(name[:dot], name[dot+1:]); ok {
 			return s
 		}
 		if lambda := javaLambda.FindStringSubmatch(name); lambda != nil {
 			number, _ := strconv.Atoi(lambda[2])
-			return spelling{name: lambda[1], number: number, numbering: byClass}
+			return parsedName{name: lambda[1], number: number, numbering: byClass}
 		}
 	}
-	return spelling{name: name, overload: frame.Overload}
+	return parsedName{name: name, overload: frame.Overload}
 }
 
 var primitives = map[string]string{
@@ -105,7 +105,7 @@ func className(class string) string {
 		return class // not a JVM's descriptor, as Go's "[]byte" is not
 	}
 	element = stable(element)
-	if s, ok := spellClojure(element, ""); ok {
+	if s, ok := parseClojure(element, ""); ok {
 		element = s.name
 	}
 	return element + brackets

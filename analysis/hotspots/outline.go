@@ -12,11 +12,12 @@ import (
 
 // Limits on what a page must draw.
 const (
-	mostBoxes       = 4000
-	mostThreadBoxes = 500
-	mostThreads     = 8
-	mostRows        = 200
-	// A long chain in a deep tree keeps so many calls at either end: more if there is room.
+	maxBoxes       = 4000
+	maxThreadBoxes = 500
+	maxThreads     = 8
+	maxDepth       = 200
+	// A long chain of calls is cut to longEnds calls at each end, or to shortEnds if the
+	// graph does not fit otherwise.
 	longEnds, shortEnds = 8, 2
 )
 
@@ -24,11 +25,11 @@ const (
 type outline struct {
 	*tree
 	widths []float64
-	// least is the width that a node must exceed.
-	least  float64
-	budget int
-	ends   int
-	boxes  []outlineBox
+	// minWidth is the width that a node must exceed.
+	minWidth float64
+	budget   int
+	ends     int
+	boxes    []outlineBox
 	// hidden counts the nodes inside folded chains, and cut the branches that end early.
 	hidden, cut int
 }
@@ -42,10 +43,10 @@ type outlineBox struct {
 func (t *tree) outline(widths []float64, budget int) *outline {
 	o := &outline{tree: t, widths: widths, budget: budget, ends: longEnds}
 	for !o.add(0, 0) {
-		if o.deep && o.ends == longEnds && o.least > widths[0]*1e-4 {
+		if o.deep && o.ends == longEnds && o.minWidth > widths[0]*1e-4 {
 			o.ends = shortEnds
 		} else {
-			o.least = max(1.25*o.least, widths[0]*1e-5)
+			o.minWidth = max(1.25*o.minWidth, widths[0]*1e-5)
 		}
 		o.boxes, o.hidden, o.cut = o.boxes[:0], 0, 0
 	}
@@ -55,7 +56,7 @@ func (t *tree) outline(widths []float64, budget int) *outline {
 func (o *outline) callees(node Stack) []Stack {
 	var kept []Stack
 	for callee := o.callee[node]; callee != 0; callee = o.sibling[callee] {
-		if o.widths[callee] > o.least {
+		if o.widths[callee] > o.minWidth {
 			kept = append(kept, callee)
 		}
 	}
@@ -69,7 +70,7 @@ func (o *outline) add(node Stack, depth int) bool {
 		chain = append(chain, callees[0])
 		callees = o.callees(callees[0])
 	}
-	long := o.deep || depth+len(chain) > deep
+	long := o.deep || depth+len(chain) > deepStack
 	for i := 0; i < len(chain); i, depth = i+1, depth+1 {
 		box := outlineBox{chain[i], chain[i], depth, 1}
 		if long && i == o.ends && len(chain) > 3*o.ends {
@@ -83,10 +84,10 @@ func (o *outline) add(node Stack, depth int) bool {
 	if len(o.boxes) > o.budget {
 		return false
 	}
-	if depth > mostRows && len(callees) > 0 {
-		// Pruning more would turn this into a chain, but is worth it only for a large branch.
+	if depth > maxDepth && len(callees) > 0 {
+		// The branch is too deep. A small one is cut off; a large one asks for more pruning.
 		o.cut++
-		return o.widths[node] <= minor*o.widths[0]
+		return o.widths[node] <= minorShare*o.widths[0]
 	}
 	slices.SortFunc(callees, func(a, b Stack) int {
 		return cmp.Or(cmp.Compare(o.widths[b], o.widths[a]), cmp.Compare(o.methodName(a), o.methodName(b)))
@@ -130,15 +131,15 @@ func (o *outline) pruned() string {
 	var notes []string
 	left, lost := 0, 0.0
 	for node := 1; node < len(o.widths); node++ {
-		if width := o.widths[node]; width > 0 && width <= o.least {
-			if left++; o.widths[o.calls[node].caller] > o.least {
+		if width := o.widths[node]; width > 0 && width <= o.minWidth {
+			if left++; o.widths[o.calls[node].caller] > o.minWidth {
 				lost += width
 			}
 		}
 	}
 	if left > 0 {
 		notes = append(notes, fmt.Sprintf("Left out: %s of at most %s each. The %s of the profile that ends in them still counts in their callers' widths.",
-			report.Plural(left, "call path"), report.Percent(min(o.least/o.widths[0], 1)), report.Percent(lost/o.widths[0])))
+			report.Plural(left, "call path"), report.Percent(min(o.minWidth/o.widths[0], 1)), report.Percent(lost/o.widths[0])))
 	}
 	if o.folded {
 		notes = append(notes, "In deep stacks, a recursion is drawn once however often it repeats.")
@@ -147,7 +148,7 @@ func (o *outline) pruned() string {
 		notes = append(notes, fmt.Sprintf("Long chains of calls are cut to their ends, which hides %s.", report.Plural(o.hidden, "frame")))
 	}
 	if o.cut > 0 {
-		notes = append(notes, fmt.Sprintf("Below row %d, the callees of %s are left out.", mostRows, report.Plural(o.cut, "small call")))
+		notes = append(notes, fmt.Sprintf("Below row %d, the callees of %s are left out.", maxDepth, report.Plural(o.cut, "small call")))
 	}
 	if notes == nil {
 		return ""

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Kind is what a sample measures.
@@ -84,7 +85,7 @@ type Profile struct {
 	// Periods holds the nominal distance between samples, in the unit of the
 	// kind's weights, where it is known.
 	Periods map[Kind]int64
-	// Warnings holds the reader's doubts, which every analysis repeats.
+	// Warnings holds the reader's warnings, which every analysis repeats.
 	Warnings []measure.Warning
 
 	frames   []Frame
@@ -208,10 +209,7 @@ func Merge(name string, profiles ...*Profile) *Profile {
 	merged := New(name)
 	merged.Processes = nil
 	for _, p := range profiles {
-		frames := make([]FrameID, len(p.frames))
-		for i, frame := range p.frames {
-			frames[i] = merged.Intern(frame)
-		}
+		frames := lists.Map(p.frames, merged.Intern)
 		stacks := make([]Stack, len(p.trie.calls))
 		for i := 1; i < len(p.trie.calls); i++ {
 			stacks[i] = merged.Push(stacks[p.trie.calls[i].caller], frames[p.trie.calls[i].label])
@@ -222,11 +220,7 @@ func Merge(name string, profiles ...*Profile) *Profile {
 			t.Stack, t.Process = stacks[t.Stack], t.Process+earlier
 			merged.add(t)
 		}
-		for _, warning := range p.Warnings {
-			if !slices.Contains(merged.Warnings, warning) {
-				merged.Warnings = append(merged.Warnings, warning)
-			}
-		}
+		merged.Warnings = measure.AddWarnings(merged.Warnings, p.Warnings...)
 		for kind, period := range p.Periods {
 			if known, ok := merged.Periods[kind]; ok && known != period {
 				period = 0

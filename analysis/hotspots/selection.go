@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Options chooses what to analyse.
@@ -53,8 +54,8 @@ type pick struct {
 	node Stack
 }
 
-// threadFilter is [Options.Thread], read in one way for every kind and profile,
-// so that what is set side by side is the same threads.
+// threadFilter interprets [Options.Thread] once, so that every kind of sample and every
+// profile gets the same threads.
 type threadFilter struct {
 	text string
 	fits func(name string) bool
@@ -72,10 +73,7 @@ func newThreadFilter(text string, profiles ...*Profile) threadFilter {
 
 func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 	if p.Count(kind) == 0 {
-		var held []string
-		for _, other := range p.Kinds() {
-			held = append(held, other.noun())
-		}
+		held := lists.Map(p.Kinds(), Kind.noun)
 		if held == nil {
 			return nil, fmt.Errorf("%s has no samples: record for longer", p.Name)
 		}
@@ -89,10 +87,11 @@ func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 		}
 	}
 	s.processes = slices.Sorted(maps.Keys(weights))
-	// A sample of unknown weight, as from a chunk that lacks its settings, is not a free one.
+	// Counting samples of unknown weight as 0 would bias the shares, so if there are many,
+	// every sample weighs 1.
 	weightless := s.filter(func(p pick) bool { return p.Weight <= 0 && kind != Allocation }).whole().count
 	if weightless > s.whole().count/100 || slices.Contains(slices.Collect(maps.Values(weights)), 0) {
-		s.unweigh()
+		s.dropWeights()
 	}
 	if thread.text == "" {
 		return s, nil
@@ -112,12 +111,12 @@ func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 	case s.picks == nil:
 		return nil, fmt.Errorf("%s has no %s samples in a thread like %q; its threads are %s", p.Name, kind.noun(), thread.text, report.List(names, 10))
 	case s.whole().weight == 0:
-		s.unweigh()
+		s.dropWeights()
 	}
 	return s, nil
 }
 
-func (s *selection) unweigh() {
+func (s *selection) dropWeights() {
 	s.weighted = false
 	for i, p := range s.picks {
 		s.picks[i].sum = sum{p.Count, float64(p.Count), float64(p.Count)}
@@ -126,12 +125,7 @@ func (s *selection) unweigh() {
 
 func (s *selection) filter(keep func(pick) bool) *selection {
 	kept := *s
-	kept.picks = nil
-	for _, p := range s.picks {
-		if keep(p) {
-			kept.picks = append(kept.picks, p)
-		}
-	}
+	kept.picks = lists.Filter(s.picks, keep)
 	return &kept
 }
 

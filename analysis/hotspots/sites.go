@@ -3,6 +3,8 @@ package hotspots
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Site is a place in a method that calls another, or that allocates a class.
@@ -92,4 +94,12 @@ func (a *Analysis) rankSites(sums map[Site]sum) []Site {
 		return cmp.Or(cmp.Compare(b.Share.Value, a.Share.Value), cmp.Compare(a.Method, b.Method), a.Line-b.Line, cmp.Compare(a.Class, b.Class))
 	})
 	return sites
+}
+
+// parts splits the samples by a name, such as their thread's, which it gives as the Method.
+func (a *Analysis) parts(name func(pick) string) []Site {
+	s, whole, e := a.selection, a.selection.whole(), estimator{}
+	return lists.Map(s.groupBy(name), func(g group) Site {
+		return Site{Method: g.name, Samples: g.count, Weight: s.weight(g.sum), Share: e.share(g.sum, whole, alpha)}
+	})
 }

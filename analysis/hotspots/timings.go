@@ -1,6 +1,9 @@
 package hotspots
 
-import "github.com/perfnb/perfnb/analysis/report"
+import (
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+)
 
 // MethodTiming is what the method timing of JDK 25 found for one method.
 type MethodTiming struct {
@@ -15,18 +18,12 @@ type MethodTiming struct {
 
 // TimingBlocks shows timed methods, if there are any.
 func TimingBlocks(timings []MethodTiming) []report.Block {
-	if len(timings) == 0 {
-		return nil
-	}
-	table := &report.Table{Lead: 20, Columns: []report.Column{{Title: "method"}, {Title: "calls", Numeric: true}, {Title: "mean time", Numeric: true}}}
+	table := show.Table(20, "method", "#calls", "#mean time")
 	for _, t := range timings {
-		mean := float64(t.Mean)
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(t.Method + t.Parameters), report.Count(int(t.Calls)), report.Value(mean, report.Quantity(mean, "ns")),
-		})
+		table.Add(report.Text(t.Method+t.Parameters), report.Count(int(t.Calls)), show.Quantity(t.Mean, "ns"))
 	}
-	return []report.Block{{
+	return show.UnlessEmpty(report.Block{
 		Title: "Timed methods", Section: report.SectionProfile, Table: table,
 		Caption: "The JVM instrumented these methods. The counts are exact, but timing a short method slows it, and the samples show that too.",
-	}}
+	})
 }

@@ -3,12 +3,12 @@ package hotspots
 import "slices"
 
 const (
-	// deep is the length of stack beyond which a tree is folded to stay legible.
-	deep = 128
-	// minor is a share of the samples too small to decide how all are drawn.
-	minor = 0.02
-	// longestCycle is the most methods in a recursion that can be folded.
-	longestCycle = 12
+	// deepStack is the length of stack beyond which a tree is folded to stay legible.
+	deepStack = 128
+	// minorShare is a share of the samples too small to decide how all are drawn.
+	minorShare = 0.02
+	// maxCycle is the most methods in a recursion that can be folded.
+	maxCycle = 12
 )
 
 // tree holds the selected stacks of one or two profiles as stacks of methods.
@@ -18,8 +18,8 @@ type tree struct {
 	links
 	// first marks the nodes whose method is not among their callers.
 	first []bool
-	// deep says that many stacks are deep, so that all are folded from their
-	// start. Otherwise only the deep parts are. folded says that a recursion was.
+	// deep says that many stacks are deep, so recursions are folded at every depth rather
+	// than only in the deep parts. folded says that at least one recursion was folded.
 	deep, folded bool
 	scratch      []sum
 }
@@ -31,12 +31,12 @@ func newTree(c *catalog, selections ...*selection) *tree {
 	depths := make([][]int32, len(selections))
 	for i, s := range selections {
 		depths[i] = s.trie.depths()
-		long := s.filter(func(p pick) bool { return depths[i][p.Stack] > deep })
-		t.deep = t.deep || long.whole().weight > minor*s.whole().weight
+		long := s.filter(func(p pick) bool { return depths[i][p.Stack] > deepStack })
+		t.deep = t.deep || long.whole().weight > minorShare*s.whole().weight
 	}
 	for i, s := range selections {
-		t.plant(s, c.frames[i], depths[i], false)
-		t.plant(s, c.frames[i], depths[i], true)
+		t.addStacks(s, c.frames[i], depths[i], false)
+		t.addStacks(s, c.frames[i], depths[i], true)
 	}
 	t.links = t.link()
 	t.first = t.outermost(t.links, len(c.methods), func(node Stack) int32 { return t.calls[node].label })
@@ -44,9 +44,9 @@ func newTree(c *catalog, selections ...*selection) *tree {
 	return t
 }
 
-// plant adds either the whole stacks or the truncated ones. The latter get a
+// addStacks adds either the whole stacks or the truncated ones. The latter get a
 // root of their own, since their outermost frame is not where a thread began.
-func (t *tree) plant(s *selection, meanings []meaning, depths []int32, truncated bool) {
+func (t *tree) addStacks(s *selection, meanings []frameMethod, depths []int32, truncated bool) {
 	var nodes, path []Stack
 	for i, p := range s.picks {
 		if p.Truncated != truncated {
@@ -66,7 +66,7 @@ func (t *tree) plant(s *selection, meanings []meaning, depths []int32, truncated
 			switch caller, method := nodes[c.caller], meanings[c.label].method; {
 			case s.forwards(stack, meanings):
 				nodes[stack] = caller
-			case t.deep || depths[stack] > deep:
+			case t.deep || depths[stack] > deepStack:
 				nodes[stack] = t.fold(caller, method)
 			default:
 				nodes[stack] = t.push(caller, method)
@@ -79,16 +79,16 @@ func (t *tree) plant(s *selection, meanings []meaning, depths []int32, truncated
 }
 
 // forwards reports whether a stack's last two frames are one call of a Clojure function.
-func (p *Profile) forwards(stack Stack, meanings []meaning) bool {
+func (p *Profile) forwards(stack Stack, meanings []frameMethod) bool {
 	c := p.trie.calls[stack]
 	m := meanings[c.label]
-	return m.body && c.caller != 0 && meanings[p.trie.calls[c.caller].label] == meaning{m.method, false}
+	return m.body && c.caller != 0 && meanings[p.trie.calls[c.caller].label] == frameMethod{m.method, false}
 }
 
 // fold pushes a method, unless that repeats a cycle of calls. Then it drops the
 // repeat, which changes no method's self or total.
 func (t *tree) fold(caller Stack, method int32) Stack {
-	for length, end := 1, caller; length <= longestCycle && end != 0; length, end = length+1, t.calls[end].caller {
+	for length, end := 1, caller; length <= maxCycle && end != 0; length, end = length+1, t.calls[end].caller {
 		if t.calls[end].label != method {
 			continue
 		}

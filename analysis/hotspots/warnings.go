@@ -6,23 +6,19 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // fewSamples is the count below which a share is uncertain by more than five points.
 const fewSamples = 400
 
-func (s *selection) truncated() (count int64) {
-	for _, p := range s.picks {
-		if p.Truncated {
-			count += p.Count
-		}
-	}
-	return count
+func (s *selection) truncated() int64 {
+	return s.filter(func(p pick) bool { return p.Truncated }).whole().count
 }
 
-// doubts returns the reader's warnings. Where several processes have one, each
-// with its own figures, the first speaks for them all.
-func (p *Profile) doubts() []measure.Warning {
+// readerWarnings returns the reader's warnings, keeping only the first with each code and saying
+// how many more there were.
+func (p *Profile) readerWarnings() []measure.Warning {
 	var firsts []measure.Warning
 	alike := map[string]int{}
 	for _, w := range p.Warnings {
@@ -106,12 +102,7 @@ func (d *Difference) unevenSampling() []measure.Warning {
 
 // warnings says which of some methods stand for several functions.
 func (c *catalog) warnings(names []string) []measure.Warning {
-	var merged []string
-	for _, name := range names {
-		if c.methods[c.ids[name]].merged {
-			merged = append(merged, name)
-		}
-	}
+	merged := lists.Filter(names, func(name string) bool { return c.methods[c.ids[name]].merged })
 	if merged == nil {
 		return nil
 	}

@@ -3,7 +3,6 @@ package measure
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // ID identifies a row: a benchmark's name and its parameters.
@@ -23,13 +22,9 @@ func (id ID) join(between, equals string) string {
 	if len(id.Params) == 0 {
 		return id.Name
 	}
-	var b strings.Builder
-	b.WriteString(id.Name)
+	text := id.Name
 	for _, name := range slices.Sorted(maps.Keys(id.Params)) {
-		b.WriteString(between)
-		b.WriteString(name)
-		b.WriteString(equals)
-		b.WriteString(id.Params[name])
+		text += between + name + equals + id.Params[name]
 	}
-	return b.String()
+	return text
 }

@@ -9,9 +9,7 @@ package measure
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -19,7 +17,8 @@ import (
 type Set struct {
 	// Name is the experiment's name in the store, or the file's name.
 	Name string `json:"name"`
-	// Source names the harness or the file format, such as "JMH JSON".
+	// Source names the harness or the file format, such as "JMH JSON". To ask which
+	// tool measured, use [Tool.Made].
 	Source string `json:"source,omitempty"`
 	// Arms are the things compared. The first is the base.
 	Arms []Arm `json:"arms"`
@@ -126,6 +125,14 @@ type Fact struct {
 	Value string `json:"value"`
 }
 
+// FactValue returns the value of the first fact with a name, or "".
+func FactValue(facts []Fact, name string) string {
+	if at := slices.IndexFunc(facts, func(f Fact) bool { return f.Name == name }); at >= 0 {
+		return facts[at].Value
+	}
+	return ""
+}
+
 // Warning is a doubt about a result, with what to do about it.
 type Warning struct {
 	// Code is a stable identifier for scripts, such as "one-process".
@@ -182,6 +189,11 @@ func (r *Row) Find(metric, arm string) *Series {
 		}
 	}
 	return nil
+}
+
+// HasArm reports whether the row has any series on an arm.
+func (r *Row) HasArm(arm string) bool {
+	return slices.ContainsFunc(r.Series, func(s Series) bool { return s.Arm == arm })
 }
 
 // Add records a finished process and its readings.
@@ -252,24 +264,4 @@ type Run struct {
 	// whole host, and are nil where the host does not report them.
 	Steal    *float64 `json:"steal,omitempty"`
 	RunQueue *float64 `json:"run_queue,omitempty"`
-}
-
-// KeepArm narrows the set to one of its arms.
-func (s *Set) KeepArm(name string) error {
-	names := make([]string, len(s.Arms))
-	for i, arm := range s.Arms {
-		names[i] = arm.Name
-	}
-	at := slices.Index(names, name)
-	if at < 0 {
-		return fmt.Errorf("%s has no arm %q; its arms are %s", s.Name, name, strings.Join(names, ", "))
-	}
-	s.Name, s.Arms = s.Name+":"+name, s.Arms[at:at+1]
-	for i := range s.Rows {
-		row := &s.Rows[i]
-		row.Series = slices.DeleteFunc(row.Series, func(series Series) bool { return series.Arm != name })
-		row.Runs = slices.DeleteFunc(row.Runs, func(run Run) bool { return run.Arm != name })
-	}
-	s.Rows = slices.DeleteFunc(s.Rows, func(row Row) bool { return len(row.Series) == 0 })
-	return nil
 }

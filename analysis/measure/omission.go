@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Omission says why a row is left out of every comparison.
@@ -58,14 +60,10 @@ func (s *Set) HasUnmeasuredRows() bool {
 
 // OmitOneSided leaves out the rows of result files that some arm lacks.
 func (s *Set) OmitOneSided() {
+	arms := s.ArmNames()
 	for i := range s.Rows {
 		row := &s.Rows[i]
-		var lacking []string
-		for _, arm := range s.Arms {
-			if !slices.ContainsFunc(row.Series, func(series Series) bool { return series.Arm == arm.Name }) {
-				lacking = append(lacking, arm.Name)
-			}
-		}
+		lacking := lists.Filter(arms, func(arm string) bool { return !row.HasArm(arm) })
 		switch {
 		case len(lacking) == 0 || row.Ruler || !row.Measurable():
 		case lacking[0] == s.Arms[0].Name && len(row.Series) > 0:
@@ -93,7 +91,7 @@ const NothingExcluded = "nothing-excluded"
 // pattern that matches none. That is no error, because the pattern which names a
 // deleted benchmark is still there once the deletion is merged.
 func (s *Set) Exclude(patterns []*regexp.Regexp) {
-	var idle []string
+	var unmatched []string
 	for _, pattern := range patterns {
 		found := false
 		for i := range s.Rows {
@@ -104,12 +102,12 @@ func (s *Set) Exclude(patterns []*regexp.Regexp) {
 		checks := len(s.Checks)
 		s.Checks = slices.DeleteFunc(s.Checks, func(c Check) bool { return c.Benchmark && ID{Name: c.Command}.Matches(pattern) })
 		if !found && checks == len(s.Checks) && !slices.ContainsFunc(s.Division, func(p Placement) bool { return p.Matches(pattern) }) {
-			idle = append(idle, "“"+pattern.String()+"”")
+			unmatched = append(unmatched, "“"+pattern.String()+"”")
 		}
 	}
-	if len(idle) > 0 {
+	if len(unmatched) > 0 {
 		s.Warnings = append(s.Warnings, Warning{
-			Code: NothingExcluded, Message: "No row matches the exclusion " + strings.Join(idle, " or ") + ".",
+			Code: NothingExcluded, Message: "No row matches the exclusion " + strings.Join(unmatched, " or ") + ".",
 			Remedy: "Correct the pattern, or remove it if its benchmark is gone.",
 		})
 	}

@@ -1,5 +1,9 @@
 package measure
 
+import (
+	"github.com/perfnb/perfnb/internal/lists"
+)
+
 // Metric describes a measured quantity.
 type Metric struct {
 	// Name is unique in its row, such as "time" or "gc.alloc.rate.norm".
@@ -48,7 +52,8 @@ type Process struct {
 	// Events holds what the runtime logged meanwhile, such as compilations.
 	Events []Event `json:"events,omitempty"`
 	// Censored marks a process that was too short to measure the metric, as
-	// when it never reached a steady state. Its Values only stand in, so they can decide no hypothesis.
+	// when it never reached a steady state. Its Values are placeholders, and decide
+	// no hypothesis.
 	Censored bool `json:"censored,omitempty"`
 }
 
@@ -113,21 +118,12 @@ func (s *Series) Samples() int {
 	if len(s.Processes) == 0 && s.Summary != nil {
 		return s.Summary.Samples
 	}
-	total := 0
-	for _, p := range s.Processes {
-		total += p.Samples()
-	}
-	return total
+	return lists.Sum(s.Processes, Process.Samples)
 }
 
 // Censored returns how many of the series' processes are censored.
-func (s *Series) Censored() (n int) {
-	for _, p := range s.Processes {
-		if p.Censored {
-			n++
-		}
-	}
-	return n
+func (s *Series) Censored() int {
+	return len(lists.Filter(s.Processes, func(p Process) bool { return p.Censored }))
 }
 
 // Score returns the figure that the measuring tool itself reports: its summary
@@ -137,10 +133,7 @@ func (s *Series) Score() float64 {
 	if s.Summary != nil {
 		return s.Summary.Mean
 	}
-	sum := 0.0
-	for _, p := range s.Processes {
-		sum += p.Mean() * float64(p.Samples())
-	}
+	sum := lists.Sum(s.Processes, func(p Process) float64 { return p.Mean() * float64(p.Samples()) })
 	if s.Metric.Summed {
 		return sum
 	}

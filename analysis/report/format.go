@@ -98,10 +98,10 @@ func Rescale(v float64, unit string) (float64, string) {
 }
 
 // List joins items as a sentence would, naming at most so many.
-func List(items []string, most int) string {
+func List(items []string, limit int) string {
 	switch last := len(items) - 1; {
-	case len(items) > most:
-		return strings.Join(items[:most], ", ") + " and " + Digits(float64(len(items)-most), 1) + " more"
+	case len(items) > limit:
+		return strings.Join(items[:limit], ", ") + " and " + Digits(float64(len(items)-limit), 1) + " more"
 	case last < 1:
 		return strings.Join(items, "")
 	default:

@@ -38,6 +38,9 @@ type Table struct {
 	Lead int `json:"lead,omitempty"`
 }
 
+// Add appends a row.
+func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
+
 // Column is a table's column.
 type Column struct {
 	Title string `json:"title"`

@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Analysis is the warm-up of every process in a set.
@@ -35,10 +36,11 @@ type Series struct {
 	Outliers    int    `json:"outliers"`
 	// First is the time of the first iteration.
 	First float64 `json:"first"`
-	// Reached is as in [Curve].
+	// Reached is the iteration from which the process first held its last speed for more
+	// than a moment, even if it left that speed again.
 	Reached int `json:"reached"`
-	// SteadyFrom, SteadyLevel and Spikes are as in [Curve]. They are unknown if
-	// there is no steady state.
+	// SteadyFrom is the steady state's first iteration, SteadyLevel its mean time, and Spikes
+	// counts its iterations that took over twice that. All are unknown without a steady state.
 	SteadyFrom  report.Number `json:"steady_from"`
 	SteadyLevel report.Number `json:"steady_level"`
 	Spikes      report.Number `json:"spikes"`
@@ -49,7 +51,7 @@ type Series struct {
 	Events        []Event       `json:"events,omitempty"`
 
 	times, ends []float64
-	segments    []Segment
+	segments    []segment
 	// logged is set if a compiler's log was kept, though it may be empty.
 	logged bool
 }
@@ -83,11 +85,7 @@ func Analyze(set *measure.Set, options Options) *Analysis {
 	a := &Analysis{set: set, options: options, Benchmarks: []Benchmark{}, Series: []Series{}}
 	for i := range set.Rows {
 		row := &set.Rows[i]
-		// A row's series are in the order that the first round happened to run them.
-		armOf := func(s measure.Series) int {
-			return slices.IndexFunc(set.Arms, func(arm measure.Arm) bool { return arm.Name == s.Arm })
-		}
-		for _, series := range slices.SortedStableFunc(slices.Values(row.Series), func(a, b measure.Series) int { return armOf(a) - armOf(b) }) {
+		for _, series := range show.Series(set, row) {
 			s := &series
 			if row.Ruler || !s.Metric.Primary {
 				continue
@@ -99,16 +97,8 @@ func Analyze(set *measure.Set, options Options) *Analysis {
 			a.add(name, s)
 		}
 	}
-	var names []string
-	byName := map[string][]Series{}
-	for _, s := range a.Series {
-		if byName[s.Name] == nil {
-			names = append(names, s.Name)
-		}
-		byName[s.Name] = append(byName[s.Name], s)
-	}
-	for _, name := range names {
-		a.Benchmarks = append(a.Benchmarks, summarize(byName[name]))
+	for _, series := range lists.Group(a.Series, func(s Series) string { return s.Name }) {
+		a.Benchmarks = append(a.Benchmarks, summarize(series))
 	}
 	if slices.ContainsFunc(a.Series, func(s Series) bool { return s.Iterations < fewIterations }) {
 		a.Warnings = append(a.Warnings, measure.Warning{
@@ -158,16 +148,14 @@ func Process(metric measure.Metric, p measure.Process, options Options) (Series,
 			times[i] *= factor
 		}
 	}
-	c, unknown := Classify(times, options), report.Unknown()
+	c, unknown := classify(times, options), report.Unknown()
 	s := Series{
 		Class: c.Class, Unit: unit, Iterations: len(times), Outliers: len(c.Outliers), First: times[0], Reached: c.Reached,
 		SteadyFrom: unknown, SteadyLevel: unknown, Spikes: unknown, SteadySeconds: unknown,
 		times: times, ends: clock(times, unit, p.Events), segments: c.Segments,
 		logged: slices.ContainsFunc(p.Events, func(e measure.Event) bool { return e.Kind == IterationEnd && e.Detail == Logged }),
 	}
-	for _, segment := range c.Segments {
-		s.SegmentEnds = append(s.SegmentEnds, segment.Last)
-	}
+	s.SegmentEnds = lists.Map(c.Segments, func(s segment) int { return s.Last })
 	s.Events = place(p.Events, s.ends)
 	s.Steps = findSteps(times, c.Segments, s.Events, options)
 	if c.SteadyFrom > 0 {

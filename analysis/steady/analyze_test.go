@@ -99,7 +99,7 @@ func TestALongCurveIsThinnedButKeepsItsSpikes(t *testing.T) {
 	times := made(1, stretch{30000, 1, 0.01})
 	times[23456] = 7
 	layer := Analyze(seriesOf("s", measure.Process{Values: times}), Options{}).Curves(0).Chart.Layers[0]
-	if at := slices.Index(layer.Y, 7); len(layer.Y) > mostPoints || at < 0 || layer.X[at] != 23457 {
+	if at := slices.Index(layer.Y, 7); len(layer.Y) > maxPoints || at < 0 || layer.X[at] != 23457 {
 		t.Errorf("%d points, with the spike at index %d", len(layer.Y), at)
 	}
 }

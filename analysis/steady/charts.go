@@ -9,17 +9,17 @@ import (
 )
 
 const (
-	// mostPoints is about how many points one curve may have.
-	mostPoints = 6000
-	// mostCurves is how many processes one chart overlays.
-	mostCurves = 10
-	// mostMarks is how many iterations of one curve are marked for each kind of event.
-	mostMarks = 200
+	// maxPoints is about how many points one curve may have.
+	maxPoints = 6000
+	// maxCurves is how many processes one chart overlays.
+	maxCurves = 10
+	// maxMarks is how many iterations of one curve are marked for each kind of event.
+	maxMarks = 200
 	// maxNoted is how many events of one iteration its mark names.
 	maxNoted = 3
 )
 
-// frame returns an empty chart for series, and the factor from their unit to its.
+// frame returns an empty chart for series, and the factor that converts their times to its unit.
 // Both axes are logarithmic, since warm-up is short and steep.
 func frame(series ...Series) (*report.Chart, float64) {
 	typical := infer.Median(series[0].times)
@@ -49,8 +49,8 @@ func (s *Series) curve(name string, scale float64) report.Layer {
 	layer := report.Layer{Name: name, Mark: report.Line}
 	for i := 0; i < len(s.times); {
 		width := 1
-		if len(s.times) > mostPoints && i >= mostPoints/2 {
-			width = 4 * len(s.times) / mostPoints
+		if len(s.times) > maxPoints && i >= maxPoints/2 {
+			width = 4 * len(s.times) / maxPoints
 		}
 		part := s.times[i:min(i+width, len(s.times))]
 		low, high := slices.Index(part, slices.Min(part)), slices.Index(part, slices.Max(part))
@@ -62,8 +62,8 @@ func (s *Series) curve(name string, scale float64) report.Layer {
 	return layer
 }
 
-// outline draws a series so that it can be told from others: as the medians of
-// stretches that widen with the logarithmic axis, and hide later spikes.
+// outline draws a series smoothly enough to overlay with others. Each point is the median
+// of a stretch, and the stretches widen along the logarithmic axis.
 func (s *Series) outline(name string, scale float64) report.Layer {
 	layer := report.Layer{Name: name, Mark: report.Line}
 	for i := 0; i < len(s.times); {
@@ -91,7 +91,7 @@ func marks(scale float64, kinds []string, series ...Series) []report.Layer {
 					if together++; together <= maxNoted {
 						layer.Notes[len(layer.Notes)-1] += "; " + e.String()
 					}
-				} else if count++; count <= mostMarks {
+				} else if count++; count <= maxMarks {
 					last, together = e.Iteration, 1
 					plot(&layer, e.Iteration, scale*infer.Median(s.times[max(0, e.Iteration-2):min(e.Iteration+1, len(s.times))]))
 					layer.Notes = append(layer.Notes, e.String())
@@ -108,7 +108,7 @@ func marks(scale float64, kinds []string, series ...Series) []report.Layer {
 // Curves overlays the processes of Benchmarks[benchmark].
 func (a *Analysis) Curves(benchmark int) report.Block {
 	b := a.Benchmarks[benchmark]
-	series := b.series[:min(len(b.series), mostCurves)]
+	series := b.series[:min(len(b.series), maxCurves)]
 	chart, scale := frame(series...)
 	for _, s := range series {
 		draw := s.outline
@@ -140,7 +140,7 @@ func (a *Analysis) Windows(benchmark, width int) report.Block {
 	b, width := a.Benchmarks[benchmark], max(width, 1)
 	chart, scale := frame(b.series...)
 	chart.X.Log = false
-	for _, s := range b.series[:min(len(b.series), 2*mostCurves)] {
+	for _, s := range b.series[:min(len(b.series), 2*maxCurves)] {
 		layer := report.Layer{Name: fmt.Sprint("process ", s.Process), Mark: report.Line}
 		for start := 0; start < len(s.times); start += width {
 			end := min(start+width, len(s.times))

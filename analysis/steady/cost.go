@@ -7,11 +7,11 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
-// leastVariance is the variance floor for a series whose median is 1. With it,
+// minVariance is the variance floor for a series whose median is 1. With it,
 // a run of equal values costs ln(1e-11) a point, as in R's changepoint.
-const leastVariance = math.E * 1e-11
+const minVariance = math.E * 1e-11
 
-// costs prices any stretch of one series in constant time.
+// costs gives the cost of any stretch of one series in constant time.
 type costs struct {
 	sums            []moments
 	floor, logFloor float64
@@ -30,7 +30,7 @@ func newCosts(values []float64) *costs {
 	step := tick(values, 1e-5*scale) / scale
 	// Rounding to a timer's ticks adds a variance of tick²/12. Less than that is
 	// no evidence of a calmer segment.
-	c := &costs{sums: make([]moments, len(values)+1), floor: max(leastVariance, step*step/12)}
+	c := &costs{sums: make([]moments, len(values)+1), floor: max(minVariance, step*step/12)}
 	c.logFloor = math.Log(c.floor)
 	var m moments
 	for i, v := range values {

@@ -10,7 +10,7 @@ import (
 const (
 	// A last segment of these lengths is checked for drift. A longer one that
 	// drifted would have paid the penalty for a cut.
-	leastDrifting, mostDrifting = 6, 100
+	minDrifting, maxDrifting = 6, 100
 	// driftAlpha is the chance allowed for seeing drift in independent noise.
 	driftAlpha = 0.001
 )
@@ -21,7 +21,7 @@ const (
 // tolerance from its middle, and which the second half must go on following.
 func drifting(times []float64, options Options) bool {
 	n := len(times)
-	if n < leastDrifting || n > mostDrifting {
+	if n < minDrifting || n > maxDrifting {
 		return false
 	}
 	at := make([]float64, n)

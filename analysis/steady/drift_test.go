@@ -13,7 +13,7 @@ func TestAShortSlopeIsNoSteadyState(t *testing.T) {
 			for i := range times {
 				times[i] = (1 + change*float64(i)/float64(n)) * (1 + 0.01*random.NormFloat64())
 			}
-			if c := Classify(times, Options{}); c.Class != NoSteadyState {
+			if c := classify(times, Options{}); c.Class != NoSteadyState {
 				t.Errorf("%d times that change by %+.0f%% to the very end are %s from %d", n, 100*change, c.Class, c.SteadyFrom)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 const (
 	// penaltyFactor times ln n is the price of a changepoint, from Barrett et al.
 	penaltyFactor = 15
-	// shortest is the least length of a segment: one point has no variance.
-	shortest = 2
+	// minSegment is the least length of a segment: one point has no variance.
+	minSegment = 2
 	// groupSize is how many new candidates are gathered before they are ranked.
 	groupSize = 8
 	// rounding keeps floating-point error from excluding a candidate.
@@ -58,7 +58,7 @@ type search struct {
 // segmentEnds returns the last point of each segment, counted from 1.
 func segmentEnds(values []float64) []int {
 	n := len(values)
-	if n < 2*shortest {
+	if n < 2*minSegment {
 		return []int{n}
 	}
 	s := &search{
@@ -67,8 +67,8 @@ func segmentEnds(values []float64) []int {
 		best:    make([]float64, n+1),
 		last:    make([]int, n+1),
 	}
-	for end := shortest; end <= n; end++ {
-		if start := end - shortest; start == 0 || start >= shortest {
+	for end := minSegment; end <= n; end++ {
+		if start := end - minSegment; start == 0 || start >= minSegment {
 			s.fresh = append(s.fresh, candidate{start: start, expires: math.MaxInt})
 		}
 		s.extend(end)
@@ -88,13 +88,13 @@ func segmentEnds(values []float64) []int {
 func (s *search) extend(end int) {
 	// The previous winner usually wins again, and so gives a tight bound.
 	winner := s.last[end-1]
-	least := s.best[winner] + s.of(winner, end)
+	lowest := s.best[winner] + s.of(winner, end)
 	try := func(c *candidate) {
 		total := s.best[c.start] + s.of(c.start, end)
-		if total < least || (total == least && c.start < winner) {
-			least, winner = total, c.start
+		if total < lowest || (total == lowest && c.start < winner) {
+			lowest, winner = total, c.start
 		}
-		s.prune(c, total-least, end)
+		s.prune(c, total-lowest, end)
 	}
 	for i := range s.fresh {
 		try(&s.fresh[i])
@@ -103,7 +103,7 @@ func (s *search) extend(end int) {
 		g := &s.groups[i]
 		since := s.of(g.anchor, end)
 		tried := 0
-		for ; tried < len(g.members) && g.members[tried].total+since <= least+rounding; tried++ {
+		for ; tried < len(g.members) && g.members[tried].total+since <= lowest+rounding; tried++ {
 			try(&g.members[tried])
 		}
 		// Close up the survivors towards the untried members.
@@ -116,14 +116,14 @@ func (s *search) extend(end int) {
 		}
 		g.members = g.members[first:]
 	}
-	s.best[end], s.last[end] = least+s.penalty, winner
+	s.best[end], s.last[end] = lowest+s.penalty, winner
 }
 
 // prune is PELT's rule: a candidate that trails by more than the penalty loses
 // to a changepoint at this end, once a segment that starts here is long enough.
 func (s *search) prune(c *candidate, behind float64, end int) {
 	if behind > s.penalty+rounding {
-		c.expires = min(c.expires, end+shortest)
+		c.expires = min(c.expires, end+minSegment)
 	}
 }
 

@@ -119,7 +119,7 @@ func TestReferenceSeriesAgreeWithR(t *testing.T) {
 			t.Errorf("%s: ends %v cost more than R's %v", want.Name, ends, want.Ends)
 		}
 		for _, keep := range []bool{false, true} {
-			c := Classify(values, Options{KeepOutliers: keep})
+			c := classify(values, Options{KeepOutliers: keep})
 			if class, ok := strings.CutPrefix(want.Name, "made-"); ok && string(c.Class) != strings.ReplaceAll(class, "-", " ") {
 				t.Errorf("%s is classed %s", want.Name, c.Class)
 			}

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Class is the shape of one process's curve.
@@ -57,38 +59,31 @@ func (o Options) equal(a, b float64) bool {
 	return math.Abs(a-b) <= o.tolerance()*min(math.Abs(a), math.Abs(b))
 }
 
-// Curve is what one process's times show. Iterations are counted from 1.
-type Curve struct {
+// classification is what one process's times show. Iterations are counted from 1, and the
+// fields are as in [Series], but with no steady state SteadyFrom is 0 and Level is NaN.
+type classification struct {
 	Class    Class
-	Segments []Segment
+	Segments []segment
 	// Outliers lists the iterations that were set aside before segmenting.
-	Outliers []int
-	// SteadyFrom is the steady state's first iteration, or 0 if there is none.
-	SteadyFrom int
-	// Reached is the iteration from which the process first held its last speed
-	// for more than a moment, even if it left that speed again.
-	Reached int
-	// Level is the mean level of the steady state, without brief departures.
-	// It is NaN if there is no steady state.
-	Level float64
-	// Spikes counts the steady state's iterations that took over twice Level.
-	Spikes int
+	Outliers                    []int
+	SteadyFrom, Reached, Spikes int
+	Level                       float64
 }
 
-// Segment is a stretch of iterations with one mean and one variance.
-type Segment struct {
+// segment is a stretch of iterations with one mean and one variance.
+type segment struct {
 	First, Last int
 	// Level is the mean without the outliers, and without the fastest and the
 	// slowest tenth: a few spikes should not make two segments differ.
 	Level float64
 }
 
-func (s Segment) length() int { return s.Last - s.First + 1 }
+func (s segment) length() int { return s.Last - s.First + 1 }
 
-// Classify segments one process's times, which must be finite, and says whether
+// classify segments one process's times, which must be finite, and says whether
 // and where they settle. A series with no times has no steady state.
-func Classify(times []float64, options Options) Curve {
-	c := Curve{Class: NoSteadyState, Level: math.NaN()}
+func classify(times []float64, options Options) classification {
+	c := classification{Class: NoSteadyState, Level: math.NaN()}
 	if len(times) == 0 {
 		return c
 	}
@@ -104,7 +99,7 @@ func Classify(times []float64, options Options) Curve {
 			c.Reached = s.First
 		}
 	}
-	if held := len(times) - from + 1; first > 0 && (4*held < len(times) || held < shortest) {
+	if held := len(times) - from + 1; first > 0 && (4*held < len(times) || held < minSegment) {
 		return c
 	}
 	if last := c.Segments[len(c.Segments)-1]; !brief(last.length(), len(times)) && drifting(times[last.First-1:], options) {
@@ -123,11 +118,7 @@ func Classify(times []float64, options Options) Curve {
 			}
 		}
 	}
-	for _, t := range times[from-1:] {
-		if t > spikeFactor*level {
-			c.Spikes++
-		}
-	}
+	c.Spikes = len(lists.Filter(times[from-1:], func(t float64) bool { return t > spikeFactor*level }))
 	return c
 }
 
@@ -135,7 +126,7 @@ func brief(length, n int) bool { return float64(length) <= briefShare*float64(n)
 
 // segments cuts the series without its outliers, and numbers the segments by
 // the whole series. An outlier between two segments goes to the later one.
-func segments(times []float64, outliers []int, options Options) []Segment {
+func segments(times []float64, outliers []int, options Options) []segment {
 	kept := make([]float64, 0, len(times))
 	iterations := make([]int, 0, len(times))
 	for i, t := range times {
@@ -147,25 +138,25 @@ func segments(times []float64, outliers []int, options Options) []Segment {
 	}
 	ends := segmentEnds(kept)
 	if len(times) < veryShort {
-		ends = peel(kept, ends, options)
+		ends = splitLeading(kept, ends, options)
 	}
-	var found []Segment
+	var found []segment
 	start, first := 0, 1
 	for _, end := range ends {
 		part := kept[start:end]
 		slices.Sort(part)
 		trim := len(part) / 10
-		found = append(found, Segment{First: first, Last: iterations[end-1], Level: stat.Mean(part[trim:len(part)-trim], nil)})
+		found = append(found, segment{First: first, Last: iterations[end-1], Level: stat.Mean(part[trim:len(part)-trim], nil)})
 		start, first = end, iterations[end-1]+1
 	}
 	found[len(found)-1].Last = len(times)
 	return found
 }
 
-// peel cuts iterations off the front of the last segment while each is slower,
+// splitLeading cuts iterations off the front of the last segment while each is slower,
 // or faster, than all that follow by more than the tolerance. In a very short
 // series the penalty hides even a plain trend.
-func peel(times []float64, ends []int, options Options) []int {
+func splitLeading(times []float64, ends []int, options Options) []int {
 	n, start := len(times), 0
 	ends = ends[:len(ends)-1]
 	if len(ends) > 0 {
@@ -183,11 +174,11 @@ func peel(times []float64, ends []int, options Options) []int {
 
 // settle walks back from the end while segments equal the last one, stepping
 // over brief departures. It returns the earliest such segment and their mean.
-func settle(segments []Segment, n int, options Options) (first int, level float64) {
+func settle(segments []segment, n int, options Options) (first int, level float64) {
 	// The level to compare with is that of the segment that holds most of the end.
 	tail := n - int(spikeShare*float64(n))
-	share := func(s Segment) int { return s.Last - max(s.First, tail) }
-	final := slices.MaxFunc(segments, func(a, b Segment) int { return share(a) - share(b) })
+	share := func(s segment) int { return s.Last - max(s.First, tail) }
+	final := slices.MaxFunc(segments, func(a, b segment) int { return share(a) - share(b) })
 	first = len(segments) - 1
 	var sum, count float64
 	away, allAway := 0, 0

@@ -40,7 +40,7 @@ func TestClasses(t *testing.T) {
 				for i := range times {
 					times[i] *= scale
 				}
-				if got := Classify(times, Options{KeepOutliers: keep}); got.Class != c.class || got.SteadyFrom != c.from {
+				if got := classify(times, Options{KeepOutliers: keep}); got.Class != c.class || got.SteadyFrom != c.from {
 					t.Errorf("%s, scaled by %g, keeping outliers %v: %s from %d, want %s from %d",
 						name, scale, keep, got.Class, got.SteadyFrom, c.class, c.from)
 				}
@@ -54,7 +54,7 @@ func TestAShortFallingSeriesIsNotFlat(t *testing.T) {
 		Warmup:        {100, 10, 10.1},
 		NoSteadyState: {100, 80, 60, 45, 30, 20},
 	} {
-		if got := Classify(times, Options{}); got.Class != want {
+		if got := classify(times, Options{}); got.Class != want {
 			t.Errorf("%v is %s, want %s", times, got.Class, want)
 		}
 	}
@@ -68,7 +68,7 @@ func TestACoarseTimerMakesNoSegments(t *testing.T) {
 			times[i] = math.Floor(level + random.Float64())
 		}
 		for _, keep := range []bool{false, true} {
-			if c := Classify(times, Options{KeepOutliers: keep}); c.Class != Flat || len(c.Segments) != 1 {
+			if c := classify(times, Options{KeepOutliers: keep}); c.Class != Flat || len(c.Segments) != 1 {
 				t.Errorf("%v ticks: %s with segments %v", level, c.Class, c.Segments)
 			}
 		}
@@ -82,7 +82,7 @@ func TestOutliers(t *testing.T) {
 		times[i] = float64(10 + i%2)
 	}
 	times[199], times[200], times[301], times[400], times[599] = 99, 99, 12.9, 1, 99
-	c := Classify(times, Options{})
+	c := classify(times, Options{})
 	if want := []int{201, 401, 600}; !slices.Equal(c.Outliers, want) {
 		t.Errorf("outliers are %v, want %v", c.Outliers, want)
 	}

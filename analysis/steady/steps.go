@@ -29,13 +29,13 @@ type Step struct {
 
 // findSteps lists the changes between segments that exceed the tolerance,
 // leaving out brief departures, and ties each to an event if one is near.
-func findSteps(times []float64, segments []Segment, events []Event, options Options) []Step {
+func findSteps(times []float64, segments []segment, events []Event, options Options) []Step {
 	var steps []Step
 	level, left, previous := segments[0].Level, segments[0].Last, 0
 	for i := 1; i < len(segments); i++ {
 		s := segments[i]
 		if !options.equal(s.Level, level) {
-			if passing(segments[i:], level, options) {
+			if isTransient(segments[i:], level, options) {
 				continue
 			}
 			step := Step{Iteration: s.First, From: level, To: s.Level}
@@ -53,15 +53,15 @@ func findSteps(times []float64, segments []Segment, events []Event, options Opti
 // moves the step back over iterations that are mostly nearer the new level,
 // unless they reach as far as limit, in which case only the spikes changed.
 func (s Step) locate(times []float64, limit int) int {
-	best, most, balance := s.Iteration, 0, 0
+	best, bestBalance, balance := s.Iteration, 0, 0
 	for i := s.Iteration - 1; i >= limit; i-- {
 		if t := times[i-1]; (t*t < s.From*s.To) == (s.To < s.From) {
 			balance++
 		} else {
 			balance--
 		}
-		if balance > most {
-			best, most = i, balance
+		if balance > bestBalance {
+			best, bestBalance = i, balance
 		}
 	}
 	if best < limit+2 && s.Iteration-limit > lookBack/2 {
@@ -70,10 +70,10 @@ func (s Step) locate(times []float64, limit int) int {
 	return max(best, 2)
 }
 
-// passing reports whether the first of the remaining segments is a brief
+// isTransient reports whether the first of the remaining segments is a brief
 // departure from a level: one that soon returns to it, ends the series, or is
 // a spike above both the level and what follows.
-func passing(rest []Segment, level float64, options Options) bool {
+func isTransient(rest []segment, level float64, options Options) bool {
 	n := rest[len(rest)-1].Last
 	if brief(rest[0].length(), n) && len(rest) > 1 && rest[0].Level > max(level, rest[1].Level) &&
 		!options.equal(rest[0].Level, rest[1].Level) {

@@ -4,23 +4,24 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
 	// leadRows is how many rows of a long table are shown unfolded.
 	leadRows = 20
-	// mostCharts is how many benchmarks get charts.
-	mostCharts = 12
+	// maxCharts is how many benchmarks get charts.
+	maxCharts = 12
 )
 
 // Blocks returns the whole report: the tables, each benchmark's curves, the
 // timeline of each one's first process if its compiler was watched, and the data.
 func (a *Analysis) Blocks() []report.Block {
 	blocks := a.Tables()
-	for i, b := range a.Benchmarks[:min(len(a.Benchmarks), mostCharts)] {
+	for i, b := range a.Benchmarks[:min(len(a.Benchmarks), maxCharts)] {
 		blocks = append(blocks, a.Curves(i))
 		if b.series[0].logged {
 			timeline := a.Timeline(i, b.series[0].Process)
@@ -28,10 +29,9 @@ func (a *Analysis) Blocks() []report.Block {
 			blocks = append(blocks, timeline...)
 		}
 	}
-	if len(a.Benchmarks) > mostCharts {
-		blocks = append(blocks, a.block(report.Block{Prose: &report.Prose{Paragraphs: []string{
-			fmt.Sprintf("Only the first %d of the %d benchmarks are drawn.", mostCharts, len(a.Benchmarks)),
-		}}}))
+	if len(a.Benchmarks) > maxCharts {
+		note := fmt.Sprintf("Only the first %d of the %d benchmarks are drawn.", maxCharts, len(a.Benchmarks))
+		blocks = append(blocks, a.block(report.Block{Prose: show.Paragraphs(note)}))
 	}
 	blocks = append(blocks, a.method())
 	// An experiment's assessment already carries its measurements.
@@ -44,14 +44,8 @@ func (a *Analysis) Blocks() []report.Block {
 // Tables returns a table of benchmarks, one of processes, one of steps if a
 // compiler was watched, and any warnings.
 func (a *Analysis) Tables() []report.Block {
-	blocks := []report.Block{a.benchmarkTable(), a.processTable()}
-	if steps, ok := a.stepTable(); ok {
-		blocks = append(blocks, steps)
-	}
-	if a.Warnings != nil {
-		blocks = append(blocks, a.block(report.Block{Warnings: &report.Warnings{Items: a.Warnings}}))
-	}
-	return blocks
+	blocks := append([]report.Block{a.benchmarkTable(), a.processTable()}, show.UnlessEmpty(a.stepTable())...)
+	return append(blocks, lists.Map(show.Warnings("", a.Warnings), a.block)...)
 }
 
 func (a *Analysis) block(b report.Block) report.Block {
@@ -59,24 +53,11 @@ func (a *Analysis) block(b report.Block) report.Block {
 	return b
 }
 
-// newTable returns a table whose first columns are text and the rest numbers.
-func newTable(text int, titles ...string) *report.Table {
-	table := &report.Table{}
-	for i, title := range titles {
-		table.Columns = append(table.Columns, report.Column{Title: title, Numeric: i >= text})
-	}
-	return table
-}
-
 func fold(table *report.Table) *report.Table {
 	if len(table.Rows) > leadRows+leadRows/2 {
 		table.Lead = leadRows
 	}
 	return table
-}
-
-func quantity[N ~float64](v N, unit string) report.Cell {
-	return report.Value(float64(v), report.Quantity(float64(v), unit))
 }
 
 func whole(n report.Number) report.Cell {
@@ -98,18 +79,16 @@ func (b Benchmark) class() report.Cell {
 }
 
 func (a *Analysis) benchmarkTable() report.Block {
-	table := newTable(2, "benchmark", "class", "settled", "first", "steady", "spread", "steady from", "after")
+	table := show.Table(0, "benchmark", "class", "#settled", "#first", "#steady", "#spread", "#steady from", "#after")
 	for _, b := range a.Benchmarks {
 		settled := len(b.series) - b.Classes[NoSteadyState]
 		spread := float64(b.HighestLevel/b.LowestLevel - 1)
 		if settled < 2 {
 			spread = math.NaN()
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(b.Name), b.class(), report.Value(float64(settled), fmt.Sprintf("%d of %d", settled, len(b.series))),
-			quantity(b.First, b.Unit), quantity(b.SteadyLevel, b.Unit),
-			report.Value(spread, report.Percent(math.Round(1000*spread)/1000)), whole(b.SteadyFrom), quantity(b.SteadySeconds, "s"),
-		})
+		table.Add(report.Text(b.Name), b.class(), report.Value(float64(settled), fmt.Sprintf("%d of %d", settled, len(b.series))),
+			show.Quantity(b.First, b.Unit), show.Quantity(b.SteadyLevel, b.Unit),
+			report.Value(spread, report.Percent(math.Round(1000*spread)/1000)), whole(b.SteadyFrom), show.Quantity(b.SteadySeconds, "s"))
 	}
 	return a.block(report.Block{
 		Title: "Warm-up by benchmark", Table: fold(table),
@@ -119,13 +98,11 @@ func (a *Analysis) benchmarkTable() report.Block {
 }
 
 func (a *Analysis) processTable() report.Block {
-	table := newTable(2, "benchmark", "class", "process", "first", "steady", "reached", "steady from", "after", "spikes")
+	table := show.Table(0, "benchmark", "class", "#process", "#first", "#steady", "#reached", "#steady from", "#after", "#spikes")
 	for _, s := range a.Series {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(s.Name), {Text: string(s.Class), Tone: classTones[s.Class]}, report.Count(s.Process),
-			quantity(s.First, s.Unit), quantity(s.SteadyLevel, s.Unit), report.Count(s.Reached),
-			whole(s.SteadyFrom), quantity(s.SteadySeconds, "s"), whole(s.Spikes),
-		})
+		table.Add(report.Text(s.Name), report.Cell{Text: string(s.Class), Tone: classTones[s.Class]}, report.Count(s.Process),
+			show.Quantity(s.First, s.Unit), show.Quantity(s.SteadyLevel, s.Unit), report.Count(s.Reached),
+			whole(s.SteadyFrom), show.Quantity(s.SteadySeconds, "s"), whole(s.Spikes))
 	}
 	return a.block(report.Block{
 		Title: "Warm-up by process", Table: fold(table),
@@ -134,9 +111,8 @@ func (a *Analysis) processTable() report.Block {
 	})
 }
 
-func (a *Analysis) stepTable() (report.Block, bool) {
-	table := newTable(1, "benchmark", "process", "iteration", "from", "to", "nearby compiler event")
-	table.Columns[5].Numeric = false
+func (a *Analysis) stepTable() report.Block {
+	table := show.Table(0, "benchmark", "#process", "#iteration", "#from", "#to", "nearby compiler event")
 	unexplained := 0
 	for _, s := range a.Series {
 		if !s.logged {
@@ -146,17 +122,15 @@ func (a *Analysis) stepTable() (report.Block, bool) {
 			if step.Event == nil {
 				unexplained++
 			}
-			table.Rows = append(table.Rows, []report.Cell{
-				report.Text(s.Name), report.Count(s.Process), report.Count(step.Iteration),
-				quantity(step.From, s.Unit), quantity(step.To, s.Unit), step.cause(),
-			})
+			table.Add(report.Text(s.Name), report.Count(s.Process), report.Count(step.Iteration),
+				show.Quantity(step.From, s.Unit), show.Quantity(step.To, s.Unit), step.cause())
 		}
 	}
 	return a.block(report.Block{
 		Title: "Steps in the curves", Table: fold(table),
 		Caption: fmt.Sprintf("Unexplained: %d of %d. No code was installed or withdrawn near those, so look to the machine or the "+
 			"collector. A nearby event is a likely cause, not a proven one.", unexplained, len(table.Rows)),
-	}), table.Rows != nil
+	})
 }
 
 func (s Step) cause() report.Cell {
@@ -172,13 +146,11 @@ func (a *Analysis) method() report.Block {
 	if a.options.KeepOutliers {
 		outliers = "Outliers were kept."
 	}
-	return a.block(report.Block{Title: "How curves are classed", Section: report.SectionMethod, Detail: true, Prose: &report.Prose{Paragraphs: []string{
-		strings.Join([]string{
-			"The method follows Barrett et al., “Virtual Machine Warmup Blows Hot and Cold” (OOPSLA 2017).", outliers,
-			fmt.Sprintf("PELT cuts each series where its mean or variance changes, with a penalty of %d ln n.", penaltyFactor),
-			fmt.Sprintf("Segments are equal if their levels lie within %s, and a departure that lasts at most %s of the series is a spike.",
-				report.Percent(a.options.tolerance()), report.Percent(briefShare)),
-			"The steady state is the last run of equal segments, and must cover the last quarter of the series.",
-		}, " "),
-	}}})
+	return a.block(report.Block{Title: "How curves are classed", Section: report.SectionMethod, Detail: true, Prose: show.Paragraphs(show.Join(" ",
+		"The method follows Barrett et al., “Virtual Machine Warmup Blows Hot and Cold” (OOPSLA 2017).", outliers,
+		fmt.Sprintf("PELT cuts each series where its mean or variance changes, with a penalty of %d ln n.", penaltyFactor),
+		fmt.Sprintf("Segments are equal if their levels lie within %s, and a departure that lasts at most %s of the series is a spike.",
+			report.Percent(a.options.tolerance()), report.Percent(briefShare)),
+		"The steady state is the last run of equal segments, and must cover the last quarter of the series.",
+	))})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // Timeline returns a chart and a table of one process of Benchmarks[benchmark],
@@ -81,17 +82,16 @@ func (s *Series) timelineTable() *report.Table {
 		steps[step.Iteration] = step
 		listed[step.Iteration-1], listed[step.Iteration] = true, true
 	}
-	table := newTable(0, "at", "iteration", "time", "what happened")
-	table.Columns[3].Numeric = false
+	table := show.Table(0, "#at", "#iteration", "#time", "what happened")
 	at := func(seconds report.Number) report.Cell {
 		if !seconds.Known() {
-			return quantity(seconds, "s")
+			return show.Quantity(seconds, "s")
 		}
 		return report.Value(float64(seconds), fmt.Sprintf("%.3f ms", 1000*seconds))
 	}
 	for _, i := range slices.Sorted(maps.Keys(listed)) {
 		for _, e := range events[i] {
-			table.Rows = append(table.Rows, []report.Cell{at(report.Number(e.At)), report.Count(i), {}, report.Text(e.String())})
+			table.Add(at(report.Number(e.At)), report.Count(i), report.Cell{}, report.Text(e.String()))
 		}
 		var what report.Cell
 		if step, ok := steps[i]; ok {
@@ -100,7 +100,7 @@ func (s *Series) timelineTable() *report.Table {
 				what.Tone = report.Doubtful
 			}
 		}
-		table.Rows = append(table.Rows, []report.Cell{at(s.began(i + 1)), report.Count(i), quantity(s.times[i-1], s.Unit), what})
+		table.Add(at(s.began(i+1)), report.Count(i), show.Quantity(s.times[i-1], s.Unit), what)
 	}
 	if len(table.Rows) > 3*leadRows {
 		table.Lead = 2 * leadRows

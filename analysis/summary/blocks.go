@@ -7,6 +7,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // column is a column of a table. It is left out if no row knows its number.
@@ -63,19 +65,11 @@ var (
 
 // Blocks returns the tables, the environment, a chart and the warnings.
 func (s *Summary) Blocks() []report.Block {
-	var primary, secondary, spread []Row
-	for _, r := range s.Rows {
-		if !r.Primary {
-			secondary = append(secondary, r)
-			continue
-		}
-		if primary = append(primary, r); r.Between.Known() || r.Within.Known() {
-			spread = append(spread, r)
-		}
-	}
+	primary, secondary := lists.Filter(s.Rows, func(r Row) bool { return r.Primary }), lists.Filter(s.Rows, func(r Row) bool { return !r.Primary })
+	spread := lists.Filter(primary, func(r Row) bool { return r.Between.Known() || r.Within.Known() })
 	prefix := commonPackage(s.Rows)
 	means := []column{meanColumn, intervalColumn}
-	if strings.Contains(s.Source, "JMH") {
+	if measure.JMH.Made(s.Source) {
 		means = append(means, pooledColumn)
 	}
 	var blocks []report.Block
@@ -104,10 +98,7 @@ func (s *Summary) Blocks() []report.Block {
 	if facts := slices.Concat(s.set.Subject, s.Environment); len(facts) > 0 {
 		blocks = append(blocks, report.Block{Section: report.SectionEnvironment, Title: "Environment", Environment: &report.Environment{Facts: facts}})
 	}
-	if len(s.Warnings) > 0 {
-		blocks = append(blocks, report.Block{Section: report.SectionSummary, Warnings: &report.Warnings{Items: s.Warnings}})
-	}
-	return blocks
+	return append(blocks, show.Warnings(report.SectionSummary, s.Warnings)...)
 }
 
 func (s *Summary) title() string {
@@ -130,7 +121,7 @@ func (s *Summary) caption(rows []Row, prefix string) string {
 	default:
 		sentences = append(sentences, "The file does not say how many processes ran, so there is no interval across them.")
 	}
-	if strings.Contains(s.Source, "JMH") {
+	if measure.JMH.Made(s.Source) {
 		sentences = append(sentences, "JMH's own interval treats all iterations as independent.")
 	}
 	return strings.Join(sentences, " ")
@@ -199,8 +190,8 @@ func (s *Summary) table(rows []Row, prefix string, columns []column) *report.Tab
 
 // chart plots the means, if they are few enough and can share an axis.
 func (s *Summary) chart(rows []Row, prefix string) *report.Chart {
-	const most = 40
-	if len(rows) < 2 || len(rows) > most {
+	const maxRows = 40
+	if len(rows) < 2 || len(rows) > maxRows {
 		return nil
 	}
 	_, unit := report.Rescale(float64(rows[0].Mean), rows[0].Unit)
@@ -223,8 +214,8 @@ func (s *Summary) chart(rows []Row, prefix string) *report.Chart {
 		layer.X, layer.Y = append(layer.X, r.Mean*factor), append(layer.Y, report.Number(i))
 		layer.Low, layer.High = append(layer.Low, r.Low*factor), append(layer.High, r.High*factor)
 	}
-	least := slices.Min(layer.X)
-	chart.X.Log = least > 0 && slices.Max(layer.X) > 30*least
+	lowest := slices.Min(layer.X)
+	chart.X.Log = lowest > 0 && slices.Max(layer.X) > 30*lowest
 	chart.X.FromZero = !chart.X.Log
 	for i, low := range layer.Low {
 		if chart.X.Log && low <= 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 const alpha = 0.05
@@ -43,7 +44,8 @@ type Row struct {
 	// two processes.
 	Low  report.Number `json:"low"`
 	High report.Number `json:"high"`
-	// The rest are as in [infer.Description].
+	// PooledError is the half-width of JMH's 99.9% interval. Min to Max describe all iterations.
+	// Between and Within are standard deviations between processes and within one.
 	PooledError report.Number `json:"pooled_error"`
 	Min         report.Number `json:"min"`
 	Median      report.Number `json:"median"`
@@ -61,13 +63,8 @@ func New(set *measure.Set) *Summary {
 		Environment: append([]measure.Fact{}, set.Environment...), Warnings: append([]measure.Warning{}, set.Warnings...),
 	}
 	unbounded := slices.ContainsFunc(set.Warnings, func(w measure.Warning) bool { return w.Code == "no-process-column" })
-	place := func(s measure.Series) int {
-		return slices.IndexFunc(set.Arms, func(arm measure.Arm) bool { return arm.Name == s.Arm })
-	}
 	for _, row := range set.Rows {
-		// Measured series are in the order in which their arms first ran.
-		byArm := slices.SortedStableFunc(slices.Values(row.Series), func(a, b measure.Series) int { return place(a) - place(b) })
-		for _, series := range byArm {
+		for _, series := range show.Series(set, &row) {
 			if len(series.Processes) > 0 || series.Summary != nil {
 				r := describe(row.ID, &series, set.Design)
 				r.Primary = r.Primary && !row.Ruler

@@ -2,7 +2,6 @@ package html
 
 import (
 	"html/template"
-	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
@@ -30,25 +29,12 @@ type blockView struct {
 	Figure        *figureView
 	Profile       *flameView
 	Card          *cardView
-	Panes         []paneView
 }
 
 type cardView struct {
 	*report.Scorecard
 	// Announced says that the page's opening has given the verdict.
 	Announced bool
-	Caveats   []string
-	Empty     string
-}
-
-type paneView struct {
-	Title string
-	Lines []lineView
-}
-
-type lineView struct {
-	Text   string
-	Marked bool
 }
 
 func (r *renderer) part(part report.Part) (view partView, err error) {
@@ -81,17 +67,7 @@ func (r *renderer) block(block report.Block) (view blockView, err error) {
 	case block.Flame != nil:
 		view.Profile, err = newFlameView(block, r.fragment)
 	case block.Scorecard != nil:
-		card := block.Scorecard
-		view.Card = &cardView{card, card == r.sole, content.Caveats(card), content.NoHypotheses}
-	case block.Listing != nil:
-		for _, pane := range block.Listing.Panes {
-			lines := content.Lines(pane.Text)
-			shown := paneView{pane.Title, make([]lineView, len(lines))}
-			for i, line := range lines {
-				shown.Lines[i] = lineView{line, slices.Contains(pane.Marked, i+1)}
-			}
-			view.Panes = append(view.Panes, shown)
-		}
+		view.Card = &cardView{block.Scorecard, block.Scorecard == r.sole}
 	}
 	return view, err
 }

@@ -30,12 +30,20 @@ type figureView struct {
 	Data template.JS
 }
 
-func (v *figureView) setImage(image []byte, fragment bool) {
+// fill sets the static image, and the data for the interactive form.
+func (v *figureView) fill(image []byte, fragment bool, data any) error {
 	if fragment {
 		v.Image = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(image))
 	} else {
 		v.Inline = template.HTML(image)
 	}
+	// Marshal escapes "<", so no name can end the script element.
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return fmt.Errorf("figure %q: %w", v.Name, err)
+	}
+	v.Data = template.JS(encoded)
+	return nil
 }
 
 // worthZooming is the length of series beyond which zooming shows more.
@@ -47,23 +55,16 @@ func newFigureView(block report.Block, fragment bool) (*figureView, error) {
 	if err := svg.Write(&image, block.Chart, view.Name); err != nil {
 		return nil, err
 	}
-	view.setImage(image.Bytes(), fragment)
 	budget := plot.Budget{Line: 6000, Dots: 2500}
 	zoom := block.Chart.Zoom && slices.ContainsFunc(block.Chart.Layers, func(l report.Layer) bool { return len(l.X) > worthZooming })
 	if zoom {
 		budget.Line = 40000
 	}
 	p := plot.New(block.Chart, budget)
-	// Marshal escapes "<", so no name can end the script element.
-	data, err := json.Marshal(struct {
+	return view, view.fill(image.Bytes(), fragment, struct {
 		*plot.Plot
 		Option map[string]any `json:"option"`
 	}{p, chartOption(p, zoom)})
-	if err != nil {
-		return nil, fmt.Errorf("chart %q: %w", view.Name, err)
-	}
-	view.Data = template.JS(data)
-	return view, nil
 }
 
 // chartOption returns the plot as an ECharts option. What needs a function or

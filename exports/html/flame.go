@@ -2,8 +2,6 @@ package html
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
 	"html/template"
 
 	"github.com/perfnb/perfnb/analysis/report"
@@ -49,7 +47,6 @@ func newFlameView(block report.Block, fragment bool) (*flameView, error) {
 	if err := svg.WriteFlame(&image, graph, view.Name); err != nil {
 		return nil, err
 	}
-	view.setImage(image.Bytes(), fragment)
 	if len(graph.Views) > 0 {
 		view.Pruned = graph.Views[0].Pruned
 		if methods := graph.Views[0].Methods; methods != nil {
@@ -66,13 +63,7 @@ func newFlameView(block report.Block, fragment bool) (*flameView, error) {
 	for _, v := range graph.Views {
 		data.add(v)
 	}
-	// Marshal escapes "<", so no name can end the script element.
-	encoded, err := json.Marshal(data)
-	if err != nil {
-		return nil, fmt.Errorf("flame graph %q: %w", view.Name, err)
-	}
-	view.Data = template.JS(encoded)
-	return view, nil
+	return view, view.fill(image.Bytes(), fragment, data)
 }
 
 func (d *flameData) add(view report.FlameView) {

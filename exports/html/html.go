@@ -12,6 +12,7 @@ import (
 	"html/template"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -34,13 +35,16 @@ var assets embed.FS
 // templates is parsed on first use, to spare commands that write no HTML.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"line":        content.Line,
-		"lines":       content.Lines,
-		"advice":      advice,
-		"statement":   statement,
-		"verdictTone": content.VerdictTone,
-		"resultTone":  content.ResultTone,
-		"symbol":      func(tone report.Tone) string { return toneSymbols[tone] },
+		"line":         content.Line,
+		"lines":        content.Lines,
+		"caveats":      content.Caveats,
+		"noHypotheses": func() string { return content.NoHypotheses },
+		"marked":       func(p report.Pane, i int) bool { return slices.Contains(p.Marked, i+1) },
+		"advice":       advice,
+		"statement":    statement,
+		"verdictTone":  content.VerdictTone,
+		"resultTone":   content.ResultTone,
+		"symbol":       func(tone report.Tone) string { return toneSymbols[tone] },
 	}).ParseFS(assets, "assets/*.html"))
 })
 

@@ -3,6 +3,8 @@
 package markdown
 
 import (
+	"bytes"
+	"fmt"
 	"html"
 	"io"
 	"slices"
@@ -10,6 +12,9 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/exports/svg"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Write renders the whole report. It returns the SVG figures that the text
@@ -64,19 +69,13 @@ func (p *page) open(heading string) {
 	}
 	p.verdict(o.Verdict, o.Finding, o.Caveats)
 	var byline []string
-	for _, count := range o.Tally() {
-		byline = append(byline, count.Text)
-	}
-	if len(byline) > 0 {
-		byline = []string{"Hypotheses: " + strings.Join(byline, ", ")}
+	if tally := lists.Map(o.Tally(), func(c report.Cell) string { return c.Text }); tally != nil {
+		byline = append(byline, "Hypotheses: "+strings.Join(tally, ", "))
 	}
 	if o.Warnings > 0 {
 		byline = append(byline, report.Plural(o.Warnings, "warning"))
 	}
-	if o.Byline != "" {
-		byline = append(byline, o.Byline)
-	}
-	p.add(escapeLine(strings.Join(byline, " · ")))
+	p.add(escapeLine(show.Join(" · ", append(byline, o.Byline)...)))
 }
 
 func (p *page) verdict(verdict report.Verdict, finding string, caveats []string) {
@@ -151,4 +150,17 @@ func (p *page) listing(listing *report.Listing) {
 		}
 		p.add(fence(lang, lines))
 	}
+}
+
+// figure draws a chart or a flame graph into a file of its own, since GitHub removes inline SVG.
+func (p *page) figure(block report.Block) {
+	var image bytes.Buffer
+	if block.Flame != nil {
+		_ = svg.WriteFlame(&image, block.Flame, content.Name(block)) // a buffer never fails
+	} else {
+		_ = svg.Write(&image, block.Chart, content.Name(block))
+	}
+	path := fmt.Sprintf("figures/figure-%d.svg", len(p.figures)+1)
+	p.figures[path] = image.Bytes()
+	p.add("![" + escape(content.Name(block)) + "](" + path + ")")
 }

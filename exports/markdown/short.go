@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -27,9 +28,7 @@ func Short(w io.Writer, doc *report.Document) error {
 	for _, text := range []*string{&opening.Title, &opening.Byline, &opening.Finding, &opening.Failure} {
 		*text = clip(*text)
 	}
-	for i, caveat := range opening.Caveats {
-		opening.Caveats[i] = clip(caveat)
-	}
+	opening.Caveats = lists.Map(opening.Caveats, clip)
 	blocks := slices.DeleteFunc(content.Unlink(doc.Blocks()), func(b report.Block) bool {
 		subject := b.Environment != nil && len(b.Environment.Facts) > 0 && b.Section == report.SectionSubject
 		return b.Detail || (b.Scorecard == nil && b.Results == nil && b.Table == nil && b.Warnings == nil && !subject)

@@ -6,6 +6,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 func tableLine(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |" }
@@ -37,9 +39,9 @@ func grid(columns []report.Column, rows [][]report.Cell) string {
 }
 
 func facts(environment *report.Environment) *report.Table {
-	table := &report.Table{Columns: []report.Column{{Title: "item"}, {Title: "value"}}}
+	table := show.Table(0, "item", "value")
 	for _, fact := range environment.Facts {
-		table.Rows = append(table.Rows, []report.Cell{report.Text(fact.Name), report.Text(fact.Value)})
+		table.Add(report.Text(fact.Name), report.Text(fact.Value))
 	}
 	return table
 }
@@ -71,11 +73,7 @@ func (p *page) scorecard(card *report.Scorecard, scores []report.Score) {
 }
 
 func bullets[T any](items []T, write func(T) string) string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = "- " + write(item)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(items, func(item T) string { return "- " + write(item) }), "\n")
 }
 
 func warning(w measure.Warning) string {

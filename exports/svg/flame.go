@@ -14,12 +14,12 @@ import (
 
 const (
 	rowHeight = 19
-	// thinnest is the width of the narrowest box that is drawn.
-	thinnest = 1.0
+	// minBoxWidth is the width of the narrowest box that is drawn.
+	minBoxWidth = 1.0
 	// In a graph of more than fewRows, a chain of calls that passes on nearly
-	// all of its cost is folded. No graph has more than mostRows, a page's worth.
-	fewRows, mostRows = 24, 48
-	passing           = 0.995
+	// all of its cost is folded. No graph has more than maxRows, a page's worth.
+	fewRows, maxRows = 24, 48
+	passThroughShare = 0.995
 	// A folded chain keeps so many calls at its start and at its end.
 	chainStart, chainEnd = 2, 3
 )
@@ -40,13 +40,13 @@ func WriteFlame(w io.Writer, graph *report.Flame, title string) error {
 	}
 	c.fold = c.height(c.root) > fewRows
 	c.node(c.root, 0, 0)
-	height := c.top + float64(min(c.rows, mostRows))*rowHeight
+	height := c.top + float64(min(c.rows, maxRows))*rowHeight
 	note := ""
 	if c.thin > 0 {
 		note = "Too narrow to draw: " + report.Plural(c.thin, "call") + ". "
 	}
-	if c.rows > mostRows {
-		note += "Cut off below: " + report.Plural(c.rows-mostRows, "row") + "."
+	if c.rows > maxRows {
+		note += "Cut off below: " + report.Plural(c.rows-maxRows, "row") + "."
 	}
 	if note != "" {
 		c.text(0, height+12, "start", "pn-soft", note, width)
@@ -68,7 +68,7 @@ func (c *flameCanvas) pixels(n *flame.Node) float64 { return n.Width / c.root.Wi
 
 func (c *flameCanvas) height(n *flame.Node) (rows int) {
 	for _, callee := range n.Callees {
-		if c.pixels(callee) >= thinnest {
+		if c.pixels(callee) >= minBoxWidth {
 			rows = max(rows, c.height(callee))
 		}
 	}
@@ -88,7 +88,7 @@ func (c *flameCanvas) legend() {
 // node draws a box, the chain of pass-through calls under it, and their callees.
 func (c *flameCanvas) node(n *flame.Node, x float64, row int) {
 	chain := []*flame.Node{n}
-	for last := n; len(last.Callees) > 0 && last.Callees[0].Width >= passing*n.Width; last = last.Callees[0] {
+	for last := n; len(last.Callees) > 0 && last.Callees[0].Width >= passThroughShare*n.Width; last = last.Callees[0] {
 		chain = append(chain, last.Callees[0])
 	}
 	if hidden := len(chain) - chainStart - chainEnd; c.fold && hidden > 1 {
@@ -103,7 +103,7 @@ func (c *flameCanvas) node(n *flame.Node, x float64, row int) {
 	}
 	c.box(n, x, row)
 	for _, callee := range n.Callees {
-		if c.pixels(callee) < thinnest {
+		if c.pixels(callee) < minBoxWidth {
 			c.thin++
 		} else {
 			c.node(callee, x, row+1)
@@ -125,7 +125,7 @@ func countFrames(nodes []*flame.Node) (frames int) {
 }
 
 func (c *flameCanvas) box(n *flame.Node, x float64, row int) {
-	if c.rows = max(c.rows, row+1); row >= mostRows {
+	if c.rows = max(c.rows, row+1); row >= maxRows {
 		return
 	}
 	size, y := c.pixels(n), c.top+float64(row*rowHeight)

@@ -7,8 +7,8 @@ import (
 	"github.com/perfnb/perfnb/exports/internal/plot"
 )
 
-// mostNotes is the longest series whose points get tooltips in the static form.
-const mostNotes = 100
+// maxNotes is the longest series whose points get tooltips in the static form.
+const maxNotes = 100
 
 func (c *canvas) series(s plot.Series) {
 	c.printf(`<g fill="%v" color="%[1]v">`, s.Style.Color)
@@ -33,7 +33,7 @@ func (c *canvas) series(s plot.Series) {
 }
 
 func (c *canvas) noted(s plot.Series, point plot.Point, draw func()) {
-	if point.Note == "" || len(s.Points) > mostNotes {
+	if point.Note == "" || len(s.Points) > maxNotes {
 		draw()
 		return
 	}

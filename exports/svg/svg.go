@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
 	"github.com/perfnb/perfnb/exports/internal/plot"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Sizes in pixels.
@@ -23,9 +24,9 @@ const (
 	width      = 820
 	fontSize   = 12.5
 	lineHeight = 18
-	// widestName is the room for a category's name on Y, and widestSlanted on X.
-	widestName    = 330
-	widestSlanted = 150
+	// maxNameWidth is the room for a category's name on Y, and maxSlantedWidth on X.
+	maxNameWidth    = 330
+	maxSlantedWidth = 150
 )
 
 // ink has a contrast above 4:1 with both white and GitHub's dark background. A
@@ -79,12 +80,12 @@ func (c *canvas) y(at float64) float64 {
 func (c *canvas) draw() float64 {
 	c.right = width - 18
 	for _, tick := range c.Y.Ticks {
-		c.left = max(c.left, min(textWidth(tick.Label), widestName))
+		c.left = max(c.left, min(textWidth(tick.Label), maxNameWidth))
 	}
 	c.left += 14
 	slant := c.slant()
 	if slant > 0 {
-		c.left = max(c.left, 0.8*min(textWidth(c.X.Ticks[0].Label), widestSlanted)-10)
+		c.left = max(c.left, 0.8*min(textWidth(c.X.Ticks[0].Label), maxSlantedWidth)-10)
 	}
 	c.top = c.heading()
 	rows, count := c.guideRows()
@@ -115,7 +116,7 @@ func (c *canvas) slant() float64 {
 	if !c.X.Categories || widest+6 <= (c.right-c.left)/float64(len(c.X.Ticks)) {
 		return 0
 	}
-	return 0.6 * min(widest, widestSlanted)
+	return 0.6 * min(widest, maxSlantedWidth)
 }
 
 // heading writes Y's label and the legend, and returns where they end.
@@ -125,22 +126,19 @@ func (c *canvas) heading() float64 {
 	if c.Y.Label == "" && len(c.Legend) == 0 {
 		return y
 	}
-	total := 0.0
-	for _, key := range c.Legend {
-		total += sample + min(textWidth(key.Name), widestName) + space
-	}
+	size := func(key plot.Key) float64 { return sample + min(textWidth(key.Name), maxNameWidth) + space }
+	total := lists.Sum(c.Legend, size)
 	if total <= width-textWidth(c.Y.Label)-space {
 		x = width - total
 	}
 	shared := x > 0
 	for _, key := range c.Legend {
-		size := sample + min(textWidth(key.Name), widestName) + space
-		if !shared && x+size > width {
+		if !shared && x+size(key) > width {
 			x, y = 0, y+lineHeight
 		}
 		c.key(key.Style, x+8, y)
-		c.text(x+sample, y, "start", "pn-ink", key.Name, widestName)
-		x += size
+		c.text(x+sample, y, "start", "pn-ink", key.Name, maxNameWidth)
+		x += size(key)
 	}
 	if c.Y.Label != "" && !shared {
 		y += lineHeight + 4
@@ -162,13 +160,13 @@ func (c *canvas) grid(slanted bool) {
 	c.printf(`"/>`+"\n"+`<path stroke="%v" stroke-opacity=".7" d="M%v %vH%v"/>`+"\n", plot.Grey, c.left, c.bottom, c.right)
 	class := map[bool]string{true: "pn-ink", false: "pn-soft"}
 	for _, tick := range c.Y.Ticks {
-		c.text(c.left-10, c.y(tick.At), "end", class[c.Y.Categories], tick.Label, widestName)
+		c.text(c.left-10, c.y(tick.At), "end", class[c.Y.Categories], tick.Label, maxNameWidth)
 	}
 	for _, tick := range c.X.Ticks {
 		x := c.x(tick.At)
 		if slanted {
 			c.printf(`<g transform="translate(%v %v) rotate(-35)">`, x, c.bottom+10)
-			c.text(0, 0, "end", "pn-ink", tick.Label, widestSlanted)
+			c.text(0, 0, "end", "pn-ink", tick.Label, maxSlantedWidth)
 			c.printf("</g>")
 			continue
 		}
@@ -198,7 +196,7 @@ func (c *canvas) guideRows() (rows map[int]int, count int) {
 }
 
 func (c *canvas) guideLabel(guide plot.Guide) (centre, half float64) {
-	half = min(textWidth(guide.Label), widestName) / 2
+	half = min(textWidth(guide.Label), maxNameWidth) / 2
 	return min(max(c.x((guide.From+guide.To)/2), half), width-half), half
 }
 
@@ -215,9 +213,9 @@ func (c *canvas) guides(rows map[int]int) {
 		}
 		if row, ok := rows[i]; ok {
 			centre, _ := c.guideLabel(guide)
-			c.text(centre, c.top-9-15*float64(row), "middle", "pn-soft", guide.Label, widestName)
+			c.text(centre, c.top-9-15*float64(row), "middle", "pn-soft", guide.Label, maxNameWidth)
 		} else if guide.OnY {
-			c.text(c.right-4, min(y0, y1)-8, "end", "pn-soft", guide.Label, widestName)
+			c.text(c.right-4, min(y0, y1)-8, "end", "pn-soft", guide.Label, maxNameWidth)
 		}
 	}
 }

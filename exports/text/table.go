@@ -11,8 +11,8 @@ import (
 
 const (
 	gap = "  "
-	// narrowest is the least width in which wrapped text is still readable.
-	narrowest = 12
+	// minWrapWidth is the least width in which wrapped text is still readable.
+	minWrapWidth = 12
 )
 
 func (p *printer) table(table *report.Table, section report.Section) {
@@ -39,7 +39,7 @@ func (p *printer) table(table *report.Table, section report.Section) {
 // first and then text, widest first. Numbers are never broken.
 func fit(columns []report.Column, rows [][]report.Cell, limit int) (widths []int, ok bool) {
 	widths = make([]int, len(columns))
-	cells, least := make([]int, len(columns)), make([]int, len(columns))
+	cells, minimum := make([]int, len(columns)), make([]int, len(columns))
 	total := len(gap) * (len(columns) - 1)
 	for i, column := range columns {
 		for _, row := range rows {
@@ -48,13 +48,13 @@ func fit(columns []report.Column, rows [][]report.Cell, limit int) (widths []int
 		title := width(content.Line(column.Title))
 		widths[i] = max(cells[i], title)
 		total += widths[i]
-		cells[i] = max(cells[i], min(title, narrowest))
-		least[i] = cells[i]
+		cells[i] = max(cells[i], min(title, minWrapWidth))
+		minimum[i] = cells[i]
 		if !column.Numeric {
-			least[i] = min(cells[i], narrowest)
+			minimum[i] = min(cells[i], minWrapWidth)
 		}
 	}
-	for _, floor := range [][]int{cells, least} {
+	for _, floor := range [][]int{cells, minimum} {
 		for limit > 0 && total > limit {
 			widest := -1
 			for i := range widths {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 )
 
 // Options describes where the text goes.
@@ -65,7 +66,7 @@ func (p *printer) hang(labelStyle style, label string, s style, text string) {
 	indent := width(label)
 	room := 0
 	if p.Width > 0 {
-		room = max(p.Width-indent, narrowest)
+		room = max(p.Width-indent, minWrapWidth)
 	}
 	trimmed := strings.TrimRight(label, " ")
 	label = p.paint(labelStyle, trimmed) + label[len(trimmed):]
@@ -133,7 +134,7 @@ func (p *printer) scorecard(card *report.Scorecard) {
 	for _, score := range card.Hypotheses {
 		label := pad(content.Line(score.ID), idWidth, false) + gap + pad(content.Line(string(score.Result)), resultWidth, false) + gap
 		statement := score.Statement
-		if score.Kind != "" && score.Kind != "claim" {
+		if score.Kind != "" && score.Kind != string(hypothesis.Claim) {
 			statement += " (" + score.Kind + ")"
 		}
 		p.hang(toneStyles[content.ResultTone(score.Result)], label, plain, statement)

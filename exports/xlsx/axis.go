@@ -10,8 +10,8 @@ import (
 
 // Beyond these, labels are thinned out and shortened.
 const (
-	maxLabels    = 60
-	longestLabel = 56
+	maxLabels      = 60
+	maxLabelLength = 56
 )
 
 // axis has fixed ends, so that guides and open intervals can run to them.
@@ -43,7 +43,7 @@ func newAxis(from report.Axis, values []report.Number, bars bool) axis {
 	if n := len(from.Categories); n > 0 {
 		a.Log, a.Min, a.Max, a.OwnLabels = false, -0.5, float64(n)-0.5, true
 		for i := 0; i < n; i += 1 + (n-1)/maxLabels {
-			a.ticks = append(a.ticks, tick{clip(from.Categories[i], longestLabel), float64(i)})
+			a.ticks = append(a.ticks, tick{clip(from.Categories[i], maxLabelLength), float64(i)})
 		}
 		return a
 	}
@@ -111,16 +111,16 @@ func (a axis) shows(v report.Number) bool {
 	return v.Known() && (!a.Log || v > 1e-300) && math.Abs(float64(v)) < 1e300
 }
 
-// hair is a distance from the start of the axis that is too small to see.
-func (a axis) hair() float64 {
+// inset returns a distance along the axis that is too small to see.
+func (a axis) inset() float64 {
 	if a.Log {
 		return a.Min * 1e-6
 	}
 	return (a.Max - a.Min) * 1e-6
 }
 
-// or returns v, or the edge if the axis cannot show v.
-func (a axis) or(v report.Number, edge float64) float64 {
+// valueOrEdge returns v, or the edge if the axis cannot show v.
+func (a axis) valueOrEdge(v report.Number, edge float64) float64 {
 	if !a.shows(v) {
 		return edge
 	}

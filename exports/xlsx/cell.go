@@ -75,18 +75,18 @@ func measured(v float64) cell {
 	}
 }
 
-// by makes the cell's value the stored result of a formula.
-func (c cell) by(formula string) cell {
+// withFormula makes the cell's value the stored result of a formula.
+func (c cell) withFormula(formula string) cell {
 	c.formula = formula
 	return c
 }
 
-func (c cell) in(l look) cell {
+func (c cell) withLook(l look) cell {
 	c.look = l
 	return c
 }
 
-func (c cell) toned(tone report.Tone) cell {
+func (c cell) withTone(tone report.Tone) cell {
 	c.tone = tone
 	return c
 }

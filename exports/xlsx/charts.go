@@ -52,12 +52,12 @@ func (b *book) chartSheets(blocks []report.Block) (charts, data *sheet) {
 			continue
 		}
 		title := b.qualify(cmp.Or(topic(block), block.Chart.X.Label, "Chart"), block)
-		charts.add(text(content.Line(title)).in(headingLook))
+		charts.add(text(content.Line(title)).withLook(headingLook))
 		caption := block.Caption
 		if slices.ContainsFunc(block.Chart.Guides, func(g report.Guide) bool { return g.From != g.To }) {
 			caption = strings.TrimSpace(caption + " Here a band is drawn as two dashed lines.")
 		}
-		charts.addBanner(text(caption).in(noteLook))
+		charts.addBanner(text(caption).withLook(noteLook))
 		p := newPlot(block.Chart)
 		if reason := p.obstacle(b.maxRows - len(data.rows)); reason != "" {
 			charts.add(text(reason))

@@ -6,11 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
-func wrapped(s string) cell { return text(s).in(wrappedLook) }
+func warningText(w measure.Warning) string { return w.Message + " " + w.Remedy }
+
+func wrapped(s string) cell { return text(s).withLook(wrappedLook) }
 
 func newHypotheses(blocks []report.Block) *sheet {
 	s := &sheet{name: "Hypotheses", about: "Each hypothesis with its falsifier and its result, as published."}
@@ -72,18 +76,13 @@ func newNotes(blocks []report.Block) *sheet {
 			about = "Verdict: " + cmp.Or(string(card.Verdict), "none")
 			lines = append([]string{card.Finding}, content.Caveats(card)...)
 		case block.Warnings != nil:
-			about = "Warning"
-			for _, w := range block.Warnings.Items {
-				lines = append(lines, w.Message+" "+w.Remedy)
-			}
+			about, lines = "Warning", lists.Map(block.Warnings.Items, warningText)
 		case block.Prose != nil:
 			lines = slices.Concat(block.Prose.Paragraphs, block.Prose.Bullets, []string{block.Prose.Markdown})
 		case block.Results != nil:
 			lines = []string{block.Caption}
 		case block.Listing != nil && block.Section == report.SectionReproduce:
-			for _, pane := range block.Listing.Panes {
-				lines = append(lines, pane.Text)
-			}
+			lines = lists.Map(block.Listing.Panes, func(p report.Pane) string { return p.Text })
 		}
 		for _, line := range lines {
 			if line != "" {
@@ -94,6 +93,6 @@ func newNotes(blocks []report.Block) *sheet {
 	if len(s.rows) == 1 {
 		return nil
 	}
-	s.widths[2] = 2 * widestColumn
+	s.widths[2] = 2 * maxColumnWidth
 	return s
 }

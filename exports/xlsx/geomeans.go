@@ -19,7 +19,7 @@ func newGeomeans(m *model) *sheet {
 		if c.Members == nil || !c.live() {
 			continue
 		}
-		s.add(text(fmt.Sprintf("%s: %s, %s", c.Label(), c.Metric, c.arms())).in(headingLook))
+		s.add(text(fmt.Sprintf("%s: %s, %s", c.Label(), c.Metric, c.arms())).withLook(headingLook))
 		if c.byRounds() {
 			addRoundAverages(s, c)
 		} else {
@@ -45,16 +45,16 @@ func addRoundAverages(s *sheet, c *comparison) {
 		cells := []cell{text(member.Label())}
 		for _, round := range c.rounds {
 			i := slices.Index(member.Base.Rounds, round)
-			cells = append(cells, number(member.d(i), workingFormat).by(address(rawSheet, rawD, member.first+i)))
+			cells = append(cells, number(member.logRatio(i), workingFormat).withFormula(address(rawSheet, rawD, member.first+i)))
 		}
 		s.fit(cells[:1])
 		s.add(cells...)
 	}
-	cells := []cell{text("average d").in(totalLook)}
+	cells := []cell{text("average d").withLook(totalLook)}
 	for i, average := range c.averages {
-		cells = append(cells, number(average, workingFormat).in(totalLook).by(combine("AVERAGE", i+1, first, len(s.rows))))
+		cells = append(cells, number(average, workingFormat).withLook(totalLook).withFormula(combine("AVERAGE", i+1, first, len(s.rows))))
 	}
-	c.worked = s.addFitted(cells...)
+	c.averageRow = s.addFitted(cells...)
 }
 
 // addUnpairedAverages takes the members' errors to move together, as nothing says otherwise.
@@ -63,14 +63,14 @@ func addUnpairedAverages(s *sheet, c *comparison, m *model) {
 	for _, member := range c.members {
 		cells := []cell{text(member.Label())}
 		for i, v := range []float64{member.center, member.se, member.df} {
-			cells = append(cells, number(v, workingFormat).by(m.lookup(member, unpairedSteps[i])))
+			cells = append(cells, number(v, workingFormat).withFormula(m.lookup(member, unpairedSteps[i])))
 		}
 		s.addFitted(cells...)
 	}
 	total := func(v float64, function string, col int) cell {
-		return number(v, workingFormat).in(totalLook).by(combine(function, col, first, len(s.rows)))
+		return number(v, workingFormat).withLook(totalLook).withFormula(combine(function, col, first, len(s.rows)))
 	}
-	c.worked = s.addFitted(text("averages, and the least df").in(totalLook),
+	c.averageRow = s.addFitted(text("averages, and the least df").withLook(totalLook),
 		total(c.center, "AVERAGE", 1), total(c.se, "AVERAGE", 2), total(c.df, "MIN", 3))
 }
 

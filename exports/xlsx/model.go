@@ -14,9 +14,9 @@ type model struct {
 	settings []*setting
 	// all is in the order of the Results sheet.
 	all []*comparison
-	// rawLines counts the lines of values on the Raw sheet, and crowdedOut the
+	// rawLines counts the lines of values on the Raw sheet, and withoutRoom the
 	// comparisons whose values do not fit there.
-	rawLines, crowdedOut int
+	rawLines, withoutRoom int
 }
 
 // setting is the inputs of one experiment's formulas, on a row of the Summary.
@@ -31,13 +31,13 @@ type comparison struct {
 	report.Ratio
 	block   *report.Block
 	setting *setting
-	// line is its row on the Results sheet, and first the first of its rows on the
-	// Raw sheet, or 0 if it has none there.
+	// line is its row on the Results sheet. first is where its rows start on the Raw
+	// sheet, or 0 if it has none there.
 	line, first int
 	// members is set for a geomean, and worked is then the Geomeans sheet's row
 	// that averages them.
-	members []*comparison
-	worked  int
+	members    []*comparison
+	averageRow int
 	// frozen says why the figures are plain values. Otherwise steps holds the
 	// results of the formulas that lead to them.
 	frozen string
@@ -104,7 +104,7 @@ func (m *model) placeValues(c *comparison, maxRows int) {
 	}
 	if 1+m.rawLines+c.rawLines() > maxRows {
 		c.frozen = tooLarge
-		m.crowdedOut++
+		m.withoutRoom++
 		return
 	}
 	c.first = m.rawLines + 2
@@ -134,8 +134,8 @@ func (c *comparison) arms() string {
 	return c.Base.Arm + " → " + c.Head.Arm
 }
 
-// d is the log ratio of a paired comparison's ith round: above 0, head is better.
-func (c *comparison) d(i int) float64 {
+// logRatio is the log ratio of a paired comparison's ith round: above 0, head is better.
+func (c *comparison) logRatio(i int) float64 {
 	return c.sign() * math.Log(c.Base.Values[i]/c.Head.Values[i])
 }
 

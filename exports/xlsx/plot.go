@@ -131,7 +131,7 @@ func (p *plot) layer(layer report.Layer, chart *report.Chart) *series {
 			at.label = layer.Notes[i]
 		}
 		if s.Intervals {
-			at.below, at.above = v-along.or(layer.Low[i], along.Min), along.or(layer.High[i], along.Max)-v
+			at.below, at.above = v-along.valueOrEdge(layer.Low[i], along.Min), along.valueOrEdge(layer.High[i], along.Max)-v
 		}
 		if layer.Mark == report.Steps && len(s.points) > 0 {
 			s.points = append(s.points, point{x: at.x, y: s.points[len(s.points)-1].y})
@@ -192,9 +192,9 @@ func (p *plot) addGuides(guides []report.Guide) {
 // a scatter chart has no categories and a logarithmic axis has few ticks.
 func (p *plot) addLabels() {
 	// A point that rounding puts outside the axes would lose its label.
-	nan, left, bottom := math.NaN(), p.X.Min+p.X.hair(), p.Y.Min+p.Y.hair()
+	nan, left, bottom := math.NaN(), p.X.Min+p.X.inset(), p.Y.Min+p.Y.inset()
 	if p.Y.Reversed {
-		bottom = p.Y.Max - p.Y.hair()
+		bottom = p.Y.Max - p.Y.inset()
 	}
 	x := &series{Name: "x labels", LabelSide: "b"}
 	for _, t := range p.X.ticks {
@@ -218,7 +218,7 @@ func (p *plot) layOut(categories []string) {
 	if len(categories) > 0 {
 		p.height = max(180, top+bottom+min(len(categories), maxLabels)*22)
 		for _, name := range categories {
-			left = max(left, 44+character*float64(min(displayWidth(name), longestLabel)))
+			left = max(left, 44+character*float64(min(displayWidth(name), maxLabelLength)))
 		}
 	}
 	height := float64(p.height)

@@ -51,7 +51,7 @@ func newRaw(m *model, blocks []report.Block, maxRows int) *sheet {
 		s.fit(c.rawCells(labels, 0))
 		s.fit(c.rawCells(labels, c.rawLines()-1))
 	}
-	s.widths[colExperiment] = min(s.widths[colExperiment], widestColumn/2)
+	s.widths[colExperiment] = min(s.widths[colExperiment], maxColumnWidth/2)
 	s.more = func(yield func([]cell) bool) {
 		for _, c := range placed {
 			labels := c.rawLabels()
@@ -108,13 +108,13 @@ func (c *comparison) rawLabels() []cell {
 func (c *comparison) rawCells(labels []cell, i int) []cell {
 	const round, value, keep, logarithm, d, line = 4, 5, 8, 9, 11, 12 // head's columns follow base's
 	cells, row := slices.Clone(labels), strconv.Itoa(c.first+i)
-	working := func(v float64) cell { return number(v, workingFormat).in(workingLook) }
-	cells[line] = whole(c.first + i).in(workingLook)
+	working := func(v float64) cell { return number(v, workingFormat).withLook(workingLook) }
+	cells[line] = whole(c.first + i).withLook(workingLook)
 	if i < len(c.Base.Rounds) && c.Base.Rounds[i] > 0 {
 		cells[round] = whole(c.Base.Rounds[i])
 	}
 	if c.live() {
-		cells[keep] = whole(1).in(inputLook)
+		cells[keep] = whole(1).withLook(inputLook)
 	}
 	if !c.paired() {
 		side, values, letter := 0, c.Base.Values, rawBase
@@ -123,7 +123,7 @@ func (c *comparison) rawCells(labels []cell, i int) []cell {
 		}
 		cells[value+side] = measured(values[i])
 		if c.live() {
-			cells[logarithm+side] = working(math.Log(values[i])).by("IF(" + rawKeep + row + "=1,LN(" + letter + row + `),"")`)
+			cells[logarithm+side] = working(math.Log(values[i])).withFormula("IF(" + rawKeep + row + "=1,LN(" + letter + row + `),"")`)
 		}
 		return cells
 	}
@@ -138,19 +138,19 @@ func (c *comparison) rawCells(labels []cell, i int) []cell {
 		top, bottom = bottom, top
 	}
 	cells[logarithm] = working(math.Log(base)).
-		by("IF(AND(" + rawKeep + row + "=1," + rawRound + row + "<>" + c.setting.cell(roundInput) + "),LN(" + rawBase + row + `),"")`)
-	cells[logarithm+1] = working(math.Log(head)).by(ifKept + "LN(" + rawHead + row + "))")
-	cells[d] = working(c.d(i)).by(ifKept + top + "-" + bottom + ")")
+		withFormula("IF(AND(" + rawKeep + row + "=1," + rawRound + row + "<>" + c.setting.cell(roundInput) + "),LN(" + rawBase + row + `),"")`)
+	cells[logarithm+1] = working(math.Log(head)).withFormula(ifKept + "LN(" + rawHead + row + "))")
+	cells[d] = working(c.logRatio(i)).withFormula(ifKept + top + "-" + bottom + ")")
 	return cells
 }
 
 // allow restricts what may be typed into cells to a range of numbers.
-func (s *sheet) allow(cells string, kind excelize.DataValidationType, least, most float64, message string) {
+func (s *sheet) allow(cells string, kind excelize.DataValidationType, low, high float64, message string) {
 	s.extras = append(s.extras, func(file *excelize.File) error {
 		validation := excelize.NewDataValidation(true)
 		validation.SetSqref(cells)
 		validation.SetError(excelize.DataValidationErrorStyleStop, "perfnb", message)
-		if err := validation.SetRange(least, most, kind, excelize.DataValidationOperatorBetween); err != nil {
+		if err := validation.SetRange(low, high, kind, excelize.DataValidationOperatorBetween); err != nil {
 			return err
 		}
 		return file.AddDataValidation(s.name, validation)

@@ -74,7 +74,7 @@ func newResults(m *model) *sheet {
 		s.add(text("This report compares nothing."))
 		return s
 	}
-	s.widths[colExperiment] = min(s.widths[colExperiment], widestColumn/2)
+	s.widths[colExperiment] = min(s.widths[colExperiment], maxColumnWidth/2)
 	// A what-if may bring a longer word into the column.
 	s.widths[colFinding] = max(s.widths[colFinding], float64(len(report.Unclear)+2))
 	colourFindings(s, colFinding, colConfirmed, colStatus, 2, len(s.rows))
@@ -104,7 +104,7 @@ func (c *comparison) cells() []cell {
 
 // values returns a comparison's row without its formulas.
 func (c *comparison) values() []cell {
-	working := func(v float64, format string) cell { return number(v, format).in(workingLook) }
+	working := func(v float64, format string) cell { return number(v, format).withLook(workingLook) }
 	row := make([]cell, resultColumns)
 	row[colRow], row[colMetric], row[colExperiment] = text(c.Label()), text(c.Metric), text(c.block.Experiment)
 	row[colArms], row[colUnit], row[colTable] = text(c.arms()), text(c.Unit), text(c.block.Title)
@@ -114,7 +114,7 @@ func (c *comparison) values() []cell {
 	for i, n := range []report.Number{c.Speedup, c.Low, c.High} {
 		row[colSpeedup+i], row[colWasSpeedup+i] = number(float64(n), ratioFormat), working(float64(n), ratioFormat)
 	}
-	row[colFinding], row[colWasFinding] = text(string(c.Finding)), text(string(c.Finding)).in(workingLook)
+	row[colFinding], row[colWasFinding] = text(string(c.Finding)), text(string(c.Finding)).withLook(workingLook)
 	if c.Finding != report.Same && c.Finding != report.Unclear {
 		row[colConfirmed] = text(map[bool]string{true: "yes", false: "no"}[c.Confirmed])
 	}
@@ -173,7 +173,7 @@ func (c *comparison) formulas() map[int]string {
 func (c *comparison) pairedFormulas(f map[int]string) {
 	var d string
 	if c.Members != nil {
-		d = fmt.Sprintf("%s!$B$%d:$%s$%[2]d", geomeansSheet, c.worked, column(len(c.rounds)))
+		d = fmt.Sprintf("%s!$B$%d:$%s$%[2]d", geomeansSheet, c.averageRow, column(len(c.rounds)))
 	} else {
 		last := c.first + c.rawLines() - 1
 		d = span(rawSheet, rawD, c.first, last)
@@ -217,9 +217,9 @@ func (c *comparison) welchFormulas(f map[int]string) {
 
 func (c *comparison) unpairedGeomeanFormulas(f map[int]string) {
 	for i, col := range unpairedSteps {
-		f[col] = address(geomeansSheet, column(i+1), c.worked)
+		f[col] = address(geomeansSheet, column(i+1), c.averageRow)
 	}
-	f[colN] = "COUNT(" + span(geomeansSheet, "B", c.worked-len(c.members), c.worked-1) + ")"
+	f[colN] = "COUNT(" + span(geomeansSheet, "B", c.averageRow-len(c.members), c.averageRow-1) + ")"
 }
 
 // lookup returns a formula for one of a comparison's cells. The id finds its row

@@ -15,12 +15,13 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Column widths are in characters, and row heights in points.
 const (
-	widestColumn = 60
-	lineHeight   = 15
+	maxColumnWidth = 60
+	lineHeight     = 15
 	// filterButton is the room that a header leaves for its filter's button.
 	filterButton = 3
 )
@@ -60,16 +61,11 @@ func (s *sheet) addFitted(cells ...cell) int {
 
 // addHeader appends a row of titles. One that starts with ">" is aligned right.
 func (s *sheet) addHeader(titles ...string) int {
-	cells := make([]cell, len(titles))
-	for i, title := range titles {
-		title, numeric := strings.CutPrefix(title, ">")
-		cells[i] = headerCell(title, numeric)
-	}
-	return s.addFitted(cells...)
+	return s.addFitted(lists.Map(titles, func(title string) cell { return headerCell(strings.CutPrefix(title, ">")) })...)
 }
 
 func headerCell(title string, numeric bool) cell {
-	c := text(content.Line(title)).in(headerLook)
+	c := text(content.Line(title)).withLook(headerLook)
 	c.right = numeric
 	return c
 }
@@ -101,7 +97,7 @@ func (s *sheet) fit(cells []cell) {
 		if c.look == headerLook || c.right || c.numeric {
 			width += filterButton
 		}
-		s.widths[i] = max(s.widths[i], min(float64(width)+2, widestColumn))
+		s.widths[i] = max(s.widths[i], min(float64(width)+2, maxColumnWidth))
 	}
 }
 
@@ -118,7 +114,7 @@ func (s *sheet) height(row int) float64 {
 	if height := s.heights[row]; height > 0 || row > len(s.rows) {
 		return height
 	}
-	most := 1.0
+	maxLines := 1.0
 	for i, c := range s.rows[row-1] {
 		if c.look == titleLook || c.look == headingLook {
 			return 1.5 * lineHeight
@@ -134,12 +130,12 @@ func (s *sheet) height(row int) float64 {
 		for line := range strings.SplitSeq(words, "\n") {
 			lines += max(1, math.Ceil(float64(displayWidth(line))/max(room, 1)))
 		}
-		most = max(most, lines)
+		maxLines = max(maxLines, lines)
 	}
-	if most == 1 {
+	if maxLines == 1 {
 		return 0
 	}
-	return min(most*lineHeight+4, excelize.MaxRowHeight)
+	return min(maxLines*lineHeight+4, excelize.MaxRowHeight)
 }
 
 // add writes a sheet into the workbook.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -50,7 +49,7 @@ func (c *comparison) fitValues() (frozen string) {
 	case c.byRounds() && c.paired():
 		d := make([]float64, len(c.Base.Values))
 		for i := range d {
-			d[i] = c.d(i)
+			d[i] = c.logRatio(i)
 		}
 		c.fitRounds(d)
 	case !c.byRounds() && !c.paired() && min(len(c.Base.Values), len(c.Head.Values)) > 1:
@@ -81,10 +80,7 @@ func (c *comparison) fitRounds(d []float64) {
 		c.df = nan
 	}
 	if c.Estimator == report.Sequence {
-		r := 1 / (c.n + 1)
-		b := math.Pow(c.setting.alpha*c.setting.alpha*r, 1/c.n)
-		c.critical = math.Sqrt((c.n - 1) * (1 - b) / (b - r))
-		if c.n < infer.FirstLook {
+		if c.critical = infer.Sequence(c.setting.alpha, len(d)); math.IsInf(c.critical, 1) {
 			c.critical = nan
 		}
 	}
@@ -111,9 +107,7 @@ func (c *comparison) fitWelch() {
 	c.n, base, c.sd, x = side(c.Base.Values)
 	c.nHead, head, c.sdHead, y = side(c.Head.Values)
 	c.center, c.se = c.sign()*(base-head), math.Sqrt(x+y)
-	if c.df = min(c.n, c.nHead) - 1; x+y > 0 {
-		c.df = (x + y) * (x + y) / (x*x/(c.n-1) + y*y/(c.nHead-1))
-	}
+	c.df = infer.WelchDF(x, c.n-1, y, c.nHead-1)
 	c.critical = studentT(c.setting.alpha, c.df)
 }
 
@@ -141,7 +135,7 @@ func (c *comparison) fitGeomean() (frozen string) {
 	sums, seen := map[int]float64{}, map[int]int{}
 	for _, m := range c.members {
 		for i, round := range m.Base.Rounds {
-			sums[round] += m.d(i)
+			sums[round] += m.logRatio(i)
 			seen[round]++
 		}
 	}
@@ -191,10 +185,10 @@ func known(n report.Number) float64 {
 	return float64(n)
 }
 
-// studentT returns the two-sided critical value of Student's t.
+// studentT is like [infer.StudentT], but gives NaN where a formula would give no number.
 func studentT(alpha, df float64) float64 {
 	if !(df > 0 && alpha > 0 && alpha < 1) {
 		return math.NaN()
 	}
-	return -distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(alpha / 2)
+	return infer.StudentT(alpha, df)
 }

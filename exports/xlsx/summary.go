@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The columns of the Summary's inputs.
@@ -36,17 +37,17 @@ func (s *setting) criteriaKept() string {
 
 func newSummary(o content.Opening, blocks []report.Block, m *model) *sheet {
 	s := &sheet{name: summarySheet, page: true, widths: []float64{30, 12, 12, 12, 12, 12, 14, 12, 14}, heights: map[int]float64{}}
-	s.add(text(content.Line(o.Title)).in(titleLook))
-	s.add(text(o.Byline).in(workingLook))
+	s.add(text(content.Line(o.Title)).withLook(titleLook))
+	s.add(text(o.Byline).withLook(workingLook))
 	s.add()
-	verdict := text(cmp.Or(string(o.Verdict), "No verdict")).toned(content.VerdictTone(o.Verdict))
+	verdict := text(cmp.Or(string(o.Verdict), "No verdict")).withTone(content.VerdictTone(o.Verdict))
 	if o.Failure != "" {
-		verdict = text("No verdict: the run stopped at an error").toned(report.Bad)
+		verdict = text("No verdict: the run stopped at an error").withTone(report.Bad)
 	}
-	s.heights[s.addBanner(verdict.in(verdictLook))] = 2 * lineHeight
+	s.heights[s.addBanner(verdict.withLook(verdictLook))] = 2 * lineHeight
 	for _, line := range slices.Concat([]string{o.Failure, o.Finding}, o.Caveats) {
 		if line != "" {
-			s.addBanner(text(line).in(wrappedLook))
+			s.addBanner(text(line).withLook(wrappedLook))
 		}
 	}
 	if len(m.all) > 0 {
@@ -60,7 +61,7 @@ func newSummary(o content.Opening, blocks []report.Block, m *model) *sheet {
 
 func addHeading(s *sheet, heading string) {
 	s.add()
-	s.add(text(heading).in(headingLook))
+	s.add(text(heading).withLook(headingLook))
 }
 
 // addState adds the line that says whether the workbook still shows the report.
@@ -76,18 +77,18 @@ func addState(s *sheet, m *model) {
 			`"The figures are wrong, because lines of Raw have moved. Undo that, or sort Raw by its line column.",%[2]s)`,
 			span(rawSheet, rawLine, 2, m.rawLines+1), formula)
 	}
-	row := s.addBanner(text(untouched).in(noteLook).by(formula))
+	row := s.addBanner(text(untouched).withLook(noteLook).withFormula(formula))
 	s.colour(fmt.Sprint("A", row), rule{fmt.Sprintf(`LEFT($A%d,7)="WHAT-IF"`, row), report.Doubtful},
 		rule{fmt.Sprintf(`$A%d<>"%s"`, row, untouched), report.Bad})
 }
 
 func addInputs(s *sheet, m *model) {
 	addHeading(s, "What if?")
-	s.addBanner(text("Change a blue cell, or set keep to 0 on a line of Raw, and the results are worked out again.").in(noteLook))
+	s.addBanner(text("Change a blue cell, or set keep to 0 on a line of Raw, and the results are worked out again.").withLook(noteLook))
 	first := s.addHeader("experiment", ">margin", ">confidence", ">leave out round") + 1
 	for _, x := range m.settings {
 		x.row = s.addFitted(text(cmp.Or(x.experiment, "all results")),
-			number(x.margin, "0.0#%").in(inputLook), number(1-x.alpha, "0.0#%").in(inputLook), number(math.NaN(), "").in(inputLook))
+			number(x.margin, "0.0#%").withLook(inputLook), number(1-x.alpha, "0.0#%").withLook(inputLook), number(math.NaN(), "").withLook(inputLook))
 	}
 	cells := func(input string) string { return fmt.Sprintf("%[1]s%[2]d:%[1]s%[3]d", input, first, len(s.rows)) }
 	s.allow(cells(marginInput), excelize.DataValidationTypeDecimal, 0, 100, "Enter a margin such as 5%.")
@@ -111,16 +112,12 @@ func addMainResults(s *sheet, m *model) {
 	}
 	addHeading(s, "Main results")
 	s.addBanner(text(fmt.Sprintf("A speedup above 1 means that the second arm is better; low and high bound it. "+
-		"A difference that is not confirmed may be chance. Results has all %s.", report.Plural(len(m.all), "comparison"))).in(noteLook))
+		"A difference that is not confirmed may be chance. Results has all %s.", report.Plural(len(m.all), "comparison"))).withLook(noteLook))
 	columns := []int{colRow, colMetric, colArms, colSpeedup, colLow, colHigh, colFinding, colConfirmed, colStatus}
 	if len(m.settings) > 1 {
 		columns = slices.Insert(columns, 1, colExperiment)
 	}
-	var titles []string
-	for _, col := range columns {
-		titles = append(titles, resultTitles[col])
-	}
-	first := s.addHeader(titles...) + 1
+	first := s.addHeader(lists.Map(columns, func(col int) string { return resultTitles[col] })...) + 1
 	for _, c := range shown {
 		all := c.values()
 		var cells []cell
@@ -143,15 +140,13 @@ func addMainResults(s *sheet, m *model) {
 
 func addWarnings(s *sheet, blocks []report.Block, m *model) {
 	var lines []string
-	if m.crowdedOut > 0 {
-		lines = append(lines, "Raw is full, so it lacks the values of "+report.Plural(m.crowdedOut, "comparison")+
+	if m.withoutRoom > 0 {
+		lines = append(lines, "Raw is full, so it lacks the values of "+report.Plural(m.withoutRoom, "comparison")+
 			". The bundle's raw folder has them.")
 	}
 	for _, block := range blocks {
 		if block.Warnings != nil {
-			for _, w := range block.Warnings.Items {
-				lines = append(lines, w.Message+" "+w.Remedy)
-			}
+			lines = append(lines, lists.Map(block.Warnings.Items, warningText)...)
 		}
 	}
 	if len(lines) == 0 {
@@ -162,7 +157,7 @@ func addWarnings(s *sheet, blocks []report.Block, m *model) {
 	}
 	addHeading(s, "Warnings")
 	for _, line := range lines {
-		s.addBanner(text(line).in(wrappedLook))
+		s.addBanner(text(line).withLook(wrappedLook))
 	}
 }
 
@@ -174,7 +169,7 @@ func addContents(s *sheet, sheets []*sheet) {
 		if about == other.name {
 			about = "A table of the report, as published."
 		}
-		row := s.add(text(other.name).in(linkLook), text(clip(about, summaryWidth*3/4)).in(workingLook))
+		row := s.add(text(other.name).withLook(linkLook), text(clip(about, summaryWidth*3/4)).withLook(workingLook))
 		s.extras = append(s.extras, func(file *excelize.File) error {
 			return file.SetCellHyperLink(s.name, fmt.Sprint("A", row), "'"+other.name+"'!A1", "Location")
 		})

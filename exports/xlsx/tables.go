@@ -53,13 +53,13 @@ func sheetName(title string, taken map[string]bool) string {
 
 func (b *book) addTable(s *sheet, block report.Block) {
 	table := block.Table
-	s.add(text(content.Line(s.about)).in(headingLook))
-	s.addBanner(text(block.Caption).in(noteLook))
+	s.add(text(content.Line(s.about)).withLook(headingLook))
+	s.addBanner(text(block.Caption).withLook(noteLook))
 	var header []cell
 	rows := make([][]cell, len(table.Rows))
 	for col, heading := range table.Columns {
 		if len(header) >= excelize.MaxColumns-1 {
-			s.rows[1][0] = text(report.Plural(len(table.Columns)-col, "more column") + " would exceed Excel's limit.").in(noteLook)
+			s.rows[1][0] = text(report.Plural(len(table.Columns)-col, "more column") + " would exceed Excel's limit.").withLook(noteLook)
 			break
 		}
 		formats, ok := b.columnFormats(table, col)
@@ -74,12 +74,12 @@ func (b *book) addTable(s *sheet, block report.Block) {
 				shown = number(float64(*c.Value), formats[i])
 			} else if heading.Numeric {
 				shown.right = true
-			} else if displayWidth(c.Text) > widestColumn {
+			} else if displayWidth(c.Text) > maxColumnWidth {
 				shown.look = wrappedLook
 			}
-			rows[i] = append(rows[i], shown.toned(c.Tone))
+			rows[i] = append(rows[i], shown.withTone(c.Tone))
 			if !ok && hasNumber(c) {
-				rows[i] = append(rows[i], measured(float64(*c.Value)).in(workingLook))
+				rows[i] = append(rows[i], measured(float64(*c.Value)).withLook(workingLook))
 			} else if !ok {
 				rows[i] = append(rows[i], cell{})
 			}

@@ -57,7 +57,7 @@ func JVMWarnings(harness string, toolchains []measure.Fact, pinned []int) []meas
 	if len(pinned) > 0 {
 		cpus = len(slices.Compact(slices.Sorted(slices.Values(pinned))))
 	}
-	jvm := strings.Contains(harness, "JMH") || slices.ContainsFunc(toolchains, func(f measure.Fact) bool {
+	jvm := measure.JMH.Made(harness) || slices.ContainsFunc(toolchains, func(f measure.Fact) bool {
 		return strings.Contains(f.Name, "JDK") || strings.Contains(f.Name, "JVM")
 	})
 	if quota := cpuQuota(); !jvm || (cpus > 1 && (quota == 0 || quota > 1)) {

@@ -22,6 +22,14 @@ func Filter[T any](items []T, keep func(T) bool) (kept []T) {
 	return kept
 }
 
+// Sum adds up f's result for each item.
+func Sum[T any, N ~int | ~int64 | ~float64](items []T, f func(T) N) (total N) {
+	for _, item := range items {
+		total += f(item)
+	}
+	return total
+}
+
 // Group gathers the items that have equal keys, in order of first appearance.
 func Group[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	index := map[K]int{}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Flag marks one disturbed process.
@@ -29,13 +31,13 @@ const (
 	farDeviations, farFactor = 5, 1.25
 	// madToSD turns a median absolute deviation into a normal standard deviation.
 	madToSD = 1.4826
-	// fewestPeers is how many processes it takes to call one of them unusual.
-	fewestPeers = 5
+	// minPeers is how many processes it takes to call one of them unusual.
+	minPeers = 5
 	// stallFactor flags an iteration that ran at less than half the usual speed.
 	stallFactor = 2
 	// Steal is flagged above this share of the process's time, and above a few
 	// of the kernel's 10 ms ticks.
-	stealShare, leastSteal = 0.1, 0.03
+	stealShare, minSteal = 0.1, 0.03
 )
 
 // Flags returns the disturbed processes of each row's primary metrics.
@@ -49,16 +51,16 @@ func Flags(set *measure.Set) []Flag {
 		if !ok {
 			return
 		}
-		center, _ := stats.Median(costs)
+		center := infer.Median(costs)
 		deviation, _ := stats.MedianAbsoluteDeviation(costs)
 		limit := max(farDeviations*madToSD*deviation, math.Log(farFactor))
 		stolen := stolenShares(&set.Rows[row], s.Arm)
 		for i, p := range s.Processes {
 			flag := Flag{Row: row, Process: i, Series: s, Severity: math.Exp(math.Abs(costs[i] - center))}
 			switch stall := worstStall(s, i, center); {
-			case len(costs) >= fewestPeers && costs[i]-center > limit:
+			case len(costs) >= minPeers && costs[i]-center > limit:
 				flag.Reason = fmt.Sprintf("%.2f× slower than the median process", flag.Severity)
-			case len(costs) >= fewestPeers && center-costs[i] > limit:
+			case len(costs) >= minPeers && center-costs[i] > limit:
 				flag.Reason = fmt.Sprintf("%.2f× faster than the median process", flag.Severity)
 			case stall > stallFactor:
 				flag.Reason = fmt.Sprintf("an iteration fell to %s of the usual speed", report.Percent(math.Round(100/stall)/100))
@@ -91,16 +93,11 @@ func logCost(metric measure.Metric, v float64) float64 {
 	return math.Log(v)
 }
 
-// logCosts returns each process's log cost, or false if one has none.
+// logCosts returns each process's log cost, and whether all of them have one.
 func logCosts(s *measure.Series) ([]float64, bool) {
-	costs := make([]float64, len(s.Processes))
-	for i, p := range s.Processes {
-		if p.Mean() <= 0 {
-			return nil, false
-		}
-		costs[i] = logCost(s.Metric, p.Mean())
-	}
-	return costs, true
+	means := lists.Map(s.Processes, measure.Process.Mean)
+	positive := !slices.ContainsFunc(means, func(v float64) bool { return v <= 0 })
+	return lists.Map(means, func(v float64) float64 { return logCost(s.Metric, v) }), positive
 }
 
 // longSeries is the number of iterations from which one slow one is to be expected.
@@ -114,7 +111,7 @@ func worstStall(s *measure.Series, process int, center float64) float64 {
 	if p.Counts != nil || len(p.Values) < 2 || len(p.Values) > longSeries || slices.Min(p.Values) <= 0 {
 		return 0
 	}
-	if len(s.Processes) < fewestPeers {
+	if len(s.Processes) < minPeers {
 		center = math.Inf(1)
 		for i, other := range s.Processes {
 			if i != process {
@@ -129,7 +126,7 @@ func worstStall(s *measure.Series, process int, center float64) float64 {
 func stolenShares(row *measure.Row, arm string) map[int]float64 {
 	shares := map[int]float64{}
 	for _, run := range row.Runs {
-		if run.Arm == arm && run.Steal != nil && *run.Steal >= leastSteal && run.Seconds > 0 {
+		if run.Arm == arm && run.Steal != nil && *run.Steal >= minSteal && run.Seconds > 0 {
 			shares[run.Round] = *run.Steal / run.Seconds
 		}
 	}

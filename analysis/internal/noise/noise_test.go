@@ -11,11 +11,11 @@ func TestATrendAgreesWithSciPysRegression(t *testing.T) {
 	values := []float64{100.5, 103.1, 102.2, 106.9, 108.4, 107.7, 113.2, 114.1}
 	s := &measure.Series{Processes: []measure.Process{{Values: values}}}
 	// linregress on the logarithms, with the slope taken over seven steps.
-	if e := Trend(s); math.Abs(e.Size-0.1272412141) > 1e-9 || math.Abs(e.P-0.0001096076888) > 1e-12 {
+	if e := trend(s); math.Abs(e.Size-0.1272412141) > 1e-9 || math.Abs(e.P-0.0001096076888) > 1e-12 {
 		t.Errorf("got %+v", e)
 	}
 	s.Metric.HigherIsBetter = true
-	if got := Change(Trend(s).Size); got != "13.6% faster" {
+	if got := Change(trend(s).Size); got != "13.6% faster" {
 		t.Errorf("a rising throughput is %s", got)
 	}
 }

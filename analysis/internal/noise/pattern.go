@@ -10,13 +10,14 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // patternAlpha is the chance that a sound experiment gets each kind of warning.
 const patternAlpha = 0.01
 
-// fewestPoints is the least data in which a pattern is looked for.
-const fewestPoints = 6
+// minPoints is the least data in which a pattern is looked for.
+const minPoints = 6
 
 // Effect is a change in log cost, with the chance of one so large from noise alone.
 type Effect struct{ Size, P float64 }
@@ -51,9 +52,9 @@ func slope(x, y []float64) Effect {
 	return effect(gradient*span, span*math.Sqrt(residuals/(n-2)/(stat.Variance(x, nil)*(n-1))), n-2)
 }
 
-// Trend returns how much slower a series' processes got from their first
+// trend returns how much slower a series' processes got from their first
 // iteration to their last.
-func Trend(s *measure.Series) Effect {
+func trend(s *measure.Series) Effect {
 	var sizes []float64
 	last := noEffect
 	for _, p := range s.Processes {
@@ -71,7 +72,7 @@ func Trend(s *measure.Series) Effect {
 		sizes = append(sizes, last.Size)
 	}
 	switch n := float64(len(sizes)); {
-	case n == 1 && s.Samples() >= fewestPoints:
+	case n == 1 && s.Samples() >= minPoints:
 		return last
 	case n < 2:
 		return noEffect
@@ -88,12 +89,10 @@ func roundCosts(set *measure.Set, row *measure.Row) (costs [][]float64, rounds [
 	if at < 0 {
 		return nil, nil
 	}
-	for _, p := range row.Series[at].Processes {
-		rounds = append(rounds, float64(p.Round))
-	}
+	rounds = lists.Map(row.Series[at].Processes, func(p measure.Process) float64 { return float64(p.Round) })
 	for _, arm := range set.Arms {
 		s := row.Find(row.Series[at].Metric.Name, arm.Name)
-		if s == nil || len(s.Processes) != len(rounds) || len(rounds) < fewestPoints {
+		if s == nil || len(s.Processes) != len(rounds) || len(rounds) < minPoints {
 			return nil, nil
 		}
 		armCosts, ok := logCosts(s)
@@ -118,9 +117,9 @@ func Drift(set *measure.Set, row *measure.Row) Effect {
 	return slope(rounds, level)
 }
 
-// Order returns how much slower the second arm and the base each ran when it
+// orderEffect returns how much slower the second arm and the base each ran when it
 // came after the other rather than before.
-func Order(set *measure.Set, row *measure.Row) Effect {
+func orderEffect(set *measure.Set, row *measure.Row) Effect {
 	costs, rounds := roundCosts(set, row)
 	arms := len(set.Arms)
 	if len(costs) < 2 || len(row.Runs) != arms*len(rounds) {
@@ -186,15 +185,15 @@ func Change(size float64) string {
 func Warnings(set *measure.Set, margin float64) []measure.Warning {
 	var trends, drifts, orders findings
 	eachPrimary(set, func(row int, s *measure.Series) {
-		if e := Trend(s); !set.Rows[row].Ruler && !math.IsNaN(e.Size) {
-			trends.add(set.Rows[row].String()+" on "+s.Arm, e)
+		if !set.Rows[row].Ruler {
+			trends.add(set.Rows[row].String()+" on "+s.Arm, trend(s))
 		}
 	})
 	for i := range set.Rows {
 		if row := &set.Rows[i]; set.Design != nil {
 			drifts.add(row.String(), Drift(set, row))
 			if !row.Ruler {
-				orders.add(row.String(), Order(set, row))
+				orders.add(row.String(), orderEffect(set, row))
 			}
 		}
 	}

@@ -13,17 +13,18 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
 	// falseAlarms is the chance allowed for warning about a set of steady series.
 	falseAlarms = 0.01
-	// leastFall is the smallest fall in time, as a log ratio, worth a warning.
-	leastFall = 0.03
-	// plainFall is a fall large enough to report on each process's own evidence.
-	plainFall = 0.10
-	// namedSeries is how many series a warning names.
-	namedSeries = 3
+	// minFall is the smallest fall in time, as a log ratio, worth a warning.
+	minFall = 0.03
+	// largeFall is a fall large enough to report on each process's own evidence.
+	largeFall = 0.10
+	// maxNamed is how many series a warning names.
+	maxNamed = 3
 )
 
 // warming describes a series whose measured iterations were getting faster.
@@ -42,10 +43,10 @@ type warming struct {
 // three iterations a process, and returns at most one warning.
 func StillWarming(set *measure.Set) []measure.Warning {
 	judged := 0
-	eachPrimary(set, func(row int, s *measure.Series) { judged += min(iterated(&set.Rows[row], s), 1) })
+	eachPrimary(set, func(row int, s *measure.Series) { judged += min(commonIterations(&set.Rows[row], s), 1) })
 	var found []warming
 	eachPrimary(set, func(row int, s *measure.Series) {
-		if n := iterated(&set.Rows[row], s); n > 0 {
+		if n := commonIterations(&set.Rows[row], s); n > 0 {
 			if w, ok := findWarming(s, n, falseAlarms/float64(judged)); ok {
 				w.label = show.Label(set, &set.Rows[row], s)
 				found = append(found, w)
@@ -58,9 +59,9 @@ func StillWarming(set *measure.Set) []measure.Warning {
 	return []measure.Warning{warmingWarning(found)}
 }
 
-// iterated returns how many ordered iterations all of a series' processes have,
+// commonIterations returns how many ordered iterations all of a series' processes have,
 // or 0 if the series cannot show warm-up.
-func iterated(row *measure.Row, s *measure.Series) int {
+func commonIterations(row *measure.Row, s *measure.Series) int {
 	if row.Ruler || s.Metric.Neutral || len(s.Processes) == 0 {
 		return 0
 	}
@@ -79,18 +80,17 @@ func iterated(row *measure.Row, s *measure.Series) int {
 // both, sharing the error rate alpha between them.
 func findWarming(s *measure.Series, n int, alpha float64) (warming, bool) {
 	for _, early := range slices.Compact([]int{n / 3, max(1, n/10)}) {
-		falls := make([]float64, len(s.Processes))
-		for i, p := range s.Processes {
-			falls[i] = logCost(s.Metric, stat.Mean(p.Values[:early], nil)/stat.Mean(p.Values[n/2:n], nil))
-		}
-		if slices.Max(falls) < leastFall {
+		falls := lists.Map(s.Processes, func(p measure.Process) float64 {
+			return logCost(s.Metric, stat.Mean(p.Values[:early], nil)/stat.Mean(p.Values[n/2:n], nil))
+		})
+		if slices.Max(falls) < minFall {
 			continue
 		}
 		fall := infer.Median(falls)
-		if fall < leastFall || warmBefore(s, n, fall) {
+		if fall < minFall || warmBefore(s, n, fall) {
 			continue
 		}
-		if processesAgree(falls, alpha/4) || eachIsPlain(s, n, early, falls, alpha/4) {
+		if processesAgree(falls, alpha/4) || eachFellFar(s, n, early, falls, alpha/4) {
 			return recommend(s, n, fall), true
 		}
 	}
@@ -122,10 +122,10 @@ func processesAgree(falls []float64, alpha float64) bool {
 	return mean > 0 && distuv.StudentsT{Sigma: 1, Nu: k - 1}.Survival(mean/(sd+1e-12)*math.Sqrt(k)) < alpha
 }
 
-// eachIsPlain reports whether every process fell by much, and by far more than
+// eachFellFar reports whether every process fell by much, and by far more than
 // the late iterations scatter. It serves series with too few processes to agree.
-func eachIsPlain(s *measure.Series, n, early int, falls []float64, alpha float64) bool {
-	if slices.Min(falls) < plainFall {
+func eachFellFar(s *measure.Series, n, early int, falls []float64, alpha float64) bool {
+	if slices.Min(falls) < largeFall {
 		return false
 	}
 	variance, k, late := 0.0, float64(len(falls)), float64(n-n/2)
@@ -157,7 +157,7 @@ func recommend(s *measure.Series, n int, fall float64) warming {
 		for i, p := range s.Processes {
 			across[i] = logCost(s.Metric, stat.Mean(p.Values[slow:slow+stride], nil)/levels[i])
 		}
-		if slow > 0 && infer.Median(across) < leastFall/2 {
+		if slow > 0 && infer.Median(across) < minFall/2 {
 			break
 		}
 	}
@@ -171,23 +171,22 @@ func recommend(s *measure.Series, n int, fall float64) warming {
 
 func warmingWarning(found []warming) measure.Warning {
 	slices.SortStableFunc(found, func(a, b warming) int { return cmp.Compare(b.fall, a.fall) })
-	var names []string
-	for _, w := range found {
-		names = append(names, fmt.Sprintf("%s (%s)", w.label, report.Percent(math.Round(100*math.Expm1(w.fall))/100)))
-	}
-	most := slices.MaxFunc(found, func(a, b warming) int { return cmp.Compare(a.needs, b.needs) })
-	remedy := fmt.Sprintf("Warm up for at least %d iterations of the same length", most.needs)
-	if most.had > 0 {
-		remedy += fmt.Sprintf(" instead of %d", most.had)
+	names := lists.Map(found, func(w warming) string {
+		return fmt.Sprintf("%s (%s)", w.label, report.Percent(math.Round(100*math.Expm1(w.fall))/100))
+	})
+	worst := slices.MaxFunc(found, func(a, b warming) int { return cmp.Compare(a.needs, b.needs) })
+	remedy := fmt.Sprintf("Warm up for at least %d iterations of the same length", worst.needs)
+	if worst.had > 0 {
+		remedy += fmt.Sprintf(" instead of %d", worst.had)
 	} else {
 		remedy += ", on top of any warm-up that was not recorded"
 	}
-	if !most.settled {
+	if !worst.settled {
 		remedy += ". Times were still falling at the end, so more may be needed: `perfnb warmup` shows the whole curve"
 	}
 	return measure.Warning{
 		Code:    "still-warming-up",
-		Message: "Measured iterations were still warming up. The first took longer than the last in " + report.List(names, namedSeries) + ".",
+		Message: "Measured iterations were still warming up. The first took longer than the last in " + report.List(names, maxNamed) + ".",
 		Remedy:  remedy + ".",
 	}
 }

@@ -15,41 +15,25 @@ import (
 // and other control characters are spelt out, so that a name can neither move a
 // terminal's cursor nor reverse the figures printed after it.
 func Line(text string) string {
-	return spell(text, func(r rune) string {
-		if r == '\n' || r == '\t' {
-			return " "
-		}
-		return ""
-	})
+	return strings.ReplaceAll(strings.ReplaceAll(spell(text), "\n", " "), "\t", " ")
 }
 
 // Lines splits preformatted text into lines that are as safe as [Line] makes
 // them, but keep their tabs.
-func Lines(text string) []string {
-	return strings.Split(spell(strings.TrimRight(text, "\r\n"), func(r rune) string {
-		if r == '\n' || r == '\t' {
-			return string(r)
-		}
-		return ""
-	}), "\n")
-}
+func Lines(text string) []string { return strings.Split(spell(strings.TrimRight(text, "\r\n")), "\n") }
 
-// spell replaces each control character by what instead returns for it, or by
-// its Go escape if that is empty.
-func spell(text string, instead func(rune) string) string {
+// spell replaces each control character but the line break and the tab by its Go escape.
+func spell(text string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	if !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var b strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		switch {
-		case !isControl(r):
-			b.WriteRune(r)
-		case instead(r) != "":
-			b.WriteString(instead(r))
-		default:
+		if isControl(r) && r != '\n' && r != '\t' {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
 		}
 	}
 	return b.String()

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Opening is what a report says before anything else.
@@ -34,7 +36,7 @@ var titleHeading = regexp.MustCompile(`^\s*# +([^\n]*)\n?`)
 // Open works out a document's opening.
 func Open(doc *report.Document) Opening {
 	o := Opening{Title: doc.Title, Failure: doc.Failure, Parts: slices.Clone(doc.Parts)}
-	o.Byline = strings.Join(slices.DeleteFunc([]string{doc.Date, doc.Generator}, func(s string) bool { return s == "" }), " · ")
+	o.Byline = show.Join(" · ", doc.Date, doc.Generator)
 	o.Verdict, o.Finding = doc.Verdict()
 	for i, part := range o.Parts {
 		if match := titleHeading.FindStringSubmatch(part.Markdown); match != nil {
@@ -79,19 +81,13 @@ func Open(doc *report.Document) Opening {
 // fewCharts is the most folded charts that a generated section shows unfolded.
 const fewCharts = 3
 
-// arrange returns the blocks that a part shows. Detail is folded to keep a
-// notebook's argument in view, but a generated section has nothing else to
-// say: it does not open with a fold, nor hide a few charts.
+// arrange returns the blocks that a part shows. A notebook folds all detail, to keep its
+// argument in view. A generated section unfolds its first block and, if few, its charts.
 func arrange(part report.Part) []report.Block {
 	blocks := slices.DeleteFunc(slices.Clone(part.Blocks), func(b report.Block) bool {
 		return b.Raw != nil || (b.Environment != nil && len(b.Environment.Facts) == 0)
 	})
-	charts := 0
-	for _, block := range blocks {
-		if block.Detail && block.Chart != nil {
-			charts++
-		}
-	}
+	charts := len(lists.Filter(blocks, func(b report.Block) bool { return b.Detail && b.Chart != nil }))
 	for i, block := range blocks {
 		if part.Code != "" || part.Markdown != "## "+string(cmp.Or(block.Section, report.SectionResults)) {
 			blocks[i] = Titled(block)

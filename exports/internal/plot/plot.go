@@ -176,13 +176,13 @@ func (p *Plot) Along() Scale {
 func (p *Plot) arrangeBars() {
 	groups := map[float64][]*Point{}
 	var positions []float64
-	most := 0
+	largest := 0
 	for _, s := range p.Series {
 		for i, point := range s.Points {
 			if across, _ := p.Split(point); s.Mark == report.Bars && !math.IsNaN(across) {
 				groups[across] = append(groups[across], &s.Points[i])
 				positions = append(positions, across)
-				most = max(most, len(groups[across]))
+				largest = max(largest, len(groups[across]))
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func (p *Plot) arrangeBars() {
 			pitch = step
 		}
 	}
-	thickness := 0.72 * pitch / float64(most)
+	thickness := 0.72 * pitch / float64(largest)
 	for _, group := range groups {
 		for i, point := range group {
 			point.Shift, point.Thickness = (float64(i)-float64(len(group)-1)/2)*thickness, 0.92*thickness

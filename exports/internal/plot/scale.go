@@ -43,8 +43,8 @@ func (s Scale) Base() float64 {
 
 // The most names that fit along each axis.
 const (
-	mostCategoriesX = 40
-	mostCategoriesY = 120
+	maxCategoriesX = 40
+	maxCategoriesY = 120
 )
 
 func categoryHeight(n int) float64 {
@@ -54,7 +54,7 @@ func categoryHeight(n int) float64 {
 	} else if n > 24 {
 		pitch = 20
 	}
-	return pitch * float64(min(n, mostCategoriesY))
+	return pitch * float64(min(n, maxCategoriesY))
 }
 
 // extent is a range that grows to hold the finite values that it is given.
@@ -72,11 +72,11 @@ func (p *Plot) scale(axis report.Axis, onY bool) Scale {
 	s := Scale{Label: content.Line(axis.Label)}
 	if n := len(axis.Categories); n > 0 {
 		s.Categories, s.Min, s.Max = true, -0.5, float64(n)-0.5
-		most := mostCategoriesX
+		limit := maxCategoriesX
 		if onY {
-			most = mostCategoriesY
+			limit = maxCategoriesY
 		}
-		for i := 0; i < n; i += (n + most - 1) / most {
+		for i := 0; i < n; i += (n + limit - 1) / limit {
 			s.Ticks = append(s.Ticks, Tick{float64(i), content.Line(axis.Categories[i])})
 		}
 		return s

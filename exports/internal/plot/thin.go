@@ -7,23 +7,23 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 )
 
-// leastShare is how many points a series may keep, however many series there are.
-const leastShare = 300
+// minPoints is how many points a series may keep, however many series there are.
+const minPoints = 300
 
 func (p *Plot) thin(budget Budget) {
 	long := map[bool]int{}
 	for _, s := range p.Series {
-		if len(s.Points) > leastShare {
+		if len(s.Points) > minPoints {
 			long[s.Mark == report.Dots]++
 		}
 	}
 	for i, s := range p.Series {
 		switch {
-		case len(s.Points) <= leastShare || s.Mark == report.Bars:
+		case len(s.Points) <= minPoints || s.Mark == report.Bars:
 		case s.Mark == report.Dots:
-			p.Series[i].Points = p.thinDots(s.Points, max(leastShare, budget.Dots/long[true]))
+			p.Series[i].Points = p.thinDots(s.Points, max(minPoints, budget.Dots/long[true]))
 		default:
-			p.Series[i].Points = p.thinLine(s.Points, max(leastShare, budget.Line/long[false]))
+			p.Series[i].Points = p.thinLine(s.Points, max(minPoints, budget.Line/long[false]))
 		}
 	}
 }
@@ -31,15 +31,15 @@ func (p *Plot) thin(budget Budget) {
 // thinLine keeps both ends, and from each run of neighbours the lowest point,
 // the highest and one gap, so that no spike is lost. The runs are equally wide
 // on the page, which on a logarithmic axis spares the first points of a warm-up.
-func (p *Plot) thinLine(points []Point, most int) []Point {
-	if len(points) <= most {
+func (p *Plot) thinLine(points []Point, limit int) []Point {
+	if len(points) <= limit {
 		return points
 	}
 	keep := []int{0, len(points) - 1}
-	column := func(i int) int { return int(float64(most/2) * p.X.Fraction(points[i].X)) }
+	column := func(i int) int { return int(float64(limit/2) * p.X.Fraction(points[i].X)) }
 	if !slices.IsSortedFunc(points, func(a, b Point) int { return cmp.Compare(a.X, b.X) }) {
 		// A line that turns back may cross each column many times.
-		column = func(i int) int { return i * (most / 2) / len(points) }
+		column = func(i int) int { return i * (limit / 2) / len(points) }
 	}
 	for i := 0; i < len(points); {
 		low, high, gap := -1, -1, -1
@@ -69,8 +69,8 @@ func (p *Plot) thinLine(points []Point, most int) []Point {
 
 // thinDots keeps one dot from each cell of a grid, which it coarsens until few
 // enough are left. A dot that stands apart has a cell to itself.
-func (p *Plot) thinDots(points []Point, most int) []Point {
-	for cells := 800.0; len(points) > most; cells *= 0.8 {
+func (p *Plot) thinDots(points []Point, limit int) []Point {
+	for cells := 800.0; len(points) > limit; cells *= 0.8 {
 		taken := map[[2]int]bool{}
 		points = slices.DeleteFunc(points, func(point Point) bool {
 			if !point.Drawn() {

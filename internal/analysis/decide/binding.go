@@ -11,13 +11,14 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/hosts"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // binding is a hypothesis with its rows and arms found in a set. They are fixed
 // before any data is seen, and with them the number of comparisons.
 type binding struct {
 	hypothesis.Terms
-	// others holds, for each of chosen, the row it is compared with.
+	// chosen indexes the rows spoken of, and others the row that each is compared with.
 	chosen, others []int
 	arms           []string
 	// reference is the arm compared with, or "" when that is each arm itself.
@@ -41,8 +42,8 @@ func judgesControlRow(h hypothesis.Terms) bool {
 		h.Metric == "" && h.Arm == "" && h.ThanRow == nil
 }
 
-// bind finds a hypothesis's rows and arms. If controlled, a control judges the
-// control row, which the change does not reach, so a claim's wildcard leaves it out.
+// bind finds a hypothesis's rows and arms. controlled says that some control judges the
+// control row. A claim's wildcard then leaves that row out, since the change cannot reach it.
 func bind(h hypothesis.Terms, set *measure.Set, controlled bool) (b binding, err error) {
 	b.Terms, b.cached = h, map[partKey]cachedParts{}
 	if err := h.Validate(); err != nil || h.Kind == hypothesis.Check {
@@ -74,10 +75,7 @@ func bind(h hypothesis.Terms, set *measure.Set, controlled bool) (b binding, err
 }
 
 func (b *binding) bindArms(set *measure.Set) error {
-	var names []string
-	for _, arm := range set.Arms {
-		names = append(names, arm.Name)
-	}
+	names := set.ArmNames()
 	for _, name := range []string{b.Arm, b.ThanArm} {
 		if name != "" && !slices.Contains(names, name) {
 			return fmt.Errorf("there is no arm %q; the arms are %s", name, report.List(names, 8))
@@ -104,7 +102,7 @@ func (b *binding) bindArms(set *measure.Set) error {
 
 func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part, error) {
 	reference := cmp.Or(b.reference, arm)
-	if !hasArm(&set.Rows[row], arm) || !hasArm(&set.Rows[other], reference) {
+	if !set.Rows[row].HasArm(arm) || !set.Rows[other].HasArm(reference) {
 		return nil, nil
 	}
 	chosen, err := b.series(&set.Rows[row], arm)
@@ -138,7 +136,7 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
-		if err := b.suits(estimate.Metric); err != nil && b.sweeps() && b.Metric == "" {
+		if err := b.checkMetric(estimate.Metric); err != nil && b.coversAllRows() && b.Metric == "" {
 			continue // a row with no time must not keep the others from being judged
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
@@ -150,8 +148,8 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	return parts, nil
 }
 
-// suits refuses the statements that could never hold of a metric.
-func (b *binding) suits(metric measure.Metric) error {
+// checkMetric refuses the statements that could never hold of a metric.
+func (b *binding) checkMetric(metric measure.Metric) error {
 	switch {
 	case metric.Neutral && b.Relation != hypothesis.Same && b.Relation != hypothesis.Equal:
 		return fmt.Errorf("%s has no better direction; use same, equal or a bound", metric.Name)
@@ -161,16 +159,9 @@ func (b *binding) suits(metric measure.Metric) error {
 	return nil
 }
 
-func hasArm(row *measure.Row, arm string) bool {
-	return slices.ContainsFunc(row.Series, func(s measure.Series) bool { return s.Arm == arm })
-}
-
 // geomeans joins the parts of one arm. There is one unless hosts repeat rows.
 func (b *binding) geomeans(members []part) (wholes []part) {
-	pairs := make([]compare.Pair, len(members))
-	for i, m := range members {
-		pairs[i] = compare.Pair{Row: m.members[0], Estimate: *m.ratio}
-	}
+	pairs := lists.Map(members, func(m part) compare.Pair { return compare.Pair{Row: m.members[0], Estimate: *m.ratio} })
 	for _, g := range b.layout.Geomeans(pairs) {
 		whole := part{arm: members[0].arm, metric: members[0].metric, ratio: &g.Estimate, partial: len(b.absent) > 0}
 		whole.id.Name, whole.claim = fmt.Sprintf("%s (%s)", g.Name, b.ID), b.speedups(whole.ratio)

@@ -57,9 +57,9 @@ func (b *binding) cover(set *measure.Set) (c coverage, err error) {
 func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm string) error {
 	own := &set.Rows[row]
 	if omission := cmp.Or(own.Omission, set.Rows[other].Omission); omission != nil {
-		// A wildcard speaks of the rows that there are, but a name of its own row.
+		// A wildcard passes over an omitted row. A row that is named outright counts as lacking.
 		if omission.Reason == measure.Excluded || strings.ContainsAny(b.Rows.Pattern, "*?") {
-			c.omitted = append(c.omitted, b.layout.Origin(row))
+			c.omitted = append(c.omitted, b.layout.Origin[row])
 		} else {
 			c.lacking = append(c.lacking, own.String())
 		}

@@ -64,21 +64,18 @@ func NewJudge(set *measure.Set, stated []verdict.Hypothesis, margin, alpha float
 // round. The text has margins filled in and titles left out, so that it changes
 // exactly when the meaning does.
 func (j *Judge) Declarations() []measure.Declaration {
-	declarations := make([]measure.Declaration, len(j.bindings))
-	for i, b := range j.bindings {
+	return lists.Map(j.bindings, func(b binding) measure.Declaration {
 		b.Title = ""
 		text := b.String()
 		if j.Alpha != DefaultAlpha && b.Kind != hypothesis.Check {
 			text += " # alpha " + hypothesis.Number(j.Alpha)
 		}
-		declarations[i] = measure.Declaration{ID: b.ID, Text: text, AfterRounds: j.set.LastRound()}
-	}
-	return declarations
+		return measure.Declaration{ID: b.ID, Text: text, AfterRounds: j.set.LastRound()}
+	})
 }
 
-// Rows returns the indexes of the rows that the hypotheses speak of, and of
-// those among them that serve as controls: of their primary metric, on every
-// arm against the base.
+// Rows returns the indexes of the rows that the hypotheses name. controls holds those for
+// which a control compares the primary metric of every arm with the base.
 func (j *Judge) Rows() (named, controls []int) {
 	for _, b := range j.bindings {
 		named = slices.Concat(named, b.chosen, b.others)
@@ -137,8 +134,8 @@ func (o *outcome) decideCheck(checks []measure.Check) {
 	}
 }
 
-// quantified returns the result that one part suffices to give the hypothesis,
-// and the one that needs every part.
+// quantified returns the result that a single part can give the hypothesis, and the result
+// that needs every part.
 func (o *outcome) quantified() (byOne, byAll report.Result) {
 	if o.Quantifier == hypothesis.Any {
 		return report.Holds, report.Refuted
@@ -150,8 +147,8 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	if o.coverage, err = o.cover(set); err != nil {
 		return err
 	}
-	// Each of m parts is a chance to be wrong about what one part can decide.
-	// What needs all of them is wrong no more often than the weakest one.
+	// A result that any one part can give has as many chances to be wrong as there are
+	// parts, so they share alpha. A result that needs every part needs no such correction.
 	o.holdAlpha, o.refuteAlpha = alpha, alpha/float64(max(o.family(), 1))
 	if o.Quantifier == hypothesis.Any {
 		o.holdAlpha, o.refuteAlpha = o.refuteAlpha, o.holdAlpha
@@ -168,7 +165,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	case o.Quantifier == hypothesis.Geomean && len(o.unmeasured) > 0:
 	case len(deciding) > 0:
 		o.result = byOne
-	case len(o.parts)+len(o.absent) == 0 && o.sweeps() && len(set.Omitted(measure.Added)) > 0 && len(set.Omitted(measure.Broken)) == 0:
+	case len(o.parts)+len(o.absent) == 0 && o.coversAllRows() && len(set.Omitted(measure.Added)) > 0 && len(set.Omitted(measure.Broken)) == 0:
 		o.result = report.Holds // a project's first benchmarks cannot be worse than before
 	case len(o.parts) > 0 && len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
 		o.result = byAll
@@ -180,9 +177,8 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	return nil
 }
 
-// incomplete reports whether a row that the hypothesis singles out cannot be
-// compared. A bare * and a geomean speak only of those that can: whether one has
-// gone missing is a matter for the verdict.
+// incomplete reports whether a row that the hypothesis singles out cannot be compared. A
+// bare * and a geomean cover only the rows that can be; the verdict deals with missing ones.
 func (o *outcome) incomplete() bool {
 	return len(o.unmeasured) > 0 || len(o.lacking) > 0 && o.Quantifier != hypothesis.Geomean && (o.Rows.Pattern != "*" || len(o.Rows.Filters) > 0)
 }
@@ -200,7 +196,7 @@ func (o *outcome) partsWith(result report.Result) []*part {
 // forecast returns how many more rounds should decide the hypothesis, or 0 if
 // no practical number will.
 func (o *outcome) forecast() int {
-	// It takes the first part to go one way, or the last to go the other.
+	// The first part to give byOne decides it. Failing that, it waits for the last part.
 	byOne, _ := o.quantified()
 	first, last, stuck := 0, 0, false
 	for _, p := range o.partsWith(report.Undecided) {
@@ -241,11 +237,6 @@ func (r *Ruling) Verdict() report.Verdict {
 
 // ids lists the hypotheses of some kinds that have a result.
 func (r *Ruling) ids(result report.Result, kinds ...hypothesis.Kind) []string {
-	var ids []string
-	for _, o := range r.outcomes {
-		if o.result == result && slices.Contains(kinds, o.Kind) {
-			ids = append(ids, o.ID)
-		}
-	}
-	return ids
+	found := lists.Filter(r.outcomes, func(o outcome) bool { return o.result == result && slices.Contains(kinds, o.Kind) })
+	return lists.Map(found, func(o outcome) string { return o.ID })
 }

@@ -17,10 +17,7 @@ var metricKinds = map[string][]string{
 // series returns the series that the hypothesis speaks of in one row and arm. A
 // kind of metric may have none in some rows.
 func (b *binding) series(row *measure.Row, arm string) ([]*measure.Series, error) {
-	if named := row.Find(b.Metric, arm); named != nil {
-		return []*measure.Series{named}, nil
-	}
-	if names, isKind := metricKinds[b.Metric]; isKind {
+	if names, isKind := metricKinds[b.Metric]; isKind && row.Find(b.Metric, arm) == nil {
 		for _, name := range names {
 			if found, _ := seriesOf(row, arm, name); len(found) == 1 {
 				return found, nil

@@ -34,7 +34,7 @@ func (p *part) isCensored() bool { return p.censored > 0 }
 
 func (p *part) identical() bool { return p.ratio != nil && p.ratio.Estimator == report.NoEstimator }
 
-// clearance is how far inside the claim a part's estimate lies; outside, it is negative.
+// clearance returns how far inside the claim a part's estimate lies. It is negative outside.
 func (p *part) clearance() float64 {
 	if p.level != nil {
 		return min(p.level.Mean-p.claim.low, p.claim.high-p.level.Mean)

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/montanaflynn/stats"
-
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -53,19 +51,18 @@ func (r *Ruling) Open() (questions []Question) {
 	return questions
 }
 
-// Concluded reports whether the verdict is FAIL under a claim about every row.
-// Such a claim looks for any regression, and once there is one, nobody waits to
-// hear that the other rows are unchanged.
+// Concluded reports whether a claim about every row is present and the verdict is FAIL.
+// One regression answers such a claim, so the other rows need not be settled.
 func (r *Ruling) Concluded() bool {
-	return r.Verdict() == report.Fail && slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.sweeps() })
+	return r.Verdict() == report.Fail && slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.coversAllRows() })
 }
 
 func (b *binding) refutableByOne() bool {
 	return b.Kind == hypothesis.Claim && b.Quantifier == hypothesis.All
 }
 
-// sweeps reports whether the hypothesis says that no row at all has changed for the worse.
-func (b *binding) sweeps() bool {
+// coversAllRows reports whether the hypothesis says that no row at all has changed for the worse.
+func (b *binding) coversAllRows() bool {
 	return b.refutableByOne() && b.Rows.Pattern == "*" && len(b.Rows.Filters) == 0 &&
 		(b.Relation == hypothesis.NoSlower || b.Relation == hypothesis.Same)
 }
@@ -81,7 +78,7 @@ func (o *outcome) questions(margin float64, failed bool) (questions []Question) 
 		}
 		q := newQuestion(p, typical, margin)
 		q.holdAlpha, q.refuteAlpha, q.Control = o.holdAlpha, o.refuteAlpha, o.Kind == hypothesis.Control
-		q.Optional = o.result == report.Refuted || (failed && o.sweeps())
+		q.Optional = o.result == report.Refuted || (failed && o.coversAllRows())
 		if !o.refutableByOne() {
 			q.Suspicion = math.Inf(-1)
 		}
@@ -122,12 +119,11 @@ func typicalSpread(parts []part, fallback float64) float64 {
 	if len(centers) < minParts {
 		return fallback
 	}
-	middle, _ := stats.Median(centers) // fails only when empty
+	middle := infer.Median(centers)
 	for i := range centers {
 		centers[i] = math.Abs(centers[i]-middle) * math.Sqrt(rounds[i])
 	}
-	deviation, _ := stats.Median(centers)
-	return max(deviation/normalMAD, minSpread)
+	return max(infer.Median(centers)/normalMAD, minSpread)
 }
 
 func newQuestion(p *part, typical, margin float64) Question {
@@ -187,13 +183,12 @@ func (q Question) Forecast() int {
 	return max(infer.RoundsToReach(q.spread, distance, alpha)-p.ratio.Rounds(), 1)
 }
 
-// Linked parts the rows into the smallest groups that no comparison or geomean
-// crosses. Within a group, equal round numbers must mean the same moment.
+// Linked splits the rows into the smallest groups that keep each comparison and geomean
+// together. The rows of a group must be measured side by side in each round.
 func (j *Judge) Linked() [][]int { return j.groups(true) }
 
-// RequireFigures makes the identical rows take rounds where a hypothesis needs their
-// figures. A control needs them only if some other row is measured, since it
-// vouches for those measurements; otherwise it takes none either.
+// RequireFigures clears Identical on the rows whose figures a hypothesis needs, so that they
+// are measured. A control is measured only if some other row is, since it vouches for them.
 func (j *Judge) RequireFigures() {
 	var controls []int
 	for _, b := range j.bindings {

@@ -56,7 +56,7 @@ func (r *Ruling) remedy() string {
 	if helps {
 		sentences = append(sentences, MoreData(set, needed))
 	}
-	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+	return show.Join(" ", sentences...)
 }
 
 func (r *Ruling) imprecise(q Question) bool {
@@ -108,7 +108,7 @@ func TimeToSettle(set *measure.Set, questions []Question) (total time.Duration) 
 			rounds[row] = max(rounds[row], n)
 			alone += time.Duration(n) * set.RoundTime(row)
 		}
-		if q.Suspect() && alone > 0 && set.Rounds(q.Rows[0]) >= confirmable && (soonest == 0 || alone < soonest) {
+		if q.Suspect() && alone > 0 && set.Rounds(q.Rows[0]) >= minSuspectRounds && (soonest == 0 || alone < soonest) {
 			soonest = alone
 		}
 	}
@@ -121,8 +121,8 @@ func TimeToSettle(set *measure.Set, questions []Question) (total time.Duration) 
 	return total
 }
 
-// confirmable is the number of rounds from which a suspect is more than a wild reading.
-const confirmable = 10
+// minSuspectRounds is the number of rounds from which a suspect is more than a wild reading.
+const minSuspectRounds = 10
 
 // MoreData says how to get the measuring time that a set still needs, which is 0
 // if it is unknown.

@@ -3,11 +3,12 @@ package decide
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Scorecard writes the ruling out in plain words. Its Finding gives the reason
@@ -22,21 +23,21 @@ func (r *Ruling) Scorecard() *report.Scorecard {
 		o := &r.outcomes[i]
 		card.Hypotheses = append(card.Hypotheses, report.Score{
 			ID: o.ID, Kind: string(o.Kind), Statement: o.statement(), Falsifier: o.falsifier(),
-			Result: o.result, Evidence: o.evidence(), Late: lateness(declared, design),
+			Result: o.result, Evidence: o.evidence(), Late: lateNote(declared, design),
 		})
 	}
-	for _, row := range r.judge.set.Omitted() {
-		card.Omitted = append(card.Omitted, report.Omitted{ID: row.ID, Reason: row.Omission.Reason, Detail: row.Omission.Detail})
-	}
+	card.Omitted = lists.Map(r.judge.set.Omitted(), func(row *measure.Row) report.Omitted {
+		return report.Omitted{ID: row.ID, Reason: row.Omission.Reason, Detail: row.Omission.Detail}
+	})
 	if card.Verdict == report.Inconclusive {
 		card.Remedy = r.remedy()
 	}
 	return card
 }
 
-// lateness says how a hypothesis came after its data, or "" if it came first.
+// lateNote says how a hypothesis came after its data, or "" if it came first.
 // Files keep no declarations, and their report says so once instead.
-func lateness(now measure.Declaration, design *measure.Design) string {
+func lateNote(now measure.Declaration, design *measure.Design) string {
 	if design == nil {
 		return ""
 	}
@@ -81,10 +82,7 @@ func (r *Ruling) reason() string {
 	if r.Verdict() == report.Inconclusive {
 		add(r.ids(report.Undecided, hypothesis.Claim, hypothesis.Control, hypothesis.Check), "%s is undecided", "%s are undecided")
 	}
-	if missing := missingText(set); missing != "" {
-		return strings.TrimPrefix(report.List(clauses, len(clauses))+"; "+missing, "; ")
-	}
-	return report.List(clauses, len(clauses))
+	return show.Join("; ", report.List(clauses, len(clauses)), missingText(set))
 }
 
 // omissionText is a clause about the rows that are left out for one reason.
@@ -96,9 +94,6 @@ func omissionText(set *measure.Set, reason measure.Reason, many string) []string
 	if len(rows) == 1 {
 		return []string{rows[0].String() + " " + rows[0].Omission.Detail}
 	}
-	names := make([]string, len(rows))
-	for i, row := range rows {
-		names[i] = row.String()
-	}
+	names := lists.Map(rows, (*measure.Row).String)
 	return []string{fmt.Sprintf("%s %s (%s)", report.Plural(len(rows), "benchmark"), many, report.List(names, 3))}
 }

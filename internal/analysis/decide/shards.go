@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -24,20 +25,16 @@ import (
 func (j *Judge) Divide(count int, fill bool) []measure.Placement {
 	rows := j.set.Rows
 	var dealt, everywhere [][]int
-	watching := j.watching()
+	hostChecks := j.hostChecks()
 	for _, group := range j.groups(false) {
-		if slices.ContainsFunc(group, func(row int) bool { return watching[row] }) {
+		if slices.ContainsFunc(group, func(row int) bool { return hostChecks[row] }) {
 			everywhere = append(everywhere, group)
 		} else {
 			dealt = append(dealt, group)
 		}
 	}
 	// Dealing in the harness's order would give one shard every row of one size.
-	order := make([]string, len(rows))
-	for i := range rows {
-		sum := sha256.Sum256([]byte(rows[i].Key()))
-		order[i] = string(sum[:])
-	}
+	order := lists.Map(rows, func(row measure.Row) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(row.Key()))) })
 	for _, group := range dealt {
 		slices.SortFunc(group, func(a, b int) int { return cmp.Compare(order[a], order[b]) })
 	}
@@ -66,8 +63,8 @@ func (j *Judge) Divide(count int, fill bool) []measure.Placement {
 	return placements
 }
 
-// groups parts the rows into the smallest groups that no comparison crosses, nor
-// optionally any geomean.
+// groups splits the rows into the smallest groups that keep compared rows together and,
+// if geomeans is set, the rows of each geomean too.
 func (j *Judge) groups(geomeans bool) [][]int {
 	groups, in := make([][]int, len(j.set.Rows)), make([]int, len(j.set.Rows))
 	for row := range groups {
@@ -91,8 +88,8 @@ func (j *Judge) groups(geomeans bool) [][]int {
 	return slices.DeleteFunc(groups, func(group []int) bool { return group == nil })
 }
 
-// watching marks the rows that test the host rather than the change.
-func (j *Judge) watching() []bool {
+// hostChecks marks the rows that test the host rather than the change.
+func (j *Judge) hostChecks() []bool {
 	marked, ordinary := make([]bool, len(j.set.Rows)), 0
 	for i, row := range j.set.Rows {
 		if marked[i] = row.Ruler || row.Name == measure.ControlRow; !row.Ruler {
@@ -100,7 +97,7 @@ func (j *Judge) watching() []bool {
 		}
 	}
 	for _, b := range j.bindings {
-		// A control over every row finds some on any host.
+		// A control over every row has rows on any host, so they need not be repeated.
 		everyRow := b.Quantifier == hypothesis.All && len(b.chosen) == ordinary && !j.set.Rows[b.chosen[0]].Ruler
 		if b.Kind == hypothesis.Control && !everyRow {
 			for _, row := range b.chosen {
@@ -120,8 +117,8 @@ func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 	}
 	for i, whole := range named {
 		before := len(b.chosen)
-		for _, row := range layout.Copies(whole) {
-			for _, other := range layout.Copies(partners[i]) {
+		for _, row := range layout.Copies[whole] {
+			for _, other := range layout.Copies[partners[i]] {
 				if set.Rows[other].Host == set.Rows[row].Host {
 					b.chosen, b.others = append(b.chosen, row), append(b.others, other)
 				}
@@ -135,9 +132,10 @@ func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 
 // family returns how many parts the hypothesis has in the whole experiment.
 func (o *outcome) family() int {
+	// A part with identical code cannot be wrong, so it does not count.
 	parts := 0
 	for i := range o.parts {
-		if !o.parts[i].identical() { // which cannot be wrong
+		if !o.parts[i].identical() {
 			parts++
 		}
 	}
@@ -154,7 +152,7 @@ func (o *outcome) witnesses() []*part {
 		row         int
 		arm, metric string
 	}
-	keyOf := func(p *part) key { return key{o.layout.Origin(p.members[0]), p.arm, p.metric.Name} }
+	keyOf := func(p *part) key { return key{o.layout.Origin[p.members[0]], p.arm, p.metric.Name} }
 	doubted := map[key]bool{}
 	for i := range o.parts {
 		if p := &o.parts[i]; p.result != report.Holds {
@@ -199,10 +197,7 @@ func (r *Ruling) refutes(o outcome) bool {
 
 // missingText says what part of its experiment a set is, or is "" for all of it.
 func missingText(set *measure.Set) string {
-	var missing []string
-	for _, index := range set.MissingShards() {
-		missing = append(missing, fmt.Sprint(index))
-	}
+	missing := lists.Map(set.MissingShards(), strconv.Itoa)
 	switch {
 	case len(missing) == 0:
 		return ""

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // statement writes out what the hypothesis says.
@@ -54,8 +55,8 @@ func (o *outcome) scope() string {
 	return fmt.Sprintf("In each of the %d %s%s", count, rows, where)
 }
 
-// example returns a part to take words from. Where other shards have all the
-// rows it is made up, and knows only what the hypothesis says.
+// example returns a part whose metric and claim the wording can use. If other shards have
+// all the rows, it is a placeholder made from the hypothesis alone.
 func (o *outcome) example() *part {
 	if len(o.parts) > 0 {
 		return &o.parts[0]
@@ -149,8 +150,8 @@ func (o *outcome) falsifier() string {
 	return fmt.Sprintf("Any %s's interval, widened for %d comparisons, lies %s.", what, o.family(), where)
 }
 
-// cited is how many parts the evidence quotes.
-const cited = 5
+// maxCited is how many parts the evidence quotes.
+const maxCited = 5
 
 // evidence writes out the figures that gave the hypothesis its result.
 func (o *outcome) evidence() string {
@@ -181,17 +182,13 @@ func (o *outcome) evidence() string {
 	case report.Refuted:
 		alpha = o.refuteAlpha
 	}
-	if len(parts) > cited {
+	if len(parts) > maxCited {
 		// Quote those that speak most against the claim.
-		slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.prominence(), b.prominence()) })
+		slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.citeOrder(), b.citeOrder()) })
 	}
-	figures := make([]string, min(len(parts), cited))
-	for i := range figures {
-		figures[i] = o.figure(parts[i], alpha)
-	}
-	text := strings.Join(figures, "; ")
-	if len(parts) > cited {
-		text += fmt.Sprintf("; and %d more", len(parts)-cited)
+	text := strings.Join(lists.Map(parts[:min(len(parts), maxCited)], func(p *part) string { return o.figure(p, alpha) }), "; ")
+	if len(parts) > maxCited {
+		text += fmt.Sprintf("; and %d more", len(parts)-maxCited)
 	}
 	if len(parts) < len(o.parts) {
 		verb := map[report.Result]string{report.Holds: "Shown", report.Refuted: "Refuted", report.Undecided: "Undecided"}[o.result]
@@ -214,8 +211,8 @@ func (o *outcome) evidence() string {
 	return text
 }
 
-// prominence is lowest for the part that speaks most against the claim.
-func (p *part) prominence() float64 {
+// citeOrder is lowest for the part that speaks most against the claim.
+func (p *part) citeOrder() float64 {
 	if p.identical() {
 		return math.Inf(1)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Geomean is one geometric mean of some pairs, in which each row counts once.
@@ -22,43 +23,40 @@ type Geomean struct {
 // measured is never pooled, so there may be several: one for each host if each
 // has all the rows, and otherwise one for each copy of a repeated shard.
 func (l *Layout) Geomeans(pairs []compare.Pair) []Geomean {
-	teams := l.teams(pairs)
-	geomeans := make([]Geomean, len(teams))
-	for i, team := range teams {
+	groups := l.memberships(pairs)
+	geomeans := make([]Geomean, len(groups))
+	for i, group := range groups {
 		g := &geomeans[i]
 		var parts []compare.Estimate
 		var sizes []int
 		var numbers []string
-		for _, members := range team {
-			estimates := make([]compare.Estimate, len(members))
-			for j, member := range members {
-				estimates[j] = pairs[member].Estimate
-			}
+		for _, members := range group {
+			estimates := lists.Map(members, func(i int) compare.Estimate { return pairs[i].Estimate })
 			row := pairs[members[0]].Row
 			parts, sizes = append(parts, compare.Geomean(estimates, l.set.DesignOf(row))), append(sizes, len(members))
 			g.Members, numbers = append(g.Members, members...), append(numbers, fmt.Sprint(l.set.Rows[row].Host))
 		}
 		slices.Sort(g.Members)
 		g.Name, g.Estimate = "geomean of "+report.Plural(len(g.Members), "row"), compare.AcrossHosts(parts, sizes)
-		if len(teams) > 1 && len(team) == 1 {
+		if len(groups) > 1 && len(group) == 1 {
 			g.Name += " on host " + numbers[0]
-		} else if len(teams) > 1 {
+		} else if len(groups) > 1 {
 			g.Name += " on hosts " + report.List(numbers, len(numbers))
 		}
 	}
 	return geomeans
 }
 
-// teams returns, for each geomean, each contributing host's pairs. The choice
-// never depends on what was measured.
-func (l *Layout) teams(pairs []compare.Pair) (teams [][][]int) {
+// memberships says which pairs make up each geomean, as one list of indexes for each host.
+// The choice never depends on what was measured.
+func (l *Layout) memberships(pairs []compare.Pair) (memberships [][][]int) {
 	shardOf := map[int]int{}
 	for _, host := range l.set.Hosts {
 		shardOf[host.Number] = host.Shard
 	}
 	byHost, firstShard := map[int][]int{}, map[int]int{}
 	for i, pair := range pairs {
-		host, origin := l.set.Rows[pair.Row].Host, l.Origin(pair.Row)
+		host, origin := l.set.Rows[pair.Row].Host, l.Origin[pair.Row]
 		byHost[host] = append(byHost[host], i)
 		if first, seen := firstShard[origin]; !seen || shardOf[host] < first {
 			firstShard[origin] = shardOf[host]
@@ -70,7 +68,7 @@ func (l *Layout) teams(pairs []compare.Pair) (teams [][][]int) {
 		origins := map[int]bool{}
 		var own []int
 		for _, i := range byHost[host] {
-			origin := l.Origin(pairs[i].Row)
+			origin := l.Origin[pairs[i].Row]
 			if origins[origin] = true; firstShard[origin] == shardOf[host] {
 				own = append(own, i)
 			}
@@ -78,20 +76,20 @@ func (l *Layout) teams(pairs []compare.Pair) (teams [][][]int) {
 		if own != nil {
 			copies[shardOf[host]] = append(copies[shardOf[host]], own)
 		}
-		teams, eachHasAll = append(teams, [][]int{byHost[host]}), eachHasAll && len(origins) == len(firstShard)
+		memberships, eachHasAll = append(memberships, [][]int{byHost[host]}), eachHasAll && len(origins) == len(firstShard)
 	}
 	if eachHasAll {
-		return teams
+		return memberships
 	}
-	most := 0
+	count := 0
 	for _, c := range copies {
-		most = max(most, len(c))
+		count = max(count, len(c))
 	}
-	teams = make([][][]int, most)
+	memberships = make([][][]int, count)
 	for _, shard := range slices.Sorted(maps.Keys(copies)) {
-		for i := range teams {
-			teams[i] = append(teams[i], copies[shard][min(i, len(copies[shard])-1)])
+		for i := range memberships {
+			memberships[i] = append(memberships[i], copies[shard][min(i, len(copies[shard])-1)])
 		}
 	}
-	return teams
+	return memberships
 }

@@ -57,18 +57,18 @@ func Difference(a, b []Aspect) string {
 		if slices.Equal(x, y) {
 			continue
 		}
-		only := func(these, others []string) string {
-			for _, v := range these {
-				if !slices.Contains(others, v) {
-					return "“" + v + "”"
-				}
-			}
-			return "nothing"
-		}
 		if only(x, y) == only(y, x) {
 			return fmt.Sprintf("they differ in the order of their %s", aspect.Name)
 		}
 		return fmt.Sprintf("they differ in their %s (%s against %s)", aspect.Name, only(x, y), only(y, x))
 	}
 	return ""
+}
+
+// only quotes the first of these that the others lack.
+func only(these, others []string) string {
+	if at := slices.IndexFunc(these, func(v string) bool { return !slices.Contains(others, v) }); at >= 0 {
+		return "“" + these[at] + "”"
+	}
+	return "nothing"
 }

@@ -8,27 +8,31 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Layout says where a set holds each row of its whole experiment.
 type Layout struct {
 	// Whole has the experiment's arms and rows, perhaps without their data.
 	Whole *measure.Set
+	// Copies lists, for each row of Whole, the set's rows that measure it: none if only
+	// missing shards do, and several if several hosts did. Origin is its inverse.
+	Copies [][]int
+	Origin []int
 
 	set *measure.Set
-	// copies lists, for each row of Whole, the set's rows that measure it, and
-	// origins is its inverse. Both are nil if Whole is the set itself.
-	copies  [][]int
-	origins []int
 }
 
 // NewLayout fails if the set has a row that its division lacks.
 func NewLayout(set *measure.Set) (*Layout, error) {
 	l := &Layout{Whole: set, set: set}
 	if set.Division == nil {
+		for i := range set.Rows {
+			l.Copies, l.Origin = append(l.Copies, []int{i}), append(l.Origin, i)
+		}
 		return l, nil
 	}
-	l.Whole, l.copies = &measure.Set{Arms: set.Arms}, make([][]int, len(set.Division))
+	l.Whole, l.Copies = &measure.Set{Arms: set.Arms}, make([][]int, len(set.Division))
 	index := map[string]int{}
 	for i, p := range set.Division {
 		l.Whole.Rows, index[p.Key()] = append(l.Whole.Rows, measure.Row{ID: p.ID, Ruler: p.Ruler}), i
@@ -44,7 +48,7 @@ func NewLayout(set *measure.Set) (*Layout, error) {
 		if !ok {
 			return nil, fmt.Errorf("%s is not among the rows that were divided into shards", id)
 		}
-		l.copies[origin], l.origins = append(l.copies[origin], i), append(l.origins, origin)
+		l.Copies[origin], l.Origin = append(l.Copies[origin], i), append(l.Origin, origin)
 	}
 	return l, nil
 }
@@ -55,23 +59,6 @@ func hostParam(division []measure.Placement) string {
 		return "perfnb.host"
 	}
 	return "host"
-}
-
-// Copies returns the set's rows that measure a row of Whole: none if only
-// missing shards do, and several if several hosts did.
-func (l *Layout) Copies(row int) []int {
-	if l.copies == nil {
-		return []int{row}
-	}
-	return l.copies[row]
-}
-
-// Origin returns the row of Whole that one of the set's rows measures.
-func (l *Layout) Origin(row int) int {
-	if l.origins == nil {
-		return row
-	}
-	return l.origins[row]
 }
 
 // Elsewhere counts how often the shards that a set lacks measure these rows.
@@ -90,21 +77,15 @@ func Elsewhere(set *measure.Set, rows []measure.Placement) (count int) {
 // Measuring returns the numbers of the hosts that measured any row. A set that
 // is not a merge has the one host 0.
 func Measuring(set *measure.Set) []int {
-	var numbers []int
+	numbers := map[int]bool{}
 	for i := range set.Rows {
-		numbers = append(numbers, set.Rows[i].Host)
+		numbers[set.Rows[i].Host] = true
 	}
-	slices.Sort(numbers)
-	return slices.Compact(numbers)
+	return slices.Sorted(maps.Keys(numbers))
 }
 
 // Part returns what one host of a merged set measured.
 func Part(set *measure.Set, host measure.Host) *measure.Set {
-	part := &measure.Set{Name: set.Name, Source: set.Source, Arms: set.Arms, Design: host.Design, Environment: host.Environment}
-	for _, row := range set.Rows {
-		if row.Host == host.Number {
-			part.Rows = append(part.Rows, row)
-		}
-	}
-	return part
+	rows := lists.Filter(set.Rows, func(row measure.Row) bool { return row.Host == host.Number })
+	return &measure.Set{Name: set.Name, Source: set.Source, Arms: set.Arms, Rows: rows, Design: host.Design, Environment: host.Environment}
 }

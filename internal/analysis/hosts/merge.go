@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Merge joins sets that [Difference] cannot tell apart. The first is host 1.
@@ -48,14 +49,13 @@ func division(set *measure.Set) []measure.Placement {
 	if set.Division != nil {
 		return set.Division
 	}
-	placements := make([]measure.Placement, len(set.Rows))
-	for i, row := range set.Rows {
-		placements[i] = measure.Placement{ID: row.ID, Ruler: row.Ruler, Shards: []int{1}}
-	}
-	return placements
+	return lists.Map(set.Rows, func(row measure.Row) measure.Placement {
+		return measure.Placement{ID: row.ID, Ruler: row.Ruler, Shards: []int{1}}
+	})
 }
 
-// fullestCopy returns the first of the sets that hold most of one set's attempt.
+// fullestCopy returns the index of the set with the most rounds of the same attempt as
+// sets[of]. Among equals, it is the first.
 func fullestCopy(sets []*measure.Set, of int) int {
 	best, wanted := -1, sets[of]
 	for i, set := range sets {
@@ -74,7 +74,7 @@ func arrange(merged *measure.Set) error {
 		return err
 	}
 	label, rows := hostParam(merged.Division), make([]measure.Row, 0, len(merged.Rows))
-	for _, copies := range layout.copies {
+	for _, copies := range layout.Copies {
 		for _, at := range copies {
 			row := merged.Rows[at]
 			if len(copies) > 1 {
@@ -103,8 +103,8 @@ func addChecks(merged *measure.Set, checks []measure.Check, host int) {
 	}
 }
 
-// joinDesigns keeps what the hosts share and, of the rest, what speaks most
-// against the result: the most attempts, the latest declaration, a run cut short.
+// joinDesigns keeps what the hosts' designs share. Where they differ it takes the least
+// favourable: the most attempts, the latest declaration, a run cut short.
 func joinDesigns(sets []*measure.Set) *measure.Design {
 	first := sets[0].Design
 	joined := &measure.Design{
@@ -155,9 +155,7 @@ func addWarnings(merged *measure.Set, sets []*measure.Set) {
 			if slices.ContainsFunc(sets, func(s *measure.Set) bool { return !slices.Contains(s.Warnings, w) }) {
 				w.Message = fmt.Sprintf("Host %d: %s", merged.Hosts[i].Number, w.Message)
 			}
-			if !slices.Contains(merged.Warnings, w) {
-				merged.Warnings = append(merged.Warnings, w)
-			}
+			merged.Warnings = measure.AddWarnings(merged.Warnings, w)
 		}
 		for name := range set.Design.Artifacts {
 			if _, shared := merged.Design.Artifacts[name]; !shared {

@@ -201,7 +201,7 @@ func (p *parser) relation() (err error) {
 }
 
 // ratio reads an optional "by 1.5x" or "within 5%", which may follow a "than",
-// and returns it on a scale where no change is origin.
+// and returns its amount. origin means no change: 1 for a factor, and 0 for a margin.
 func (p *parser) ratio(origin float64) (float64, error) {
 	for p.accept("than", "as") {
 		if err := p.than(); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Selector chooses rows by name and parameters.
@@ -96,8 +97,8 @@ func (s Selector) Partner(set *measure.Set, candidates []int, row int) (int, err
 	return others[0], nil
 }
 
-// narrowings returns one pattern for each alternative in the middle's braces,
-// with the alternatives beside it left out.
+// narrowings returns one pattern for each alternative in the middle's braces: a{b,c} gives
+// ab and ac.
 func narrowings(prefix, middle, suffix string) (patterns []string) {
 	var marks []int // an outermost opening brace, and its commas
 	inClass, braces := false, 0
@@ -164,11 +165,6 @@ func compileGlob(pattern string) (*regexp.Regexp, error) {
 }
 
 func listRows(set *measure.Set) string {
-	var names []string
-	for i := range set.Rows {
-		if !set.Rows[i].Ruler {
-			names = append(names, set.Rows[i].String())
-		}
-	}
-	return report.List(names, 8)
+	rows := lists.Filter(set.Rows, func(row measure.Row) bool { return !row.Ruler })
+	return report.List(lists.Map(rows, measure.Row.String), 8)
 }

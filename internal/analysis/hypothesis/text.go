@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // String returns the hypothesis in the text form, which [ParseLine] reads back.
@@ -48,10 +50,7 @@ func (h Terms) String() string {
 func (s Selector) String() string {
 	text := quote(s.Pattern)
 	for _, f := range s.Filters {
-		values := make([]string, len(f.Values))
-		for i, value := range f.Values {
-			values[i] = quoteIf(value, ",")
-		}
+		values := lists.Map(f.Values, func(value string) string { return quoteIf(value, ",") })
 		text += " where " + quoteIf(f.Param, "=") + "=" + strings.Join(values, ",")
 	}
 	return text

@@ -2,6 +2,7 @@
 package show
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -62,7 +63,7 @@ func Omissions(set *measure.Set) []report.Block {
 			if output := row.Omission.Output; output != "" && !strings.Contains(output, "\n") {
 				why += ": " + output
 			}
-			table.Rows = append(table.Rows, []report.Cell{report.Text(row.String()), report.Text(why), {Text: consequence, Tone: tone}})
+			table.Add(report.Text(row.String()), report.Text(why), report.Cell{Text: consequence, Tone: tone})
 		}
 	}
 	add("FAIL", report.Bad, measure.Failing)
@@ -77,4 +78,11 @@ func Label(set *measure.Set, row *measure.Row, s *measure.Series) string {
 		return row.String() + " on " + s.Arm
 	}
 	return row.String()
+}
+
+// Series returns a row's series in the order of the set's arms. They are stored in the
+// order in which the first round happened to run them.
+func Series(set *measure.Set, row *measure.Row) []measure.Series {
+	arms := set.ArmNames()
+	return slices.SortedStableFunc(slices.Values(row.Series), func(a, b measure.Series) int { return slices.Index(arms, a.Arm) - slices.Index(arms, b.Arm) })
 }
