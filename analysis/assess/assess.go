@@ -106,7 +106,7 @@ func nothingCompared(set *measure.Set, skipped []string) error {
 	omitted := set.Omitted()
 	switch {
 	case len(skipped)+len(omitted) == 0:
-		return fmt.Errorf("%s has no finished round; finish it with --resume, or measure again", set.Name)
+		return fmt.Errorf("%s has no finished round; finish it %s, or measure again", set.Name, decide.ByResuming)
 	case set.Design != nil && (set.Shard.Index > 0 || len(set.Omitted(measure.Failing, measure.Missing, measure.Added)) > 0):
 		return nil
 	}

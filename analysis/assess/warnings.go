@@ -42,7 +42,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		}
 	}
 	add(len(a.Set.Omitted(measure.Added)) > 0 && a.Set.Design != nil, "added", "The benchmarks that "+a.Set.Arms[0].Name+" lacks were not measured.",
-		"Between revisions, --copy-benchmarks runs them on both.")
+		"Between revisions, --copy-benchmarks (in Go, CopyBenchmarks) runs them on both.")
 	for _, row := range a.Set.Omitted(measure.Added, measure.Missing) {
 		if a.Set.Design == nil {
 			skipped = append(skipped, fmt.Sprintf("%s (%s)", row, strings.TrimPrefix(row.Omission.Detail, "is ")))
@@ -70,11 +70,11 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		if a.Set.Design != nil {
 			needed = decide.TimeToSettle(a.Set, ruling.Open())
 		}
-		add(true, "undecided", message, decide.MoreData(a.Set, needed)+" Or widen --margin.")
+		add(true, "undecided", message, decide.MoreData(a.Set, needed)+" Or widen --margin (in Go, Margin).")
 	}
 	if design := a.Set.Design; design != nil {
 		withdrawn := a.withdrawn()
-		add(design.Stopped == "", "cut-short", "The experiment was cut short.", "The intervals are still valid. Finish it with --resume.")
+		add(design.Stopped == "", "cut-short", "The experiment was cut short.", "The intervals are still valid. Finish it "+decide.ByResuming+".")
 		add(design.Interrupted, "interrupted", "The fixed count of rounds was finished after an interruption, when its results could be seen.",
 			"The intervals allow for that look, and are wider for it. For plain t intervals, measure again without a break.")
 		add(len(withdrawn) > 0, "withdrawn", fmt.Sprintf("Declared for these measurements and since withdrawn: %s.", report.List(withdrawn, 5)),

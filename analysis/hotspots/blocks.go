@@ -150,7 +150,7 @@ func (a *Analysis) shareTable(title, names, caption string, parts []Site) report
 }
 
 func (a *Analysis) threadTable() report.Block {
-	block := a.shareTable("Threads", "thread", "Choose some with `--thread`.", a.parts(threadOf))
+	block := a.shareTable("Threads", "thread", "Choose some with `--thread` (in Go, Options.Thread).", a.parts(threadOf))
 	block.Table.Lead = min(block.Table.Lead, maxThreads)
 	return block
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // flame returns the graph of all the samples, one of each busy thread, and one of the others.
@@ -46,10 +47,7 @@ type drawing struct {
 }
 
 func (a *Analysis) draw(name string, s *selection, boxes int) drawing {
-	widths := make([]float64, len(a.tree.calls))
-	for node, total := range a.tree.totals(s) {
-		widths[node] = total.weight
-	}
+	widths := lists.Map(a.tree.totals(s), func(total sum) float64 { return total.weight })
 	o := a.tree.outline(widths, boxes)
 	d, e := drawing{report.FlameView{Name: name, Pruned: o.pruned()}, o.boxCosts(s)}, estimator{}
 	for i, box := range o.boxes {

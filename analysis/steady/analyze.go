@@ -178,17 +178,12 @@ func (s *Series) began(iteration int) report.Number {
 
 func summarize(series []Series) Benchmark {
 	over := func(p float64, field func(Series) report.Number) report.Number {
-		var known []float64
-		for _, s := range series {
-			if v := field(s); v.Known() {
-				known = append(known, float64(v))
-			}
-		}
+		known := lists.Filter(lists.Map(series, field), report.Number.Known)
 		if known == nil {
 			return report.Unknown()
 		}
 		slices.Sort(known)
-		return report.Number(quantile(known, p))
+		return quantile(known, p)
 	}
 	level := func(s Series) report.Number { return s.SteadyLevel }
 	b := Benchmark{

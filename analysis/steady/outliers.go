@@ -36,11 +36,11 @@ func findOutliers(values []float64) []int {
 }
 
 // quantile interpolates in sorted values, as R and NumPy do by default.
-func quantile(sorted []float64, p float64) float64 {
+func quantile[N ~float64](sorted []N, p float64) N {
 	place := p * float64(len(sorted)-1)
 	below := int(place)
 	if below == len(sorted)-1 {
 		return sorted[below]
 	}
-	return sorted[below] + (place-float64(below))*(sorted[below+1]-sorted[below])
+	return sorted[below] + N(place-float64(below))*(sorted[below+1]-sorted[below])
 }

@@ -1,4 +1,4 @@
-// Package verdict states hypotheses and decides them.
+// Package verdict states the hypotheses that a verdict rests on.
 //
 // A hypothesis is built in Go,
 //

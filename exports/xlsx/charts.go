@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // chartXML is a DrawingML chart (ECMA-376 part 1, 21.2). Excelize places a chart
@@ -83,10 +84,7 @@ func (b *book) chartSheets(blocks []report.Block) (charts, data *sheet) {
 
 // obstacle says why a plot cannot be drawn, if it cannot.
 func (p *plot) obstacle(room int) string {
-	points := 0
-	for _, s := range p.Series {
-		points += len(s.points)
-	}
+	points := lists.Sum(p.Series, func(s *series) int { return len(s.points) })
 	switch {
 	case p.empty:
 		return "This chart has no points."

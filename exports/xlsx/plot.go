@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // palette is Okabe and Ito's, which suits colour-blind readers.
@@ -154,10 +155,7 @@ func (p *plot) layer(layer report.Layer, chart *report.Chart) *series {
 // byCategory gives each category one point, as a bar chart needs.
 func (p *plot) byCategory(points []point, categories []string) []point {
 	nan := math.NaN()
-	slots := make([]point, len(categories))
-	for i, name := range categories {
-		slots[i] = point{name, nan, nan, nan, nan}
-	}
+	slots := lists.Map(categories, func(name string) point { return point{name, nan, nan, nan, nan} })
 	for _, at := range points {
 		position := at.x
 		if p.Across {

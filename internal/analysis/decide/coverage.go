@@ -77,7 +77,7 @@ func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm st
 		return nil
 	}
 	if set.Design != nil && len(own.Series) == 0 {
-		return fmt.Errorf("%s has no finished round; finish the experiment with --resume", own.ID)
+		return fmt.Errorf("%s has no finished round; finish the experiment %s", own.ID, ByResuming)
 	}
 	key, runs := partKey{row, other, arm}, len(own.Runs)+len(set.Rows[other].Runs)
 	found := b.cached[key]

@@ -29,7 +29,7 @@ func (r *Ruling) remedy() string {
 		if set.Hosts != nil {
 			where = " on every host"
 		}
-		sentences = append(sentences, fmt.Sprintf("Restore what is missing or, if it is meant to go, add `--exclude %s`%s.", exclusion(set, missing), where))
+		sentences = append(sentences, fmt.Sprintf("Restore what is missing or, if it is meant to go, add `--exclude %s`%s (in Go, Exclude).", exclusion(set, missing), where))
 	}
 	var needed time.Duration
 	helps := false
@@ -124,6 +124,9 @@ func TimeToSettle(set *measure.Set, questions []Question) (total time.Duration) 
 // minSuspectRounds is the number of rounds from which a suspect is more than a wild reading.
 const minSuspectRounds = 10
 
+// ByResuming completes "finish it" for the user of a command and of a Go cell.
+const ByResuming = "with --resume (in Jupyter, run its cell again)"
+
 // MoreData says how to get the measuring time that a set still needs, which is 0
 // if it is unknown.
 func MoreData(set *measure.Set, needed time.Duration) string {
@@ -140,9 +143,9 @@ func MoreData(set *measure.Set, needed time.Duration) string {
 	}
 	switch {
 	case set.Design.Stopped == "":
-		return "Finish the experiment with --resume."
+		return "Finish the experiment " + ByResuming + "."
 	case set.Design.FixedRounds > 0:
-		return fmt.Sprintf("%s: measure again with `--budget %s` in place of the fixed rounds.", lead, show.Budget(spent+needed))
+		return fmt.Sprintf("%s: measure again with `--budget %s` (in Go, Budget) in place of the fixed rounds.", lead, show.Budget(spent+needed))
 	case set.Hosts != nil:
 		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, show.Budget(needed))
 	}
