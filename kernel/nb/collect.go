@@ -40,9 +40,7 @@ func Collect[T any](name string, work func(ctx context.Context, say func(string)
 	if ctx.Err() != nil && err != nil {
 		err = errors.New("interrupted; nothing new was stored")
 	}
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	return value
 }
 
@@ -79,8 +77,6 @@ func mustRead[T any](name, ifMissing string) collected.File[T] {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("nothing named %q has been collected in %s; %s", name, s.Store, ifMissing)
 	}
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	return stored
 }

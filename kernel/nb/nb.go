@@ -6,6 +6,7 @@
 package nb
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -24,13 +25,13 @@ import (
 func Show(blocks ...report.Block) {
 	if cellpipe.Connected() {
 		if err := cellpipe.Send(cellpipe.Message{Blocks: blocks}); err != nil {
-			fail(fmt.Errorf("nb.Show: %w", err))
+			failIf(fmt.Errorf("nb.Show: %w", err))
 		}
 		return
 	}
 	for _, block := range blocks {
 		if err := json.NewEncoder(os.Stdout).Encode(block); err != nil {
-			fail(fmt.Errorf("nb.Show: %w", err))
+			failIf(fmt.Errorf("nb.Show: %w", err))
 		}
 	}
 }
@@ -41,30 +42,20 @@ func Param(name string) string {
 	params := current().Params
 	value, ok := params[name]
 	if !ok {
-		declared := "none"
-		if len(params) > 0 {
-			declared = strings.Join(slices.Sorted(maps.Keys(params)), ", ")
-		}
-		fail(fmt.Errorf("no parameter is named %q (declared: %s); run a %%%%params cell that declares it", name, declared))
+		declared := cmp.Or(strings.Join(slices.Sorted(maps.Keys(params)), ", "), "none")
+		failIf(fmt.Errorf("no parameter is named %q (declared: %s); run a %%%%params cell that declares it", name, declared))
 	}
 	return value
 }
 
 // Effort returns the effort that `perfnb run --effort` asked for, or else
 // [runners.Standard].
-func Effort() runners.Effort {
-	if effort := current().Effort; effort != "" {
-		return effort
-	}
-	return runners.Standard
-}
+func Effort() runners.Effort { return cmp.Or(current().Effort, runners.Standard) }
 
 // current returns the kernel's settings.
 func current() *settings.Settings {
 	s, err := settings.Load()
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	return s
 }
 
@@ -76,8 +67,11 @@ func progress(p runners.Progress) {
 	}
 }
 
-// fail ends the cell with an error. It does not return.
-func fail(err error) {
+// failIf ends the cell if there is an error.
+func failIf(err error) {
+	if err == nil {
+		return
+	}
 	if !cellpipe.Connected() || cellpipe.Send(cellpipe.Message{Error: err.Error()}) != nil {
 		fmt.Fprintln(os.Stderr, "perfnb:", err)
 	}

@@ -37,21 +37,15 @@ func verify(e runners.Experiment, extend, repeat bool) *assess.Assessment {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; finished rounds are kept")
 	}
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	return Assess(set, e.Questions())
 }
 
 // Assess analyses measurements, and shows their results and their verdict.
 func Assess(set *measure.Set, options assess.Options) *assess.Assessment {
-	if err := set.Validate(); err != nil {
-		fail(err)
-	}
+	failIf(set.Validate())
 	a, err := assess.New(set, options)
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	Show(a.Blocks()...)
 	return a
 }
@@ -60,9 +54,7 @@ func Assess(set *measure.Set, options assess.Options) *assess.Assessment {
 // `perfnb run --shard` they hold only that shard's rows.
 func Load(name string) *measure.Set {
 	set, err := current().Measurements(name)
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	return set
 }
 
@@ -72,8 +64,6 @@ func Hypotheses(name string) []verdict.Hypothesis {
 	if !found {
 		err = fmt.Errorf("no %%%%hypotheses cell named %q has been run", name)
 	}
-	if err != nil {
-		fail(err)
-	}
+	failIf(err)
 	return hypotheses
 }

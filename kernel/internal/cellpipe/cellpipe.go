@@ -30,8 +30,8 @@ const MIMEType = "application/vnd.perfnb.cell+json"
 
 const (
 	pipeName = "receipts"
-	// patience is how long a cell waits for a receipt before it carries on.
-	patience = 30 * time.Second
+	// receiptTimeout is how long a cell waits for a receipt before it carries on.
+	receiptTimeout = 30 * time.Second
 )
 
 // Message is what a cell tells the kernel.
@@ -73,7 +73,7 @@ func Send(m Message) error {
 	if err := gonbui.Error(); err != nil {
 		return fmt.Errorf("cannot reach the kernel: %w; restart it", err)
 	}
-	_ = pipe.SetReadDeadline(time.Now().Add(patience)) // macOS has no deadlines on named pipes.
+	_ = pipe.SetReadDeadline(time.Now().Add(receiptTimeout)) // macOS has no deadlines on named pipes.
 	// A cell that was interrupted may have left its receipt behind.
 	for receipts := bufio.NewScanner(pipe); receipts.Scan(); {
 		if receipts.Text() == m.ID {

@@ -35,10 +35,9 @@ type Options struct {
 	KernelID string
 	// Say tells the user what is being built.
 	Say func(message string)
-	// Stray, if not nil, receives what gonb publishes outside any request of
-	// ours, such as its answers to a widget. It marks an interactive session,
-	// which alone has completion.
-	Stray func(*jupyter.Message)
+	// Unsolicited receives what gonb publishes outside any request of ours, such as
+	// its answers to a widget. It is nil in a headless run, which has no completion either.
+	Unsolicited func(*jupyter.Message)
 }
 
 // Child is a running gonb. Only Forward, Input and Alive may be called while
@@ -52,7 +51,7 @@ type Child struct {
 	client              *jupyter.Client
 	completer           *completer
 
-	// life ends, with the reason as its cause, when gonb does.
+	// life is cancelled when gonb ends, with the reason as its cause.
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
@@ -90,8 +89,8 @@ func Start(ctx context.Context, options Options) (_ *Child, err error) {
 	c.life, c.end = context.WithCancelCause(context.Background())
 	limited, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("gonb did not answer within a minute"))
 	defer cancel()
-	spare := context.AfterFunc(limited, func() { c.end(context.Cause(limited)) })
-	defer spare()
+	stopWatching := context.AfterFunc(limited, func() { c.end(context.Cause(limited)) })
+	defer stopWatching()
 	if err := c.launch(tools); err != nil {
 		if c.life.Err() != nil {
 			err = context.Cause(c.life)
@@ -124,16 +123,16 @@ func (c *Child) launch(tools string) (err error) {
 				"-logtostderr=false", "-log_file", os.DevNull, "-stderrthreshold", "FATAL"},
 			Env: []string{"PATH=" + c.path(os.Getenv("PATH")), settings.SessionVariable + "=" + c.options.Session},
 		}))
-		c.end(died(err))
+		c.end(exitError(err))
 	})
 	if c.client, err = jupyter.Dial(c.life, connection); err != nil {
 		return err
 	}
-	go c.pump()
+	go c.route()
 	if c.pid = c.pidOf("gonb"); c.pid == 0 {
 		return errors.New("its process id is unknown")
 	}
-	module, err := c.quietly("%noautoget\n!*pwd")
+	module, err := c.runMagics("%noautoget\n!*pwd")
 	if err != nil {
 		return err
 	}
@@ -142,10 +141,11 @@ func (c *Child) launch(tools string) (err error) {
 		return fmt.Errorf("it gave %q as its temporary folder", module)
 	}
 	c.completer.listen()
-	return c.seed()
+	return c.SeedModule()
 }
 
-func died(err error) error {
+// exitError explains why gonb ended.
+func exitError(err error) error {
 	var failed *process.Error
 	switch {
 	case errors.As(err, &failed):
@@ -162,8 +162,8 @@ func (c *Child) binDir() string { return filepath.Join(c.dir, "bin") }
 // path returns a PATH on which gonb finds our goimports.
 func (c *Child) path(users string) string { return c.binDir() + string(filepath.ListSeparator) + users }
 
-// pump routes gonb's messages to the request that caused them.
-func (c *Child) pump() {
+// route routes gonb's messages to the request that caused them.
+func (c *Child) route() {
 	for {
 		var m *jupyter.Message
 		published := false
@@ -179,8 +179,8 @@ func (c *Child) pump() {
 			case x.messages <- m:
 			case <-x.over:
 			}
-		} else if published && c.options.Stray != nil && strings.HasPrefix(m.Parent.Type, "comm_") {
-			c.options.Stray(m)
+		} else if published && c.options.Unsolicited != nil && strings.HasPrefix(m.Parent.Type, "comm_") {
+			c.options.Unsolicited(m)
 		}
 	}
 }
@@ -252,9 +252,9 @@ func (c *Child) Alive() bool { return c.life.Err() == nil }
 // Module returns the temporary folder in which cells are compiled.
 func (c *Child) Module() string { return c.module }
 
-// Hush stops the work behind completion until resume is called, so that it
+// PauseCompletion stops the work behind completion until resume is called, so that it
 // cannot disturb a measurement.
-func (c *Child) Hush() (resume func()) { return c.completer.hush() }
+func (c *Child) PauseCompletion() (resume func()) { return c.completer.pause() }
 
 // Close kills gonb and all that it started, and removes its files.
 func (c *Child) Close() {

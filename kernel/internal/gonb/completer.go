@@ -31,9 +31,9 @@ type completer struct {
 	building  sync.WaitGroup
 }
 
-// standIn waits until the kernel closes a pipe. It removes itself so that a
+// stubScript waits until the kernel closes a pipe. It removes itself so that a
 // cell finds the user's own gopls.
-const standIn = `#!/bin/sh
+const stubScript = `#!/bin/sh
 pipe=${0%/*}/gopls.pipe
 rm -f "$0"
 [ -p "$pipe" ] && read -r _ <"$pipe"
@@ -41,7 +41,7 @@ rm -f "$0"
 
 func newCompleter(c *Child) (*completer, error) {
 	path := filepath.Join(c.binDir(), "gopls")
-	if c.options.Stray != nil {
+	if c.options.Unsolicited != nil {
 		if err := syscall.Mkfifo(path+".pipe", 0o600); err != nil {
 			return nil, err
 		}
@@ -51,13 +51,13 @@ func newCompleter(c *Child) (*completer, error) {
 		}
 		context.AfterFunc(c.life, func() { pipe.Close() })
 	}
-	return &completer{child: c}, os.WriteFile(path, []byte(standIn), 0o700)
+	return &completer{child: c}, os.WriteFile(path, []byte(stubScript), 0o700)
 }
 
 // listen opens the socket on which gonb expects gopls.
 func (g *completer) listen() {
 	c := g.child
-	if c.options.Stray == nil {
+	if c.options.Unsolicited == nil {
 		return
 	}
 	listener, err := net.Listen("unix", filepath.Join(c.module, "gopls_socket"))
@@ -150,7 +150,7 @@ func (g *completer) build() {
 	})
 }
 
-func (g *completer) hush() (resume func()) {
+func (g *completer) pause() (resume func()) {
 	if g.stopBuild != nil {
 		g.stopBuild() // Go's build cache keeps what was compiled.
 		g.building.Wait()

@@ -18,10 +18,10 @@ import (
 var missingModule = regexp.MustCompile(`no required module provides|missing go\.sum entry|` +
 	`updates to go\.mod needed|cannot find module providing|is replaced but not required`)
 
-// Run executes Go code, or magics of gonb's, as the cell with the given count.
-// What it shows and asks goes to handle. If it fails the error is a [*Failure].
+// Run executes Go code, or gonb's magics, as the cell with the given count. Its
+// output and its requests for input go to handle. If it fails the error is a [*Failure].
 func (c *Child) Run(ctx context.Context, count int, code string, handle func(*jupyter.Message)) error {
-	// Errors cite gonb's count, which misses the cells that it was not sent.
+	// Errors cite gonb's own count of cells, so empty cells stand in for those that it was not sent.
 	for c.count < count-1 {
 		if err := c.execute(ctx, "", true, handle); err != nil {
 			return err
@@ -33,11 +33,11 @@ func (c *Child) Run(ctx context.Context, count int, code string, handle func(*ju
 	// large. Here it runs only when the cell cannot be compiled without it.
 	var failure *Failure
 	if c.fetch && errors.As(err, &failure) && missingModule.MatchString(failure.Message) {
-		if _, err := c.quietly("%autoget"); err != nil {
+		if _, err := c.runMagics("%autoget"); err != nil {
 			return err
 		}
 		err = c.execute(ctx, code, false, handle)
-		_, _ = c.quietly("%noautoget") // If gonb has died, the cell's error says so.
+		_, _ = c.runMagics("%noautoget") // If gonb has died, the cell's error says so.
 	}
 	return err
 }
@@ -53,14 +53,11 @@ func (c *Child) execute(ctx context.Context, code string, counted bool, handle f
 	reply, err := c.request(ctx, "execute_request", map[string]any{
 		"code": code, "silent": true, "store_history": counted, "allow_stdin": true,
 	}, func(m *jupyter.Message) {
-		var stream struct{ Name, Text string }
-		if m.Header.Type == "stream" && m.Decode(&stream) == nil && stream.Name == "stderr" {
-			stderr = keepEnd(stderr + stream.Text)
-			if exitNotice.MatchString(stream.Text) {
-				return // The cell's error says it.
-			}
-		}
-		if m.Header.Type != "error" {
+		text := streamText(m, "stderr")
+		stderr += text
+		stderr = stderr[max(0, len(stderr)-maxStderr):]
+		// The cell's own failure reports errors and exit statuses.
+		if m.Header.Type != "error" && !exitNotice.MatchString(text) {
 			handle(m)
 		}
 	})
@@ -74,22 +71,23 @@ func (c *Child) execute(ctx context.Context, code string, counted bool, handle f
 	return outcome.failure(code, stderr, sources{c.module, c.cells})
 }
 
-// quietly runs magics of gonb's and returns what they printed.
-func (c *Child) quietly(code string) (printed string, err error) {
-	err = c.execute(context.Background(), code, false, func(m *jupyter.Message) {
-		var stream struct{ Name, Text string }
-		if m.Header.Type == "stream" && m.Decode(&stream) == nil && stream.Name == "stdout" {
-			printed += stream.Text
-		}
-	})
+// runMagics runs magics of gonb's and returns what they printed.
+func (c *Child) runMagics(code string) (printed string, err error) {
+	err = c.execute(context.Background(), code, false, func(m *jupyter.Message) { printed += streamText(m, "stdout") })
 	return printed, err
+}
+
+// streamText returns what a message prints on the named stream, if anything.
+func streamText(m *jupyter.Message, name string) string {
+	var stream struct{ Name, Text string }
+	if m.Header.Type != "stream" || m.Decode(&stream) != nil || stream.Name != name {
+		return ""
+	}
+	return stream.Text
 }
 
 // SetFetch says whether cells may download modules: %autoget or %noautoget.
 func (c *Child) SetFetch(fetch bool) { c.fetch = fetch }
-
-// Reseed restores the module's requirements after %reset has erased them.
-func (c *Child) Reseed() error { return c.seed() }
 
 // FollowDir moves gonb to the kernel's working folder.
 func (c *Child) FollowDir() error {
@@ -103,10 +101,10 @@ func (c *Child) FollowDir() error {
 		return err
 	}
 	defer os.Remove(link)
-	if _, err := c.quietly("%cd " + quote(link)); err != nil {
+	if _, err := c.runMagics("%cd " + quote(link)); err != nil {
 		return err
 	}
-	return c.seed()
+	return c.SeedModule()
 }
 
 // Setenv sets an environment variable for later Go cells.
@@ -118,7 +116,7 @@ func (c *Child) Setenv(name, value string) error {
 	if name == "PATH" {
 		value = c.path(value)
 	}
-	_, err := c.quietly("%env " + quote(name) + " " + quote(value))
+	_, err := c.runMagics("%env " + quote(name) + " " + quote(value))
 	return err
 }
 

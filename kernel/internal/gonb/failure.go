@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// stderrKept bounds how much of a cell's standard error is searched for a panic.
-const stderrKept = 64 << 10
+// maxStderr bounds how much of a cell's standard error is searched for a panic.
+const maxStderr = 64 << 10
 
 var (
 	// exitNotice is the message that gonb adds when a process fails.
@@ -73,7 +73,7 @@ func (o outcome) failure(code, stderr string, from sources) error {
 			case last >= 0 && strings.HasPrefix(entry, "\t"):
 				f.Problems[last].Message += "\n" + entry
 			default:
-				f.Problems = append(f.Problems, placed(entry, message))
+				f.Problems = append(f.Problems, problemAt(entry, message))
 			}
 		}
 	}
@@ -83,8 +83,8 @@ func (o outcome) failure(code, stderr string, from sources) error {
 	return f
 }
 
-// placed returns a problem at the place that starts an entry of a traceback.
-func placed(entry, message string) Problem {
+// problemAt returns a problem at the place that starts an entry of a traceback.
+func problemAt(entry, message string) Problem {
 	problem := Problem{Message: message}
 	if place := compilerPlace.FindStringSubmatch(entry); place != nil {
 		problem.Cell, _ = strconv.Atoi(place[1])
@@ -92,5 +92,3 @@ func placed(entry, message string) Problem {
 	}
 	return problem
 }
-
-func keepEnd(text string) string { return text[max(0, len(text)-stderrKept):] }

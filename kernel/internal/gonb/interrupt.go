@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// grace is how long an interrupted cell has to tidy up.
-	grace = time.Second
-	// settle lets a dead cell's own watchdog kill what it was measuring.
-	settle = 100 * time.Millisecond
-	// hopeless is when gonb itself is given up on.
-	hopeless = 15 * time.Second
+	// gracePeriod is how long an interrupted cell has to tidy up.
+	gracePeriod = time.Second
+	// watchdogDelay gives a killed cell's watchdog time to kill what the cell was measuring.
+	watchdogDelay = 100 * time.Millisecond
+	// interruptTimeout is how long gonb has to answer before it is stopped too.
+	interruptTimeout = 15 * time.Second
 )
 
 // interrupt ends the running cell and all that it started, but not gonb, which
@@ -30,8 +30,8 @@ func (c *Child) interrupt(over <-chan struct{}) {
 	// The tree is read first: it cannot be followed once parents have died.
 	started := c.cellProcesses()
 	_ = syscall.Kill(-c.pid, syscall.SIGINT)
-	deadline := time.After(hopeless)
-	for wait := grace; ; wait = settle {
+	deadline := time.After(interruptTimeout)
+	for wait := gracePeriod; ; wait = watchdogDelay {
 		finished := false
 		select {
 		case <-over:
@@ -42,16 +42,16 @@ func (c *Child) interrupt(over <-chan struct{}) {
 			return
 		}
 		started = append(started, c.cellProcesses()...)
-		kill(started, func(p entry) bool { return p.group == c.pid })
-		time.Sleep(settle)
-		kill(started, func(p entry) bool { return p.group != c.pid })
+		kill(started, func(p processEntry) bool { return p.group == c.pid })
+		time.Sleep(watchdogDelay)
+		kill(started, func(p processEntry) bool { return p.group != c.pid })
 		if started = nil; finished {
 			return
 		}
 	}
 }
 
-func kill(processes []entry, chosen func(entry) bool) {
+func kill(processes []processEntry, chosen func(processEntry) bool) {
 	for _, p := range processes {
 		if chosen(p) {
 			_ = syscall.Kill(p.pid, syscall.SIGKILL)
@@ -59,13 +59,13 @@ func kill(processes []entry, chosen func(entry) bool) {
 	}
 }
 
-// entry is one running process.
-type entry struct{ pid, parent, group int }
+// processEntry is one running process.
+type processEntry struct{ pid, parent, group int }
 
 // cellProcesses returns the other members of gonb's process group and their
 // descendants.
-func (c *Child) cellProcesses() (found []entry) {
-	children := map[int][]entry{}
+func (c *Child) cellProcesses() (found []processEntry) {
+	children := map[int][]processEntry{}
 	for _, p := range processTable() {
 		if p.group != c.pid {
 			children[p.parent] = append(children[p.parent], p)
@@ -79,10 +79,10 @@ func (c *Child) cellProcesses() (found []entry) {
 	return found
 }
 
-func processTable() (table []entry) {
+func processTable() (table []processEntry) {
 	files, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, file := range files {
-		var p entry
+		var p processEntry
 		var state string
 		// The command's name, in parentheses, may hold anything.
 		stat, _ := os.ReadFile(file)
@@ -98,7 +98,7 @@ func processTable() (table []entry) {
 		Args: []string{"/bin/ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="},
 	})
 	for line := range strings.Lines(string(listing)) {
-		var p entry
+		var p processEntry
 		if _, err := fmt.Sscan(line, &p.pid, &p.parent, &p.group); err == nil {
 			table = append(table, p)
 		}

@@ -16,9 +16,10 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/library"
 )
 
-// seed lets cells import perfnb's packages, and those of the module around the
-// working folder, without the network. It only adds to what gonb's go.mod has.
-func (c *Child) seed() error {
+// SeedModule lets cells import perfnb's packages, and those of the module around the
+// working folder, without the network. It only adds to gonb's go.mod, and must
+// be called again after %reset.
+func (c *Child) SeedModule() error {
 	cells, err := readModule(c.module)
 	if err != nil {
 		return err

@@ -39,13 +39,13 @@ func (s sources) innermost(stack string) (cell, line int) {
 	generated, _ := os.ReadFile(filepath.Join(s.module, file)) // Without it the place stays unknown.
 	lines := strings.Split(string(generated), "\n")
 	if n, _ := strconv.Atoi(frame[3]); n >= 1 && n <= len(lines) {
-		return s.only(lines[n-1])
+		return s.findLine(lines[n-1])
 	}
 	return 0, 0
 }
 
-// only returns the place of a line of code, if there is just one such line.
-func (s sources) only(text string) (cell, line int) {
+// findLine returns the place of a line of code, if there is just one such line.
+func (s sources) findLine(text string) (cell, line int) {
 	bare := func(code string) string { return strings.Join(strings.Fields(code), "") }
 	text = bare(text)
 	for count, code := range s.cells {

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// redrawPeriod is the least time between two drawings of running rounds.
+	// redrawPeriod is the minimum time between two drawings of running rounds.
 	redrawPeriod = time.Second
 	// redrawPause lets Jupyter and a browser on this host finish drawing before
 	// the next process is timed.
@@ -36,7 +36,7 @@ func (s *server) execute(ctx context.Context, m *jupyter.Message) (answer *jupyt
 		StopOnError bool   `json:"stop_on_error"`
 	}{Counted: true, StopOnError: true}
 	if err := m.Decode(&request); err != nil {
-		return refusal(m, err), false
+		return errorReply(m, err), false
 	}
 	count := len(s.session.History())
 	if request.Counted = request.Counted && !request.Silent; request.Counted {
@@ -98,8 +98,8 @@ func (f *frontend) Show(blocks []report.Block) error {
 		}
 		f.display(ipynb.DisplayOutput, "", output)
 	}
-	if !f.silent && f.charts.carrier == "" && slices.ContainsFunc(blocks, func(b report.Block) bool { return b.Chart != nil || b.Flame != nil }) {
-		f.charts.carrier = f.cell
+	if !f.silent && f.charts.holder == "" && slices.ContainsFunc(blocks, func(b report.Block) bool { return b.Chart != nil || b.Flame != nil }) {
+		f.charts.holder = f.cell
 		library, err := echarts.Library(f.ctx)
 		if err != nil && !f.charts.warned {
 			f.charts.warned = true
@@ -140,21 +140,21 @@ func (f *frontend) AskInput(request json.RawMessage) error {
 // chartLibrary keeps one copy of the chart library in the notebook: in the
 // output of the first cell to show a chart, until that output is discarded.
 type chartLibrary struct {
-	// carrier identifies that cell, or is empty.
-	carrier string
-	warned  bool
+	// holder identifies that cell, or is empty.
+	holder string
+	warned bool
 }
 
 // begin returns what identifies a cell that is about to run.
 func (c *chartLibrary) begin(request *jupyter.Message, code string) (cell string) {
-	// JupyterLab and VS Code say these. With other front ends the code must do.
+	// JupyterLab and VS Code send these. With other front ends a cell is identified by its code.
 	var metadata struct {
 		Cell    string   `json:"cellId"`
 		Deleted []string `json:"deletedCells"`
 	}
 	_ = json.Unmarshal(request.Metadata, &metadata)
-	if cell = cmp.Or(metadata.Cell, code); cell == c.carrier || slices.Contains(metadata.Deleted, c.carrier) {
-		c.carrier = ""
+	if cell = cmp.Or(metadata.Cell, code); cell == c.holder || slices.Contains(metadata.Deleted, c.holder) {
+		c.holder = ""
 	}
 	return cell
 }

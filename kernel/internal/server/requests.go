@@ -27,7 +27,7 @@ func reply(request *jupyter.Message, c content) *jupyter.Message {
 	return jupyter.NewMessage(request, strings.TrimSuffix(request.Header.Type, "_request")+"_reply", c)
 }
 
-func refusal(request *jupyter.Message, err error) *jupyter.Message {
+func errorReply(request *jupyter.Message, err error) *jupyter.Message {
 	return reply(request, content{"status": "error", "ename": "Error", "evalue": err.Error(), "traceback": []string{err.Error()}})
 }
 
@@ -53,7 +53,7 @@ func (s *server) answer(ctx context.Context, m *jupyter.Message) *jupyter.Messag
 		historyRequest
 	}
 	if err := m.Decode(&request); err != nil {
-		return refusal(m, err)
+		return errorReply(m, err)
 	}
 	switch m.Header.Type {
 	case "kernel_info_request":
@@ -75,7 +75,7 @@ func (s *server) answer(ctx context.Context, m *jupyter.Message) *jupyter.Messag
 	case "comm_info_request":
 		return reply(m, content{"comms": content{}})
 	}
-	return refusal(m, errUnsupported)
+	return errorReply(m, errUnsupported)
 }
 
 // thisSession numbers the only session that the history remembers.

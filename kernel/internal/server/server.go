@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// queueLimit is far more requests than any notebook has cells.
-	queueLimit = 1 << 16
-	// farewell is how long a shutdown waits for the running cell to stop.
-	farewell = 3 * time.Second
+	// maxQueue is far more requests than any notebook has cells.
+	maxQueue = 1 << 16
+	// shutdownTimeout is how long a shutdown waits for the running cell to stop.
+	shutdownTimeout = 3 * time.Second
 	// parentPeriod is how often the kernel checks that Jupyter still runs.
 	parentPeriod = 2 * time.Second
 )
@@ -54,12 +54,12 @@ func Serve(connectionFile string, options session.Options) error {
 	if err != nil {
 		return err
 	}
-	s := &server{queue: make(chan *jupyter.Message, queueLimit)}
+	s := &server{queue: make(chan *jupyter.Message, maxQueue)}
 	if s.sockets, err = jupyter.Listen(connection); err != nil {
 		return err
 	}
 	defer s.sockets.Close()
-	options.Stray = s.sockets.Publish
+	options.Unsolicited = s.sockets.Publish
 	if name := kernelFile.FindStringSubmatch(filepath.Base(connectionFile)); name != nil {
 		options.KernelID = name[1]
 	}
@@ -79,7 +79,7 @@ func Serve(connectionFile string, options session.Options) error {
 	stop()
 	select {
 	case <-stopped:
-	case <-time.After(farewell):
+	case <-time.After(shutdownTimeout):
 	}
 	return nil
 }
@@ -88,7 +88,7 @@ func Serve(connectionFile string, options session.Options) error {
 func (s *server) dispatch(signals <-chan os.Signal) {
 	var parentCheck <-chan time.Time
 	parent, _ := strconv.Atoi(os.Getenv("JPY_PARENT_PID"))
-	// In a container of its own the kernel cannot see the process so named.
+	// A kernel in its own container cannot see that process, so it does not check.
 	if parent > 1 && parent == os.Getppid() {
 		parentCheck = time.Tick(parentPeriod)
 	}
@@ -141,7 +141,7 @@ func (s *server) control(m *jupyter.Message, send func(*jupyter.Message)) {
 		_ = m.Decode(&request) // However it is put, the request is to stop.
 		send(reply(m, content{"restart": request.Restart}))
 	default:
-		send(refusal(m, errUnsupported))
+		send(errorReply(m, errUnsupported))
 	}
 }
 
@@ -178,8 +178,8 @@ func (s *server) status(parent *jupyter.Message, state string) {
 
 // work answers the queued requests in order.
 func (s *server) work(ctx context.Context) {
-	// doomed counts the requests that were waiting when a cell failed.
-	for doomed := 0; ctx.Err() == nil; {
+	// toAbort counts the requests that were waiting when a cell failed.
+	for toAbort := 0; ctx.Err() == nil; {
 		var m *jupyter.Message
 		select {
 		case m = <-s.queue:
@@ -190,8 +190,8 @@ func (s *server) work(ctx context.Context) {
 		s.setCancel(cancel)
 		s.status(m, "busy")
 		var answer *jupyter.Message
-		abandoned := doomed > 0
-		doomed = max(doomed-1, 0)
+		abandoned := toAbort > 0
+		toAbort = max(toAbort-1, 0)
 		switch {
 		case m.Header.Type != "execute_request":
 			answer = s.answer(request, m)
@@ -200,8 +200,8 @@ func (s *server) work(ctx context.Context) {
 		default:
 			var halt bool
 			if answer, halt = s.execute(request, m); halt {
-				time.Sleep(stragglers)
-				doomed = len(s.queue)
+				time.Sleep(queueDelay)
+				toAbort = len(s.queue)
 			}
 		}
 		s.sockets.SendShell(answer)
@@ -211,6 +211,6 @@ func (s *server) work(ctx context.Context) {
 	}
 }
 
-// stragglers is how long the rest of a "run all" is given to arrive, after a
+// queueDelay is how long the rest of a "run all" is given to arrive, after a
 // cell has failed at once.
-const stragglers = 50 * time.Millisecond
+const queueDelay = 50 * time.Millisecond

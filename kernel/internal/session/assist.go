@@ -39,13 +39,13 @@ func (r *run) help(ctx context.Context, topic string) error {
 		return nil
 	}
 	for _, name := range []string{topic, "%" + topic, "%%" + topic} {
-		if r.ours(name) {
+		if r.isCommand(name) {
 			r.out.print("stdout", r.options.Commands.Usage(name))
 			return nil
 		}
 	}
 	if name := "%" + strings.TrimPrefix(topic, "%"); topic != "gonb" && !slices.Contains(gonbMagics, "%"+name) {
-		if err := r.known(cellparse.Command{Name: name}); err != nil {
+		if err := r.checkName(cellparse.Command{Name: name}); err != nil {
 			return err
 		}
 	}
@@ -65,9 +65,9 @@ var (
 	special      = regexp.MustCompile("[ \t'\"\\\\$`|&;()<>*?#{}\\[\\]]")
 )
 
-// at returns the text before the cursor, and the command that the cursor is in,
+// atCursor returns the text before the cursor, and the command that the cursor is in,
 // if any. inGo is set if it is in Go code instead.
-func at(code string, cursor int) (before string, in *cellparse.Command, inGo bool) {
+func atCursor(code string, cursor int) (before string, in *cellparse.Command, inGo bool) {
 	runes := []rune(code)
 	before = string(runes[:min(max(cursor, 0), len(runes))])
 	c, line := cellparse.Parse(code), strings.Count(before, "\n")
@@ -81,7 +81,7 @@ func at(code string, cursor int) (before string, in *cellparse.Command, inGo boo
 
 // Complete returns what could be typed at the cursor.
 func (s *Session) Complete(ctx context.Context, code string, cursor int) Completion {
-	before, in, inGo := at(code, cursor)
+	before, in, inGo := atCursor(code, cursor)
 	cursor = len([]rune(before))
 	found := Completion{Matches: []string{}, Start: cursor, End: cursor}
 	if inGo {
@@ -117,7 +117,7 @@ func (s *Session) candidates(name, typed string) (partial string, words []string
 		return partial, s.names()
 	}
 	plain := strings.ReplaceAll(partial, `\`, "")
-	if s.ours(name) {
+	if s.isCommand(name) {
 		_, rest := cellparse.CutName(strings.TrimSuffix(typed, partial))
 		args, _ := expand(rest, params) // Arguments still being typed may be malformed.
 		words = s.options.Commands.Complete(name, args, plain)
@@ -149,12 +149,12 @@ func Files(prefix string) (paths []string) {
 
 // Inspect returns help, by MIME type, on what is at the cursor. It may be empty.
 func (s *Session) Inspect(ctx context.Context, code string, cursor int) map[string]any {
-	before, in, inGo := at(code, cursor)
+	before, in, inGo := atCursor(code, cursor)
 	var reply struct {
 		Data map[string]any `json:"data"`
 	}
 	switch {
-	case in != nil && s.ours(in.Name):
+	case in != nil && s.isCommand(in.Name):
 		return map[string]any{"text/plain": s.options.Commands.Usage(in.Name)}
 	case in != nil:
 		return map[string]any{"text/markdown": s.overview(), "text/plain": s.overview()}

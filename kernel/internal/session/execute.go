@@ -50,7 +50,7 @@ func (s *Session) Execute(ctx context.Context, code string, counted bool, front 
 		}()
 	}
 	if child := s.running(); child != nil {
-		defer child.Hush()()
+		defer child.PauseCompletion()()
 	}
 	defer r.out.endProgress()
 	line, err := r.steps(ctx)
@@ -71,16 +71,16 @@ func (r *run) steps(ctx context.Context) (line int, err error) {
 	}
 	// A misspelt magic should fail the cell before an hour's measuring, not after.
 	for _, c := range r.Commands {
-		if err := r.known(c); err != nil {
+		if err := r.checkName(c); err != nil {
 			return c.First + 1, err
 		}
 	}
 	// gonb runs every command before the cell's Go code, wherever it stands.
-	// perfnb's magics, which may need what that code stores, wait their turn.
+	// perfnb's magics below that code run after it, since they may need what it stores.
 	code, start := r.GoCode()
 	var later []cellparse.Command
 	for _, c := range r.Commands {
-		if c.First > start && r.ours(c.Name) && !slices.Contains(gonbMagics, c.Name) {
+		if c.First > start && r.isCommand(c.Name) && !slices.Contains(gonbMagics, c.Name) {
 			later = append(later, c)
 		} else if err := r.command(ctx, c); err != nil {
 			return c.First + 1, err
@@ -125,8 +125,8 @@ func (r *run) magic(ctx context.Context, c cellparse.Command, body string) (err 
 func (r *run) goChild(ctx context.Context) (*gonb.Child, error) {
 	child, err := r.gonb(ctx, func(message string) { r.out.progress(runners.Progress{Message: message}) })
 	r.out.endProgress()
-	if err == nil && r.bereaved {
-		r.bereaved = false
+	if err == nil && r.childDied {
+		r.childDied = false
 		r.out.note("gonb, which runs Go cells, had stopped and was restarted. It has lost the declarations of " +
 			"earlier Go cells, so run those again. Stored measurements are kept.")
 	}

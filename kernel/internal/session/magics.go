@@ -13,15 +13,15 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 )
 
-// gonbMagics is every magic of gonb's, all of which work here.
+// gonbMagics lists all of gonb's magics. They all work in this kernel too.
 var gonbMagics = slices.Concat(cellparse.Modifiers, []string{
 	"%autoget", "%noautoget", "%cd", "%env", "%goflags", "%goworkfix", "%help", "%list", "%ls", "%remove", "%rm",
 	"%reset", "%track", "%untrack", "%version", "%widgets", "%widgets_hb", "%with_inputs", "%with_password",
 	"%%bash", "%%sh", "%%script", "%%writefile", "%%gx",
 })
 
-// ours reports whether a magic is one of perfnb's commands.
-func (s *Session) ours(name string) bool {
+// isCommand reports whether a magic is one of perfnb's commands.
+func (s *Session) isCommand(name string) bool {
 	return slices.ContainsFunc(s.options.Commands.List(), func(m Magic) bool { return m.Name == name })
 }
 
@@ -35,8 +35,8 @@ func (s *Session) names() []string {
 	return slices.Compact(names)
 }
 
-// known refuses what gonb would let pass with a warning.
-func (r *run) known(c cellparse.Command) error {
+// checkName refuses an unknown or misplaced magic, of which gonb would only warn.
+func (r *run) checkName(c cellparse.Command) error {
 	names := r.names()
 	switch exists := c.Name == "!" || slices.Contains(names, c.Name); {
 	case exists && c.IsCellMagic() && !r.Whole:
@@ -71,7 +71,7 @@ func distance(a, b string) int {
 }
 
 func (r *run) cellMagic(ctx context.Context, c cellparse.Command) error {
-	if err := r.known(c); err != nil {
+	if err := r.checkName(c); err != nil {
 		return err
 	}
 	script := strings.Join(r.Lines[c.Last+1:], "\n") + "\n"
@@ -108,7 +108,7 @@ func (r *run) command(ctx context.Context, c cellparse.Command) error {
 	case "%autoget", "%noautoget", "%reset":
 		return r.moduleMagic(ctx, c)
 	}
-	if r.ours(c.Name) && !r.aboutDeclarations(c) {
+	if r.isCommand(c.Name) && !r.removesDeclarations(c) {
 		if err := r.magic(ctx, c, ""); err != nil || c.Name != "%list" || r.running() == nil {
 			return err
 		}
@@ -116,9 +116,9 @@ func (r *run) command(ctx context.Context, c cellparse.Command) error {
 	return r.relay(ctx, c.Name+" "+c.Rest)
 }
 
-// aboutDeclarations tells gonb's %rm, which forgets Go declarations, from ours,
+// removesDeclarations tells gonb's %rm, which forgets Go declarations, from ours,
 // which deletes stored measurements.
-func (r *run) aboutDeclarations(c cellparse.Command) bool {
+func (r *run) removesDeclarations(c cellparse.Command) bool {
 	if c.Name != "%rm" || r.running() == nil {
 		return false
 	}
@@ -138,7 +138,7 @@ func (r *run) moduleMagic(ctx context.Context, c cellparse.Command) error {
 		child.SetFetch(c.Name == "%autoget")
 		return nil
 	}
-	return errors.Join(r.relay(ctx, c.Name+" "+c.Rest), child.Reseed())
+	return errors.Join(r.relay(ctx, c.Name+" "+c.Rest), child.SeedModule())
 }
 
 // words returns the arguments of one of gonb's magics, by gonb's rules.

@@ -17,7 +17,7 @@ import (
 type output struct {
 	mu    sync.Mutex
 	front Frontend
-	// blocks counts those shown.
+	// blocks counts the blocks shown.
 	blocks int
 	// unfinished is set while progress is on show, and measured once a round has
 	// finished.
@@ -96,7 +96,7 @@ func (o *output) notes() io.WriteCloser {
 // chunker passes on what is written to it in whole pieces.
 type chunker struct {
 	emit func(text string)
-	// whole returns how much of the data can go now.
+	// whole returns the length of the data's complete pieces.
 	whole func(data []byte) int
 	held  []byte
 }

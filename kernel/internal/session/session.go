@@ -68,9 +68,9 @@ type Options struct {
 	// Settings is shared with the commands, which may change it.
 	Settings *settings.Settings
 	Commands Commands
-	// KernelID and Stray are as in [gonb.Options]. A headless run has neither.
-	KernelID string
-	Stray    func(*jupyter.Message)
+	// KernelID and Unsolicited are as in [gonb.Options]. A headless run has neither.
+	KernelID    string
+	Unsolicited func(*jupyter.Message)
 }
 
 // Session is the state of a running notebook. It changes the process's working
@@ -82,13 +82,13 @@ type Session struct {
 	dir      string
 	receipts *cellpipe.Receipts
 	history  []Execution
-	// life bounds what shell commands leave running in the background.
+	// life ends with the session, and stops what shell commands left running in the background.
 	life context.Context
 	end  context.CancelFunc
 
 	child atomic.Pointer[gonb.Child]
-	// bereaved is set from a child's death until the user has been told.
-	bereaved bool
+	// childDied is set from a child's death until the user has been told.
+	childDied bool
 }
 
 // New starts a session in the working folder.
@@ -134,7 +134,7 @@ func (s *Session) running() *gonb.Child {
 	}
 	s.child.Store(nil)
 	child.Close()
-	s.bereaved = true
+	s.childDied = true
 	return nil
 }
 
@@ -143,7 +143,7 @@ func (s *Session) gonb(ctx context.Context, say func(string)) (*gonb.Child, erro
 	if child := s.running(); child != nil {
 		return child, nil
 	}
-	child, err := gonb.Start(ctx, gonb.Options{Session: s.dir, KernelID: s.options.KernelID, Say: say, Stray: s.options.Stray})
+	child, err := gonb.Start(ctx, gonb.Options{Session: s.dir, KernelID: s.options.KernelID, Say: say, Unsolicited: s.options.Unsolicited})
 	if err != nil {
 		return nil, err
 	}

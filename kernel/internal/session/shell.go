@@ -33,13 +33,13 @@ func (r *run) shell(ctx context.Context, text string) error {
 	return r.process(ctx, cmd, text)
 }
 
-// longestArgument is safely below Linux's limit on one argument, 128 KiB.
-const longestArgument = 100 << 10
+// maxArgument is safely below Linux's limit on one argument, 128 KiB.
+const maxArgument = 100 << 10
 
-// shellScript runs a cell in a shell. Were the cell the shell's input, a command
-// that reads its own, such as ssh, would swallow the rest and the cell succeed.
+// shellScript runs a cell in a shell. It is passed as an argument: on standard
+// input, a command such as ssh would swallow the rest of it and the cell would succeed.
 func (r *run) shellScript(ctx context.Context, args []string, text string) error {
-	if len(text) > longestArgument || slices.Contains(args, "-s") {
+	if len(text) > maxArgument || slices.Contains(args, "-s") {
 		return r.script(ctx, args, text)
 	}
 	// The space keeps a script that starts with a dash from being an option.
