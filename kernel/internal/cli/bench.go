@@ -132,7 +132,7 @@ func (b *benchFlags) run(ctx context.Context, e *env, title string, harness runn
 			b.options.After(ctx, nil, set)
 		}
 		b.more, b.moreJSON = found.Blocks, explain.Explanation{Rows: found.Rows, Warnings: found.Warnings}
-		ctx = context.WithoutCancel(ctx) // the rounds had ended, so their result stands
+		ctx = context.WithoutCancel(ctx) // An interrupted profile does not undo the finished rounds.
 	}
 	return b.conclude(ctx, e, set, b.experiment.Questions())
 }

@@ -26,13 +26,13 @@ func needArgs(low, high int, message string) cobra.PositionalArgs {
 	}
 }
 
-// single is a flag that takes one value, where pflag would keep the last of several.
-type single struct {
+// singleValue is a flag that takes one value, where pflag would keep the last of several.
+type singleValue struct {
 	pflag.Value
 	given *string
 }
 
-func (s *single) Set(text string) error {
+func (s *singleValue) Set(text string) error {
 	if s.given != nil && *s.given != text {
 		return fmt.Errorf("it is already given as %q, and takes one value", *s.given)
 	}
@@ -40,11 +40,11 @@ func (s *single) Set(text string) error {
 	return s.Value.Set(text)
 }
 
-// refuseRepeats makes each of a command's flags, apart from lists and switches, a [single].
+// refuseRepeats makes each of a command's flags, apart from lists and switches, a [singleValue].
 func refuseRepeats(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if _, list := flag.Value.(pflag.SliceValue); !list && flag.NoOptDefVal == "" {
-			if flag.Value = (&single{Value: flag.Value}); flag.DefValue == "0s" {
+			if flag.Value = (&singleValue{Value: flag.Value}); flag.DefValue == "0s" {
 				flag.DefValue = "" // or the help would show it
 			}
 		}

@@ -84,8 +84,8 @@ func heapCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-// addRemedy adds a switch and its parameters. The result reports whether the
-// remedy was asked for, which giving any of its parameters does too.
+// addRemedy adds a switch and its parameters. The function that it returns reports
+// whether the switch, or any of the parameters, was given.
 func addRemedy(flags *pflag.FlagSet, name, usage string, addParameters func(*pflag.FlagSet)) func() bool {
 	wanted := flags.Bool(name, false, usage+"; any of the flags that follow implies it")
 	parameters := pflag.NewFlagSet(name, pflag.ContinueOnError)

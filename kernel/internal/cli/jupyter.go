@@ -83,7 +83,7 @@ func labCommand(e *env) *cobra.Command {
 			if len(args) > 1 {
 				return errors.New("lab takes one folder; put options for Jupyter after --")
 			}
-			command, err := library.JupyterLab(cmd.Context(), func(message string) { fmt.Fprintln(e.Stderr, message) })
+			command, err := lab.Command(cmd.Context(), func(message string) { fmt.Fprintln(e.Stderr, message) })
 			if err != nil {
 				return err
 			}

@@ -87,11 +87,6 @@ func (m *magics) Usage(magic string) string {
 	return usage.String()
 }
 
-func (m *magics) Stored() []string {
-	names, _ := store.Open(m.settings.Store).Names() // Whatever loads one reports a damaged store.
-	return names
-}
-
 // Complete asks cobra, as a shell's completion does, and where a shell would
 // offer files it offers stored names as well.
 func (m *magics) Complete(magic string, args []string, partial string) []string {
@@ -109,5 +104,6 @@ func (m *magics) Complete(magic string, args []string, partial string) []string 
 	if cobra.ShellCompDirective(directive)&cobra.ShellCompDirectiveNoFileComp != 0 {
 		return words
 	}
-	return slices.Concat(words, m.Stored(), session.Files(partial))
+	stored, _ := store.Open(m.settings.Store).Names() // Completion has nowhere to report an error.
+	return slices.Concat(words, stored, session.Files(partial))
 }

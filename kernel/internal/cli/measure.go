@@ -90,7 +90,7 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 	if m.plan {
 		m.options.Preview = func(p *runners.Preview) { preview = p }
 	}
-	// What a command line sets is published with that command anyway.
+	// Values of --env are kept, since the report publishes the command line anyway.
 	m.options.Progress, m.options.KeepEnv = e.Progress, true
 	set, err := e.Settings.Run(ctx, *x, m.options)
 	switch {

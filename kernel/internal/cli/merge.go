@@ -35,11 +35,7 @@ func mergeCommand(e *env) *cobra.Command {
 			if merged.Incomplete() && e.verdict != report.Fail {
 				e.verdict = report.Inconclusive
 			}
-			err = printMerged(e, out, merged, contents.Document)
-			if out.dir == "" {
-				return err
-			}
-			return errors.Join(err, out.writeBundle(cmd.Context(), e, contents))
+			return errors.Join(printMerged(e, out, merged, contents.Document), out.writeBundle(cmd.Context(), e, contents))
 		},
 	}
 	out.addFlags(cmd)

@@ -75,13 +75,10 @@ func (o *output) deliver(ctx context.Context, e *env, r result) error {
 	}
 	err := o.print(e, r, doc)
 	if e.InNotebook && (o.json || o.markdown) {
-		// A notebook's verdict comes from its blocks, and printed text is none.
+		// A notebook's verdict comes from its blocks, which printed text does not have.
 		if blocks := r.blocks(true); slices.ContainsFunc(blocks, hasVerdict) {
 			err = errors.Join(err, e.Show(blocks...))
 		}
-	}
-	if o.dir == "" {
-		return err
 	}
 	// The bundle is worth having even if standard output has failed.
 	return errors.Join(err, o.writeBundle(ctx, e, bundle.Contents{Document: doc}))
@@ -99,10 +96,7 @@ func (o *output) deliverFailure(ctx context.Context, e *env, title string, failu
 	if o.markdown {
 		failure = errors.Join(failure, o.print(e, result{}, doc))
 	}
-	if o.dir != "" {
-		failure = errors.Join(failure, o.writeBundle(context.WithoutCancel(ctx), e, bundle.Contents{Document: doc}))
-	}
-	return failure
+	return errors.Join(failure, o.writeBundle(context.WithoutCancel(ctx), e, bundle.Contents{Document: doc}))
 }
 
 func hasVerdict(b report.Block) bool { return b.Scorecard != nil && b.Scorecard.Verdict != "" }
@@ -135,9 +129,10 @@ func (o *output) printVerdict(e *env, doc *report.Document) (err error) {
 }
 
 // writeBundle adds the command line and the flags to c, writes it where -o
-// says, and tells the user what to open.
+// says, and tells the user what to open. It does nothing without -o, or in a
+// cell that is being reproduced.
 func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) error {
-	if e.Settings.Rerun != nil && e.rerunTo == nil {
+	if o.dir == "" || (e.Settings.Rerun != nil && e.rerunTo == nil) {
 		return nil
 	}
 	c.Command, c.Source, c.KeepPrivate, c.Parse = e.Args, e.Body, o.keepPrivate, parseCall

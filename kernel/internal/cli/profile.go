@@ -1,30 +1,42 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/internal/formats"
+	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/present"
+	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/process"
 	"github.com/perfnb/perfnb/runners/profile"
 )
 
 // profileFlags holds the flags of perfnb profile.
 type profileFlags struct {
 	output
-	recordFlags
 	view       hotspots.Options
 	operations []float64
 	save       string
 	list       bool
+
+	recording profile.Options
+	benchmark profile.Benchmark
+	pid       int
+	duration  time.Duration
 }
 
 func profileCommand(e *env) *cobra.Command {
@@ -53,8 +65,18 @@ func profileCommand(e *env) *cobra.Command {
 	flags.Lookup("ops").DefValue = ""
 	flags.StringVar(&f.save, "save", "", "write the profile to this `file`, ending in .pprof or .collapsed")
 	flags.BoolVar(&f.list, "list", false, "list your running JVMs")
-	f.recordFlags.addFlags(flags)
-	f.output.addFlags(cmd)
+	flags.IntVar(&f.pid, "pid", 0, "record the running JVM with this process `id`")
+	flags.StringVar(&f.benchmark.Package, "go", "", "record the benchmarks of this Go `package`")
+	flags.StringVar(&f.benchmark.Bench, "bench", "", "record only the Go benchmarks that match this `regexp`")
+	flags.DurationVar(&f.duration, "for", 0, "`time` to record a JVM (default 10s) or each Go benchmark (default 5s)")
+	flags.BoolVar(&f.recording.Allocations, "alloc", false, "sample allocations too, in a JVM or in Go")
+	flags.DurationVar(&f.recording.Period, "period", 0, "`time` between samples (default 10ms in a JVM, 1ms in Node), or in collapsed stacks")
+	flags.DurationVar(&f.recording.Delay, "delay", 0, "leave out this much `time` at the start, for warm-up")
+	flags.IntVar(&f.recording.Depth, "depth", 0, "keep this `number` of frames of a JVM's stacks (default 2048)")
+	flags.BoolVar(&f.recording.CPUTime, "cpu-time", false, "sample by CPU time, native code included (JDK 25, Linux)")
+	flags.StringArrayVar(&f.recording.Timed, "time-method", nil, "count and time the calls of this `Class::method` (JDK 25; repeatable)")
+	flags.StringVar(&f.recording.Keep, "keep", "", "leave the recorder's own files in this `folder`")
+	f.addFlags(cmd)
 	call.Mark(flags, call.Output, "save", "keep")
 	call.Mark(flags, call.Unrepeatable, "pid")
 	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(profileKinds, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
@@ -182,4 +204,90 @@ func (f *profileFlags) difference(ctx context.Context, e *env, paths []string) e
 		json:   difference,
 		blocks: always(difference.Blocks),
 	})
+}
+
+// profileSource is where perfnb profile gets its samples, as messages name it.
+type profileSource string
+
+const (
+	fromFiles   profileSource = "files"
+	fromCommand profileSource = "a command"
+	fromJVM     profileSource = "--pid"
+	fromGo      profileSource = "--go"
+	fromList    profileSource = "--list"
+)
+
+// flagSources says which sources each flag applies to.
+var flagSources = map[string][]profileSource{
+	"bench": {fromGo}, "for": {fromJVM, fromGo},
+	"alloc": {fromCommand, fromJVM, fromGo}, "keep": {fromCommand, fromJVM, fromGo},
+	"period": {fromCommand, fromJVM, fromFiles}, "delay": {fromCommand, fromJVM}, "depth": {fromCommand, fromJVM},
+	"cpu-time": {fromCommand, fromJVM}, "time-method": {fromCommand, fromJVM},
+}
+
+// source returns the one source that the command line names.
+func (f *profileFlags) source(cmd *cobra.Command, args []string) (source profileSource, err error) {
+	dash, named := cmd.ArgsLenAtDash(), 0
+	for candidate, given := range map[profileSource]bool{
+		fromFiles: dash > 0 || dash < 0 && len(args) > 0, fromCommand: dash >= 0 && len(args) > dash,
+		fromJVM: cmd.Flags().Changed("pid"), fromGo: cmd.Flags().Changed("go"), fromList: f.list,
+	} {
+		if given {
+			source, named = candidate, named+1
+		}
+	}
+	if named != 1 || source == fromFiles && len(args) > 2 {
+		return "", fmt.Errorf("give one profile or two, or --pid PID, or --go PKG, or -- and a command; see `%s --help`", cmd.CommandPath())
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if sources, ok := flagSources[flag.Name]; ok && !slices.Contains(sources, source) {
+			err = fmt.Errorf("--%s does not apply to %s; see `%s --help`", flag.Name, source, cmd.CommandPath())
+		}
+	})
+	return source, err
+}
+
+func (f *profileFlags) read(ctx context.Context, path string) (*profile.Recording, error) {
+	recording, err := profile.Read(ctx, path)
+	if err == nil && f.recording.Period != 0 {
+		recording.Profile, err = stacks.WithPeriod(recording.Profile, f.recording.Period)
+	}
+	return recording, err
+}
+
+// obtain reads or records one profile.
+func (f *profileFlags) obtain(ctx context.Context, e *env, source profileSource, args []string) (*profile.Recording, error) {
+	if source == fromFiles {
+		return f.read(ctx, args[0])
+	}
+	f.recording.Say = e.say("profile")
+	defer e.Progress(runners.Progress{Experiment: "profile", Done: true})
+	switch source {
+	case fromJVM:
+		return profile.Attach(ctx, f.recording, f.pid, cmp.Or(f.duration, 10*time.Second))
+	case fromGo:
+		f.benchmark.Time = f.duration
+		return profile.GoBenchmark(ctx, f.recording, f.benchmark)
+	}
+	command := process.Command{Args: args}
+	// What a program prints may be secret, and a cell's output goes into reports.
+	if !e.InNotebook {
+		command.Stdout, command.Stderr = e.Stderr, e.Stderr
+	}
+	return profile.Command(ctx, f.recording, command)
+}
+
+func (f *profileFlags) listJVMs(ctx context.Context, e *env) error {
+	jvms, err := attach.List(ctx)
+	if err != nil {
+		return err
+	}
+	// Arguments may be secret, and a cell's output goes into reports.
+	if e.InNotebook {
+		for i := range jvms {
+			jvms[i].Args = ""
+		}
+	}
+	block, json := present.JVMs(jvms)
+	return f.deliver(ctx, e, result{json: json, blocks: func(bool) []report.Block { return []report.Block{block} }})
 }

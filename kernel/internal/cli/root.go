@@ -1,5 +1,5 @@
-// Package cli defines perfnb's commands. It holds their flags, the checks of those,
-// and the calls that they make. One definition serves as a shell command and as a magic.
+// Package cli defines perfnb's commands. It holds only their flags, the checking
+// of flags, and calls. One definition serves as a shell command and as a magic.
 package cli
 
 import (

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/internal/host"
+	"github.com/perfnb/perfnb/kernel/internal/lab"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/runners/clojure"
 	"github.com/perfnb/perfnb/runners/echarts"
@@ -94,7 +95,7 @@ func fetchCharts(ctx context.Context, _ func(string)) error {
 }
 
 func fetchLab(ctx context.Context, say func(string)) error {
-	_, err := library.JupyterLab(ctx, say)
+	_, err := lab.Command(ctx, say)
 	return err
 }
 

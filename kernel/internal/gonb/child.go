@@ -162,7 +162,7 @@ func (c *Child) binDir() string { return filepath.Join(c.dir, "bin") }
 // path returns a PATH on which gonb finds our goimports.
 func (c *Child) path(users string) string { return c.binDir() + string(filepath.ListSeparator) + users }
 
-// route routes gonb's messages to the request that caused them.
+// route passes gonb's messages to the request that caused them.
 func (c *Child) route() {
 	for {
 		var m *jupyter.Message

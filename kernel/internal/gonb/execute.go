@@ -71,7 +71,7 @@ func (c *Child) execute(ctx context.Context, code string, counted bool, handle f
 	return outcome.failure(code, stderr, sources{c.module, c.cells})
 }
 
-// runMagics runs magics of gonb's and returns what they printed.
+// runMagics runs gonb's magics and returns what they printed.
 func (c *Child) runMagics(code string) (printed string, err error) {
 	err = c.execute(context.Background(), code, false, func(m *jupyter.Message) { printed += streamText(m, "stdout") })
 	return printed, err

@@ -1,5 +1,5 @@
 // Package library keeps, in the user's cache folder, what notebooks need: the
-// source of perfnb's packages, the programs that compile cells, and JupyterLab.
+// source of perfnb's packages, and the programs that compile and complete cells.
 package library
 
 import (

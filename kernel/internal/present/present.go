@@ -2,14 +2,12 @@
 package present
 
 import (
-	"slices"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/call"
-	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
 
@@ -63,17 +61,4 @@ func NewComparison(a *assess.Assessment) Comparison {
 		out.Verdict = &card.Verdict
 	}
 	return out
-}
-
-// Params returns a table of parameters, with a column of notes if any has one.
-func Params(params []cellparse.Param) report.Block {
-	table := &report.Table{Columns: []report.Column{{Title: "parameter"}, {Title: "value"}}}
-	if slices.ContainsFunc(params, func(p cellparse.Param) bool { return p.Note != "" }) {
-		table.Columns = append(table.Columns, report.Column{Title: "note"})
-	}
-	for _, p := range params {
-		row := []report.Cell{report.Text(p.Name), report.Text(p.Value), report.Text(p.Note)}
-		table.Rows = append(table.Rows, row[:len(table.Columns)])
-	}
-	return report.Block{Table: table}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 )
@@ -122,8 +123,8 @@ func (r *run) removesDeclarations(c cellparse.Command) bool {
 	if c.Name != "%rm" || r.running() == nil {
 		return false
 	}
-	stored := r.options.Commands.Stored()
-	args, _ := expand(c.Rest, r.options.Settings.Params) // What we cannot read is gonb's.
+	stored, _ := store.Open(r.options.Settings.Store).Names() // Whatever loads one reports a damaged store.
+	args, _ := expand(c.Rest, r.options.Settings.Params)      // What we cannot read is gonb's.
 	return !slices.ContainsFunc(args, func(arg string) bool {
 		return strings.HasPrefix(arg, "-") || slices.Contains(stored, arg)
 	})

@@ -43,8 +43,6 @@ type Commands interface {
 	Usage(name string) string
 	// Complete returns the words that could follow a magic's arguments.
 	Complete(name string, args []string, partial string) []string
-	// Stored returns the names of the stored measurements.
-	Stored() []string
 }
 
 // Magic describes a magic in one line.
