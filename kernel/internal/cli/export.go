@@ -23,7 +23,7 @@ func exportCommand(e *env) *cobra.Command {
 		Long: "Write the report of an executed notebook to NAME-report, or where -o says. Nothing is run or\n" +
 			"measured: the report comes from the outputs saved in the file.",
 		Example: "  perfnb export study.ipynb\n  perfnb export study.ipynb -o study.zip",
-		Args:    needArgs(1, 1, "export takes one notebook: an .ipynb file saved with its outputs"),
+		Args:    needArgs(1, "export takes one notebook: an .ipynb file saved with its outputs"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out.dir = cmp.Or(out.dir, ipynb.Stem(args[0])+"-report")
 			if err := out.check(); err != nil {

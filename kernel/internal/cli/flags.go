@@ -16,10 +16,10 @@ import (
 	"github.com/perfnb/perfnb/runners"
 )
 
-// needArgs accepts between low and high arguments, and otherwise fails with message.
-func needArgs(low, high int, message string) cobra.PositionalArgs {
+// needArgs accepts from one to limit arguments, and otherwise fails with message.
+func needArgs(limit int, message string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		if len(args) < low || len(args) > high {
+		if len(args) == 0 || len(args) > limit {
 			return errors.New(message)
 		}
 		return nil

@@ -21,7 +21,7 @@ func mergeCommand(e *env) *cobra.Command {
 			"A row that several hosts measured is shown host by host, so whole runs can be joined too. Nothing is executed.\n\n" +
 			"Exit status: that of the verdict. With a shard missing it is never 0.",
 		Example: "  perfnb merge shard-* -o report\n  perfnb merge intel.zip arm.zip -o both",
-		Args:    needArgs(1, math.MaxInt, "merge takes the bundles to join: folders or zips that -o wrote"),
+		Args:    needArgs(math.MaxInt, "merge takes the bundles to join: folders or zips that -o wrote"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			merged, err := merge.Bundles(args, merge.Options{Target: out.dir, AllowChanged: allowChanged})
 			if err != nil {

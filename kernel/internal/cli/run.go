@@ -48,7 +48,7 @@ func runCommand(e *env) *cobra.Command {
 			"A file's cells run in its own folder. Everything is measured afresh unless --reuse or --resume is given.\n\n" +
 			"NOTEBOOK is an .ipynb file, or one of those bundled: " + strings.Join(notebooks.Names(), ", ") + ".",
 		Example:           "  perfnb run quickstart\n  perfnb run study.ipynb -p size=4096 --effort thorough -o study-4096",
-		Args:              needArgs(1, 1, "run takes one notebook: an .ipynb file, or one of "+strings.Join(notebooks.Names(), ", ")),
+		Args:              needArgs(1, "run takes one notebook: an .ipynb file, or one of "+strings.Join(notebooks.Names(), ", ")),
 		ValidArgsFunction: cobra.FixedCompletions(notebooks.Names(), cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if r.params, err = splitParams(params); err != nil {

@@ -19,7 +19,7 @@ func verifyCommand(e *env) *cobra.Command {
 			"the raw data, and name whatever does not match. Nothing in the bundle is executed.\n\n" +
 			"Exit status: 0 if it all matches, whatever the report's own verdict; 1 if not; 2 if it cannot be checked.",
 		Example: "  perfnb verify quickstart-report\n  perfnb verify report.zip --json",
-		Args:    needArgs(1, 1, "verify takes one bundle: a folder or a .zip that -o wrote"),
+		Args:    needArgs(1, "verify takes one bundle: a folder or a .zip that -o wrote"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			audit, err := bundle.Verify(args[0])
 			if err != nil {

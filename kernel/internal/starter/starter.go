@@ -70,7 +70,7 @@ func usualRange(ctx context.Context, dir string) string {
 	return ""
 }
 
-func (o Options) draft(ctx context.Context, dir string) (draft, error) {
+func (o *Options) draft(ctx context.Context, dir string) (draft, error) {
 	for _, k := range kind.All() {
 		if o.Values == nil && k.Detect != nil {
 			if value := k.Detect(ctx, dir); value != "" {
