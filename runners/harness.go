@@ -47,6 +47,9 @@ type Trees struct {
 	BuildsBegan time.Time
 	// Changed lists the files that differ between the arms, relative to their tops.
 	Changed []string
+	// Copied holds the full paths in base's tree that were made the same as head's,
+	// because they are benchmark files.
+	Copied []string
 	// Original is nil unless head's benchmark files have replaced or removed some
 	// of base's. It then checks out and builds base as it was committed, so that a
 	// harness can list the benchmarks that the copy hid. It returns the top of that

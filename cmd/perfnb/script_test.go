@@ -26,6 +26,7 @@ func TestCommands(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PERFNB_LOCK", env.WorkDir+"/.lock")
+			env.Setenv("PERFNB_BUILD_CACHE", env.WorkDir+"/.builds")
 			env.Setenv("TESTDATA", filepath.Join(testenv.Root(), "cmd", "perfnb", "testdata"))
 			env.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
 			return nil

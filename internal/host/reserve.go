@@ -19,8 +19,8 @@ const (
 	lockVariable = "PERFNB_LOCK"
 	// defaultLock is not under $TMPDIR, which differs between users and jobs.
 	defaultLock = "/tmp/perfnb.lock"
-	// holderVariable tells descendants which process holds the lock.
-	holderVariable = "PERFNB_LOCK_HOLDER"
+	// HolderVariable tells descendants which process holds the lock.
+	HolderVariable = "PERFNB_LOCK_HOLDER"
 )
 
 // Reserve waits until no other perfnb experiment is building or measuring on
@@ -28,7 +28,7 @@ const (
 // ends. It calls waiting if it has to wait.
 func Reserve(ctx context.Context, waiting func()) (release func(), err error) {
 	self := strconv.Itoa(os.Getpid())
-	if holder := os.Getenv(holderVariable); holder != "" && holder != self {
+	if holder := os.Getenv(HolderVariable); holder != "" && holder != self {
 		return func() {}, nil // perfnb is measuring perfnb, and would wait for ever
 	}
 	path := cmp.Or(os.Getenv(lockVariable), defaultLock)
@@ -55,8 +55,8 @@ func Reserve(ctx context.Context, waiting func()) (release func(), err error) {
 		}
 	}
 	release = func() {
-		_ = os.Unsetenv(holderVariable)
+		_ = os.Unsetenv(HolderVariable)
 		_ = lock.Unlock() // exiting releases it too
 	}
-	return release, os.Setenv(holderVariable, self)
+	return release, os.Setenv(HolderVariable, self)
 }

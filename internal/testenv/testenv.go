@@ -10,8 +10,12 @@ import (
 )
 
 // Test packages run side by side. Each gets a lock of its own, so that its
-// experiments do not queue behind another package's.
+// experiments do not queue behind another package's. A test that wants a cache of
+// builds names a folder of its own.
 func init() {
+	if testing.Testing() {
+		_ = os.Setenv("PERFNB_BUILD_CACHE", "off") // the name is valid
+	}
 	if testing.Testing() && os.Getenv("PERFNB_LOCK") == "" {
 		name := "perfnb-" + filepath.Base(os.Args[0]) + ".lock"
 		if err := os.Setenv("PERFNB_LOCK", filepath.Join(os.TempDir(), name)); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
 )
 
@@ -101,13 +102,4 @@ func (p *plan) identicalBuilds(artifacts map[string]string) (warnings []measure.
 	return warnings
 }
 
-func isBinary(path string) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	start := make([]byte, 64)
-	n, _ := f.Read(start)
-	return bytes.IndexByte(start[:n], 0) >= 0
-}
+func isBinary(path string) bool { return bytes.IndexByte(paths.Head(path, 64), 0) >= 0 }

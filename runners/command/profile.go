@@ -3,8 +3,6 @@ package command
 import (
 	"bytes"
 	"context"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
 	"github.com/perfnb/perfnb/runners/profile"
 )
@@ -48,15 +47,7 @@ func (j *job) namesRuntime(word string) bool {
 		return true
 	}
 	path := j.locate(word, true)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, 64<<10))
+	text := paths.Head(path, 64<<10)
 	return (bytes.HasPrefix(text, []byte("#!")) || filepath.Ext(path) == ".sh") && startsRuntime.Match(text)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -61,14 +62,14 @@ func compareFiles(ctx context.Context, files Files, dirs [2]string, copyHead boo
 	}
 	for _, path := range paths {
 		base, head := filepath.Join(dirs[0], path), filepath.Join(dirs[1], path)
-		if copyHead && identity(base) != identity(head) {
-			outcome.replaced = outcome.replaced || identity(base) != ""
+		if copyHead && digest.Path(base) != digest.Path(head) {
+			outcome.replaced = outcome.replaced || digest.Path(base) != ""
 			if err := mirror(head, base); err != nil {
 				return outcome, err
 			}
 			outcome.copied = append(outcome.copied, path)
 		}
-		if identity(base) != identity(head) {
+		if digest.Path(base) != digest.Path(head) {
 			differing = append(differing, path)
 		}
 	}

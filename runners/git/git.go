@@ -17,8 +17,6 @@ import (
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
-	"github.com/perfnb/perfnb/runners/internal/script"
-	"github.com/perfnb/perfnb/runners/process"
 )
 
 // Revisions is a harness that checks out two revisions, each into a temporary
@@ -35,7 +33,8 @@ type Revisions struct {
 	// starts from their merge base, and BASE alone is compared with the working
 	// tree, untracked files included. As a HEAD, "WORKTREE" names that too.
 	Range string `json:"range,omitempty"`
-	// BuildScript, if not empty, is run by a shell once on each side.
+	// BuildScript, if not empty, is run by a shell once on each side, unless what it
+	// made of that commit is cached and nothing that it used has changed.
 	BuildScript string `json:"build_script,omitempty"`
 	// Benchmarks picks out the files that define the benchmarks. The report says
 	// whether they are identical on both sides.
@@ -70,26 +69,30 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if err != nil {
 		return nil, err
 	}
-	trees := &worktrees{}
+	trees, err := newWorktrees(repo, workspace.Dir)
+	if err != nil {
+		return nil, err
+	}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, trees.remove())
 		}
 	}()
 	var dirs [2]string
-	parent := filepath.Join(workspace.Dir, fmt.Sprint(ownedPrefix, os.Getpid()))
+	var checkouts []checkout
 	workspace.Trees = &runners.Trees{Checkout: string(repo), Folder: filepath.Join(string(repo), prefix), Changed: span.changed}
 	if r.BuildScript != "" {
 		workspace.Trees.BuildsBegan = time.Now()
 	}
 	for i, side := range span.sides {
 		workspace.Say("checking out " + side.name)
-		root := filepath.Join(parent, sideNames[i])
+		root := filepath.Join(trees.parent, sideNames[i])
 		workspace.Trees.Roots = append(workspace.Trees.Roots, root)
 		if err := trees.add(ctx, repo, side.commit, side.uncommitted, root); err != nil {
 			return nil, err
 		}
 		dirs[i] = filepath.Join(root, prefix)
+		checkouts = append(checkouts, checkout{side, root, dirs[i]})
 		if _, err := os.Stat(dirs[i]); err != nil {
 			return nil, fmt.Errorf("%s has no folder %s; start from a folder that both revisions have", side.name, prefix)
 		}
@@ -102,16 +105,27 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if err != nil {
 		return nil, err
 	}
+	for _, name := range files.copied {
+		workspace.Trees.Copied = append(workspace.Trees.Copied, filepath.Join(dirs[0], name))
+		checkouts[0].uncommitted = span.sides[1].uncommitted // base now has some of head's files
+	}
 	if files.replaced {
 		workspace.Trees.Original = func(ctx context.Context) (root, dir string, err error) {
-			root, dir = filepath.Join(parent, originalName), filepath.Join(parent, originalName, prefix)
+			root, dir = filepath.Join(trees.parent, originalName), filepath.Join(trees.parent, originalName, prefix)
 			if err := trees.add(ctx, repo, span.sides[0].commit, false, root); err != nil {
 				return "", "", err
 			}
-			return root, dir, r.runBuild(ctx, workspace, span.sides[0].name+" with its own benchmarks", dir)
+			original := checkout{span.sides[0], root, dir}
+			original.name += " with its own benchmarks"
+			_, err = r.runBuilds(ctx, workspace.Say, trees, original)
+			return root, dir, err
 		}
 	}
-	if suite, err = r.buildSides(ctx, workspace, span, dirs); err != nil {
+	reused, err := r.runBuilds(ctx, workspace.Say, trees, checkouts...)
+	if err == nil {
+		suite, err = r.buildHarness(ctx, workspace, span, dirs)
+	}
+	if err != nil {
 		if len(files.copied) > 0 && ctx.Err() == nil {
 			err = fmt.Errorf("%w\nBase has head's %s, which must build on both", err, report.List(files.copied, namesShown))
 		}
@@ -128,6 +142,9 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		return nil, errors.Join(fmt.Errorf("two revisions need two arms, and the harness has %d", len(suite.Arms)), suite.Close())
 	}
 	r.describe(suite, span, files, trees)
+	if len(reused) > 0 { // the subject would differ between runs of one experiment
+		suite.Environment = append(suite.Environment, measure.Fact{Name: "Builds reused", Value: strings.Join(reused, ", ")})
+	}
 	suite.Revisions.Remote = repo.remote(ctx)
 	suite.Dir = dirs[1] // the user's checkout may hold another revision
 	return suite, nil
@@ -139,21 +156,7 @@ var sideNames = [2]string{"base", "head"}
 // originalName is the worktree of [runners.Trees.Original].
 const originalName = "orig"
 
-func (r Revisions) runBuild(ctx context.Context, workspace runners.Workspace, name, dir string) error {
-	if r.BuildScript == "" {
-		return nil
-	}
-	workspace.Say("building " + name)
-	_, err := process.Run(ctx, process.Command{Args: script.Args(r.BuildScript), Dir: dir})
-	return script.Blame(fmt.Sprintf("the build of %s, `%s`,", name, r.BuildScript), err)
-}
-
-func (r Revisions) buildSides(ctx context.Context, workspace runners.Workspace, span *span, dirs [2]string) (*runners.Suite, error) {
-	for i, dir := range dirs {
-		if err := r.runBuild(ctx, workspace, span.sides[i].name, dir); err != nil {
-			return nil, err
-		}
-	}
+func (r Revisions) buildHarness(ctx context.Context, workspace runners.Workspace, span *span, dirs [2]string) (*runners.Suite, error) {
 	workspace.Dir = filepath.Join(workspace.Dir, "harness")
 	if err := os.Mkdir(workspace.Dir, 0o700); err != nil {
 		return nil, err

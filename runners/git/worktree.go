@@ -8,9 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -18,14 +16,14 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/digest"
 )
 
-// ownedPrefix and a process id name the folder that holds our worktrees.
-const ownedPrefix = "perfnb-worktrees-"
-
-var ownedWorktree = regexp.MustCompile(`(?m)^worktree (.*/` + ownedPrefix + `(\d+)/(?:base|head|orig)(?:/.*)?)$`)
-
 // worktrees is the checkouts of one experiment.
 type worktrees struct {
-	made []worktree
+	// parent holds them, and lock keeps other runs out of it. usual says that it
+	// is the folder that the repository's other runs use too.
+	parent string
+	lock   *os.File
+	usual  bool
+	made   []worktree
 	// changes identifies the uncommitted files that were copied.
 	changes  []string
 	warnings []measure.Warning
@@ -106,23 +104,9 @@ func (w *worktrees) copyChanges(ctx context.Context, repo repository, dir string
 		if err := mirror(from, to); err != nil {
 			return err
 		}
-		w.changes = append(w.changes, path, identity(to))
+		w.changes = append(w.changes, path, digest.Path(to))
 	}
 	return nil
-}
-
-// identity describes a file's contents and mode, or is "" if there is no file.
-func identity(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return ""
-	}
-	if !info.Mode().IsRegular() {
-		target, _ := os.Readlink(path)
-		return "link " + target
-	}
-	hash, _ := digest.File(path)
-	return fmt.Sprint(hash, info.Mode()&0o100)
 }
 
 // mirror makes one path what another is: a file, a link or nothing. A folder
@@ -162,26 +146,4 @@ func mirror(from, to string) error {
 	}
 	_, err = io.Copy(copied, source)
 	return errors.Join(err, copied.Close())
-}
-
-// remove deletes the worktrees, submodules first. It must work after an
-// interrupt, so it takes no context.
-func (w *worktrees) remove() (err error) {
-	for _, tree := range slices.Backward(w.made) {
-		if _, failure := tree.repo.run(context.Background(), "worktree", "remove", "--force", "--force", tree.dir); failure != nil {
-			err = errors.Join(err, fmt.Errorf("delete %s and run `git worktree prune`: %w", tree.dir, failure))
-		}
-	}
-	w.made = nil
-	return err
-}
-
-// removeAbandoned deletes the worktrees of a perfnb that was killed outright.
-func (r repository) removeAbandoned(ctx context.Context) {
-	list, _ := r.run(ctx, "worktree", "list", "--porcelain")
-	for _, match := range ownedWorktree.FindAllStringSubmatch(list, -1) {
-		if pid, err := strconv.Atoi(match[2]); err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
-			_, _ = r.run(ctx, "worktree", "remove", "--force", "--force", match[1]) // git's own gc is the fallback
-		}
-	}
 }

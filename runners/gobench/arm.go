@@ -19,6 +19,7 @@ import (
 	"github.com/perfnb/perfnb/runners/gobench/internal/gowork"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
 )
 
@@ -85,7 +86,7 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 		return nil, err
 	}
 	a := &builtArm{Arm: arm, root: root, goTool: toolchain{dir, arm.Env}}
-	if name, _ := filepath.Rel(root, dir); root != "" && filepath.IsLocal(name) {
+	if root != "" && paths.Contains(root, dir) {
 		work, err := gowork.Tree{Root: root, Checkout: b.workspace.Trees.Checkout}.Prepare(ctx, dir, a.goTool.getenv("GOWORK"))
 		if err != nil {
 			return nil, fmt.Errorf("giving the worktree your Go workspace: %w", err)
@@ -114,9 +115,8 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 			Path: fmt.Sprintf("%s-%d.test", prefix, len(a.packages)), ImportPath: pkg.ImportPath, Dir: pkg.Dir,
 			Args: a.test.args, Env: a.goTool.env, Bench: a.test.bench, Skip: a.test.skip, Timeout: b.Timeout,
 		}}
-		if p.key, err = filepath.Rel(dir, pkg.Dir); err != nil || !filepath.IsLocal(p.key) {
-			p.key = pkg.ImportPath
-		}
+		relative, _ := paths.Within(dir, pkg.Dir)
+		p.key = cmp.Or(relative, pkg.ImportPath)
 		for _, file := range slices.Concat(tests, pkg.InvalidGoFiles) {
 			p.sources = append(p.sources, filepath.Join(pkg.Dir, file))
 			for _, function := range benchmarkFunctions(filepath.Join(pkg.Dir, file)) {

@@ -75,7 +75,7 @@ func (b *builder) blame(key string) error {
 // test files, and is not known to be broken without it.
 func (b *builder) copiedOnto(base *testPackage) bool {
 	trees := b.workspace.Trees
-	if trees == nil || len(trees.Roots) < 2 {
+	if trees == nil {
 		return false
 	}
 	if b.original != nil {
@@ -83,14 +83,8 @@ func (b *builder) copiedOnto(base *testPackage) bool {
 			return false
 		}
 	}
-	return slices.ContainsFunc(trees.Changed, func(name string) bool {
-		path := filepath.Join(trees.Roots[0], name)
-		if filepath.Dir(path) != base.binary.Dir || !strings.HasSuffix(name, "_test.go") {
-			return false
-		}
-		ours, _ := digest.File(path)
-		theirs, _ := digest.File(filepath.Join(trees.Roots[1], name))
-		return ours != "" && ours == theirs
+	return slices.ContainsFunc(trees.Copied, func(path string) bool {
+		return filepath.Dir(path) == base.binary.Dir && strings.HasSuffix(path, "_test.go") && digest.Path(path) != ""
 	})
 }
 

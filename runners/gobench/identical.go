@@ -14,7 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/runners/internal/opened"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
 // codeHash identifies the instructions and data of a binary, and their addresses.
@@ -55,70 +55,12 @@ func (b *builder) samePackage(key string) bool {
 	if slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !runsAlike(base, a.find(key)) }) {
 		return false
 	}
-	testdata := b.treeName(filepath.Join(base.binary.Dir, "testdata"))
+	testdata, _ := paths.Within(base.arm.root, filepath.Join(base.binary.Dir, "testdata"))
 	binary, err := os.ReadFile(base.binary.Path)
 	return err == nil && !slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
 		// Start-up code can ask whether a file exists unseen, but must hold its name.
 		return strings.HasPrefix(name+"/", testdata+"/") || !b.everywhere(name) && bytes.Contains(binary, []byte(filepath.Base(name)))
 	})
-}
-
-// sameData reports whether the processes that have just ended used no file that
-// differs between the arms. The paths are those that they gave to package os.
-func (b *builder) sameData(paths []string, watcher *opened.Watcher) bool {
-	if watcher.Difference(func(path string) bool { paths = append(paths, path); return false }) != "" {
-		return false
-	}
-	// One iteration may read only the first file of many, so a change beside what
-	// was read counts too.
-	beside, below := map[string]bool{}, map[string]bool{}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		name := b.treeName(path)
-		if name == "" {
-			continue
-		}
-		info, alike := b.stat(name)
-		switch {
-		case !alike:
-			return false
-		case info != nil && info.IsDir():
-			below[name] = true
-		case info != nil:
-			beside[filepath.Dir(name)] = true
-		}
-	}
-	return !slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
-		for dir := name; dir != "."; dir = filepath.Dir(dir) {
-			if below[dir] {
-				return true
-			}
-		}
-		return below["."] || beside[filepath.Dir(name)]
-	})
-}
-
-// treeName returns a path relative to the top of its worktree, or "" if it is in none.
-func (b *builder) treeName(path string) string {
-	for _, root := range b.workspace.Trees.Roots {
-		if name, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(name) {
-			return name
-		}
-	}
-	return ""
-}
-
-// stat describes the base's file, if it has one, and reports whether every arm's
-// has the same mode and size.
-func (b *builder) stat(name string) (base os.FileInfo, alike bool) {
-	for i, a := range b.arms {
-		info, _ := os.Stat(filepath.Join(a.root, name))
-		if i == 0 {
-			base = info
-		} else if (info == nil) != (base == nil) || info != nil && (info.Mode() != base.Mode() || !info.IsDir() && info.Size() != base.Size()) {
-			return base, false
-		}
-	}
-	return base, true
 }
 
 func (b *builder) everywhere(name string) bool {

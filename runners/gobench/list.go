@@ -60,7 +60,7 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 	}
 	candidate := watcher != nil && b.samePackage(key)
 	if candidate {
-		watcher.Difference(func(string) bool { return true }) // forget what came before
+		watcher.Forget()
 	}
 	for _, function := range functions {
 		var paths []string
@@ -77,9 +77,9 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 			}
 		}
 		whole := benchmark{key: key, name: function}
-		same := candidate && b.sameData(paths, watcher) && !b.seeDocuments[whole]
+		same := candidate && watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths}) && !b.seeDocuments[whole]
 		if same && slices.ContainsFunc(b.workspace.Trees.Changed, mayBeData) {
-			same = b.readsSameDataAtLength(ctx, all, function, watcher)
+			same = b.sameDataInFullRun(ctx, all, function, watcher)
 		}
 		b.identical[whole] = same
 	}
@@ -91,9 +91,9 @@ var notData = regexp.MustCompile(`(?i)\.(go|md|rst|adoc)$|(^|/)(\.github/|(readm
 
 func mayBeData(name string) bool { return !notData.MatchString(name) }
 
-// readsSameDataAtLength runs a function for as long as it would be measured, since
+// sameDataInFullRun runs a function for as long as it would be measured, since
 // a single iteration may not get as far as opening its data.
-func (b *builder) readsSameDataAtLength(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
+func (b *builder) sameDataInFullRun(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
 	var paths []string
 	for _, p := range all {
 		skip := p.excludedWithin(function)
@@ -106,7 +106,7 @@ func (b *builder) readsSameDataAtLength(ctx context.Context, all []*testPackage,
 			paths = append(paths, p.binary.Exercise(ctx, function, skip, b.length.Time)...)
 		}
 	}
-	return b.sameData(paths, watcher)
+	return watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths})
 }
 
 // findings is what listing a package has shown.

@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/opened"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/presence"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -79,7 +80,7 @@ func (r *runner) findIdentical(ctx context.Context, workspace runners.Workspace)
 			if err != nil {
 				return err
 			}
-			same := r.readTheSame(watcher, trees)
+			same := watcher.SameData(opened.Reach{Changed: trees.Changed, Deep: true, Ignore: r.isJar})
 			// A row that fails on only some arms may just be flaky, which the rounds find out.
 			omission := presence.Omission(states)
 			if !slices.ContainsFunc(states, func(on presence.On) bool { return on.State == presence.Runs }) {
@@ -102,9 +103,9 @@ func (r *runner) alike(trees *runners.Trees) bool {
 	if len(r.arms) < 2 || len(r.arms) != len(trees.Roots) {
 		return false
 	}
-	first, _ := within(trees.Roots[0], r.arms[0].Dir)
+	first, _ := paths.Within(trees.Roots[0], r.arms[0].Dir)
 	for i, a := range r.arms {
-		if dir, inside := within(trees.Roots[i], a.Dir); !inside || dir != first || !sameProgram(r.arms[0], a) {
+		if dir, inside := paths.Within(trees.Roots[i], a.Dir); !inside || dir != first || !sameProgram(r.arms[0], a) {
 			return false
 		}
 	}
@@ -134,37 +135,10 @@ func (r *runner) tryRow(ctx context.Context, row int) ([]presence.On, error) {
 	return states, nil
 }
 
-// readTheSame reports whether the forks since the last call read the same data.
-// A short fork may reach only the first of several inputs, so a changed file
-// counts as read if it is in or below the folder of one that was.
-func (r *runner) readTheSame(watcher *opened.Watcher, trees *runners.Trees) bool {
-	folders := map[string]bool{}
-	difference := watcher.Difference(func(path string) bool {
-		info, err := os.Stat(path)
-		if err == nil && r.isJar(info) {
-			return true // its bytes include times, and its hash has been compared
-		}
-		if err != nil || !info.IsDir() {
-			path = filepath.Dir(path)
-		}
-		folders[path] = true
-		return false
-	})
-	for folder := range folders {
-		for _, root := range trees.Roots {
-			if _, inTree := within(root, folder); inTree && slices.ContainsFunc(trees.Changed, func(name string) bool {
-				_, below := within(folder, filepath.Join(root, name))
-				return below
-			}) {
-				return false
-			}
-		}
-	}
-	return difference == ""
-}
-
-// isJar reports whether a file is a jar on some arm's classpath.
-func (r *runner) isJar(file os.FileInfo) bool {
+// isJar reports whether a file is a jar on some arm's classpath. Its bytes include
+// times, and the hash of its contents has been compared already.
+func (r *runner) isJar(path string) bool {
+	file, _ := os.Stat(path) // a missing file is the same as none
 	for _, a := range r.arms {
 		for _, jar := range a.jars {
 			if os.SameFile(file, jar) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
 // listOriginal returns the benchmarks of the base as it was committed, if head's
@@ -32,7 +33,7 @@ func originalListing(ctx context.Context, base Arm, host *host, workspace runner
 	original.Name, original.Dir, original.Classpath = "the original base", dir, nil
 	for _, list := range base.Classpath {
 		for _, entry := range filepath.SplitList(list) {
-			if inside, ok := within(workspace.Trees.Roots[0], entry); ok {
+			if inside, ok := paths.Within(workspace.Trees.Roots[0], entry); ok {
 				entry = filepath.Join(root, inside)
 			}
 			original.Classpath = append(original.Classpath, entry)
@@ -43,10 +44,4 @@ func originalListing(ctx context.Context, base Arm, host *host, workspace runner
 		return listing{}, err
 	}
 	return host.list(ctx, a)
-}
-
-// within returns a path relative to a folder, and whether it lies in that folder.
-func within(folder, path string) (string, bool) {
-	relative, err := filepath.Rel(folder, path)
-	return relative, err == nil && filepath.IsLocal(relative)
 }

@@ -32,12 +32,20 @@ func TestOnlyWhatIsOpenedTellsTreesApart(t *testing.T) {
 		for _, root := range roots {
 			shell(root, c[0])
 		}
-		if got := w.Difference(nil); got != c[1] {
-			t.Errorf("after %q the trees differ in %q, want %q", c[0], got, c[1])
+		if got := w.SameData(Reach{}); got != (c[1] == "") {
+			t.Errorf("after %q the trees are alike: %v, though they differ in %q", c[0], got, c[1])
 		}
 	}
 	shell(roots[1], "cat README")
-	if got := w.Difference(func(path string) bool { return filepath.Base(path) == "README" }); got != "" {
-		t.Errorf("an ignored file gives %q", got)
+	if !w.SameData(Reach{Ignore: func(path string) bool { return filepath.Base(path) == "README" }}) {
+		t.Error("an ignored file tells the trees apart")
+	}
+	for _, c := range []struct {
+		changed    string
+		deep, same bool
+	}{{"data/added", false, false}, {"data/more/added", false, true}, {"data/more/added", true, false}, {"README", true, true}} {
+		if got := w.SameData(Reach{Changed: []string{c.changed}, Named: []string{roots[0] + "/data/same"}, Deep: c.deep}); got != c.same {
+			t.Errorf("%+v gives %v", c, got)
+		}
 	}
 }

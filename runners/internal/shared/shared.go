@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -21,8 +22,8 @@ var codeExtensions = []string{".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb",
 
 // RefuseCheckout refuses an absolute path to code in the user's own checkout.
 // Without trees, nothing is refused.
-func RefuseCheckout(trees *runners.Trees, paths ...string) error {
-	for _, path := range paths {
+func RefuseCheckout(trees *runners.Trees, names ...string) error {
+	for _, path := range names {
 		if trees == nil || !filepath.IsAbs(path) {
 			continue
 		}
@@ -30,7 +31,7 @@ func RefuseCheckout(trees *runners.Trees, paths ...string) error {
 		if err != nil {
 			resolved = path
 		}
-		if inside, err := filepath.Rel(trees.Checkout, resolved); err == nil && filepath.IsLocal(inside) {
+		if paths.Contains(trees.Checkout, resolved) {
 			relative, _ := filepath.Rel(trees.Folder, resolved)
 			return fmt.Errorf("%s is in your checkout, so both sides would measure the same files; write ./%s, or move it out of the checkout if they should share it", path, relative)
 		}
@@ -63,7 +64,7 @@ func RefuseCommand(trees *runners.Trees, line string) error {
 // builtOutside goes by the time of a file's last change, which no copy preserves.
 func builtOutside(trees *runners.Trees, path string) bool {
 	var info unix.Stat_t
-	inTree := slices.ContainsFunc(trees.Roots, func(root string) bool { return strings.HasPrefix(path, root+string(filepath.Separator)) })
+	inTree := slices.ContainsFunc(trees.Roots, func(root string) bool { return paths.Contains(root, path) })
 	return !inTree && !trees.BuildsBegan.IsZero() && unix.Stat(path, &info) == nil && time.Unix(info.Ctim.Unix()).After(trees.BuildsBegan)
 }
 

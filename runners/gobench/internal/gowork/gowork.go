@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/perfnb/perfnb/internal/gitcmd"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
 // Tree is a worktree, which may be written to.
@@ -31,7 +32,7 @@ func (t Tree) Prepare(ctx context.Context, dir, gowork string) (string, error) {
 	if gowork != "off" {
 		return t.writeWork(gowork)
 	}
-	for ; inside(t.Root, dir) != ""; dir = filepath.Dir(dir) {
+	for ; paths.Contains(t.Root, dir); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, "go.mod")) {
 			return gowork, t.editModule(dir)
 		}
@@ -54,8 +55,8 @@ func (t Tree) findWork(ctx context.Context, dir string) string {
 }
 
 func (t Tree) tracked(ctx context.Context, path string) bool {
-	name := inside(t.Checkout, path)
-	if name == "" {
+	name, inside := paths.Within(t.Checkout, path)
+	if !inside {
 		return false
 	}
 	_, err := gitcmd.Run(ctx, t.Checkout, "ls-files", "--error-unmatch", "--", name)
@@ -86,7 +87,7 @@ func (t Tree) writeWork(original string) (string, error) {
 		dir := t.counterpart(resolve(from, path))
 		err = errors.Join(err, work.DropUse(path))
 		// A module of the repository may be missing from this revision.
-		if inside(t.Root, dir) == "" || exists(filepath.Join(dir, "go.mod")) {
+		if !paths.Contains(t.Root, dir) || exists(filepath.Join(dir, "go.mod")) {
 			modules = append(modules, dir)
 		}
 	}
@@ -97,7 +98,7 @@ func (t Tree) writeWork(original string) (string, error) {
 	}
 	for _, dir := range modules {
 		work.AddNewUse(t.spell(to, dir), "")
-		if inside(t.Root, dir) != "" {
+		if paths.Contains(t.Root, dir) {
 			err = errors.Join(err, t.editModule(dir))
 		}
 	}
@@ -114,13 +115,13 @@ func (t Tree) writeWork(original string) (string, error) {
 func (t Tree) overrideOutsiders(work *modfile.WorkFile, workDir string, modules []string) (err error) {
 	for _, dir := range modules {
 		module := readModule(dir)
-		if module == nil || inside(t.Root, dir) != "" {
+		if module == nil || paths.Contains(t.Root, dir) {
 			continue
 		}
 		for _, r := range module.Replace {
 			own := t.counterpart(resolve(dir, r.New.Path))
 			overridden := slices.ContainsFunc(work.Replace, func(w *modfile.Replace) bool { return w.Old.Path == r.Old.Path })
-			if r.New.Version == "" && inside(t.Root, own) != "" && !slices.Contains(modules, own) && !overridden {
+			if r.New.Version == "" && paths.Contains(t.Root, own) && !slices.Contains(modules, own) && !overridden {
 				err = errors.Join(err, work.AddReplace(r.Old.Path, r.Old.Version, t.spell(workDir, own), ""))
 			}
 		}

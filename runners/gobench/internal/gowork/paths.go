@@ -4,19 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// inside returns a path relative to a folder, or "" if it is not within it.
-func inside(dir, path string) string {
-	if name, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(name) {
-		return name
-	}
-	return ""
 }
 
 // physical follows the links in as much of a path as exists.
@@ -37,16 +31,19 @@ func resolve(dir, path string) string {
 }
 
 // original returns the checkout's counterpart of a path in the tree.
-func (t Tree) original(path string) string { return filepath.Join(t.Checkout, inside(t.Root, path)) }
+func (t Tree) original(path string) string {
+	name, _ := paths.Within(t.Root, path)
+	return filepath.Join(t.Checkout, name)
+}
 
 // counterpart returns the tree's counterpart of a path in the checkout, and any
 // other path as it is.
 func (t Tree) counterpart(path string) string {
-	name := inside(t.Checkout, path)
-	if name == "" {
-		name = inside(physical(t.Checkout), physical(path))
+	name, inside := paths.Within(t.Checkout, path)
+	if !inside {
+		name, inside = paths.Within(physical(t.Checkout), physical(path))
 	}
-	if name == "" {
+	if !inside {
 		return path
 	}
 	return filepath.Join(t.Root, name)
@@ -55,7 +52,7 @@ func (t Tree) counterpart(path string) string {
 // spell writes a folder as a file in dir should name it.
 func (t Tree) spell(dir, folder string) string {
 	name, err := filepath.Rel(dir, folder)
-	if err != nil || inside(t.Root, folder) == "" {
+	if err != nil || !paths.Contains(t.Root, folder) {
 		return folder
 	}
 	if name == "." || name == ".." || strings.HasPrefix(name, "../") {

@@ -1,0 +1,37 @@
+// Package paths answers small questions about files.
+package paths
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Within returns a path relative to a folder, and whether it lies in that folder.
+// It goes by the names alone, and returns "" for a path outside.
+func Within(folder, path string) (string, bool) {
+	if name, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(name) {
+		return name, true
+	}
+	return "", false
+}
+
+// Contains reports whether a path is a folder or lies in it.
+func Contains(folder, path string) bool {
+	_, inside := Within(folder, path)
+	return inside
+}
+
+// Head returns up to n bytes from the start of an ordinary file, or nil if the path is none.
+func Head(path string, n int64) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, n))
+	return head
+}
