@@ -23,7 +23,7 @@ RUN --mount=type=bind,from=settings,target=/run/settings \
     export DEBIAN_FRONTEND=noninteractive \
     && with-settings apt-get update \
     && with-settings apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
-        binutils ca-certificates git linux-perf maven nodejs npm openjdk-25-jdk-headless procps python3-venv tini \
+        binutils ca-certificates git linux-perf maven nodejs npm openjdk-25-jdk-headless procps python3-venv strace tini \
     && apt-get clean && rm -rf /var/lib/apt/lists/* /var/log/apt
 RUN --mount=type=bind,from=settings,target=/run/settings \
     python3 -m venv /opt/jupyterlab \

@@ -75,8 +75,8 @@ type Options struct {
 	// KeepEnv stores the values of a harness's environment variables. They are
 	// withheld otherwise, since code may have taken them from anywhere.
 	KeepEnv bool
-	// Commits replace the range of a harness of git revisions: those that were
-	// recorded for that range, or else the first.
+	// Commits, if not empty, replace the range of a harness of git revisions. It takes
+	// the entry that was recorded for its range, or else the first.
 	Commits []measure.Revisions
 	// Check, if not nil, may refuse the suite before anything is measured.
 	Check func(*Suite) error

@@ -78,8 +78,8 @@ type Suite struct {
 	// Discovered says that the rows were found in the code rather than given by the
 	// user. One that fails is then left out, and the others go on.
 	Discovered bool
-	// BaseReplaced says that the base runs another arm's benchmark files. A row that
-	// fails there may then still be the change's doing.
+	// BaseReplaced says that the base runs another arm's benchmark files. The change may
+	// then be to blame for a row that fails on the base.
 	BaseReplaced bool
 	// Artifacts maps each thing that determines the results (a binary, a jar, a
 	// setting) to its hash or value. Stored measurements are reused only while

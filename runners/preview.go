@@ -82,7 +82,7 @@ func (r *run) preview(set *measure.Set) *Preview {
 	return p
 }
 
-// tooShortText is for a given budget in which some rows cannot get an interval.
+// tooShortText says that the user's budget is too short to give every row an interval.
 func (r *run) tooShortText(rows int, shortest, round time.Duration) string {
 	return fmt.Sprintf("A budget of %s cannot settle %s, whose first intervals alone take about %s; it may still find a clear regression. "+
 		"On a quiet host, --budget %s should do.",

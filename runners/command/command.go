@@ -17,10 +17,6 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
-// SameResult is the check that, on every row, all commands write the same to
-// their standard output.
-const SameResult = "same-result"
-
 const defaultTimeout = 10 * time.Minute
 
 // Harness compares commands. Each is an arm, and the first is the base. A
@@ -65,10 +61,10 @@ type Command struct {
 	Dir string `json:"dir,omitempty"`
 }
 
-// Parse returns a harness for a cell: a setup script and then shell commands,
+// parseCell returns a harness for a cell: a setup script and then shell commands,
 // each under a line "-- NAME --". In a cell without such lines, every line is a
 // command. firstLine is the number that errors give to the first line.
-func Parse(text string, firstLine int) (Harness, error) {
+func parseCell(text string, firstLine int) (Harness, error) {
 	h := Harness{Shell: true}
 	cell, err := snippet.Parse(text, firstLine)
 	if errors.Is(err, snippet.ErrNoVariants) {
@@ -91,7 +87,8 @@ func Parse(text string, firstLine int) (Harness, error) {
 	return h, nil
 }
 
-// Build implements [runners.Harness]. It runs the setup.
+// Build implements [runners.Harness]. It runs the setup, and offers the check
+// "same-result": that all commands write the same to their standard output.
 func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *runners.Suite, err error) {
 	if slices.Contains(workspace.Gates, "allocs") {
 		return nil, errors.New("a command's allocations are not counted; --fail-on memory gates its peak memory")
@@ -129,7 +126,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 	}
 	suite.Measure, suite.Close = p.measure, p.cleanUp
 	suite.Probes = p.probes()
-	suite.Checks = map[string]func(context.Context) error{SameResult: p.sameResult}
+	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: p.sameResult}
 	return suite, nil
 }
 

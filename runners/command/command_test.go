@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/command"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
 func build(ctx context.Context, t *testing.T, h command.Harness) (*runners.Suite, error) {
@@ -151,11 +152,11 @@ func TestCellsAndTheirOutputCheck(t *testing.T) {
 		"n=3\n-- seq --\nseq $n\n-- loop --\nfor i in 1 2 3; do\n echo $i\ndone\n": "<nil>",
 		"# a comment\nseq 3\n\nseq \\\n 4\n":                                       "command: base and head write different output",
 	} {
-		h, err := command.Parse(cell, 2)
+		h, err := command.ParseCell(cell, 2)
 		if err != nil || len(h.Commands) != 2 {
 			t.Fatalf("%q gave %+v, %v", cell, h, err)
 		}
-		if got := fmt.Sprint(mustBuild(t, h).Checks[command.SameResult](t.Context())); got != want {
+		if got := fmt.Sprint(mustBuild(t, h).Checks[snippet.SameResult](t.Context())); got != want {
 			t.Errorf("%q: got %s, want %s", cell, got, want)
 		}
 	}

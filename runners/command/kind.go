@@ -73,7 +73,7 @@ func cellFlags(flags *pflag.FlagSet) func(kind.Request) (runners.Harness, error)
 	f.add(flags)
 	direct := flags.Bool("no-shell", false, "split each variant into words and start it directly")
 	return func(r kind.Request) (runners.Harness, error) {
-		cell, err := Parse(r.Body, kind.BodyLine)
+		cell, err := parseCell(r.Body, kind.BodyLine)
 		if n := len(f.prepare); err == nil && n > 1 && n != len(cell.Commands) {
 			err = fmt.Errorf("--prepare is given %d times for %d variants; give it once, or once for each", n, len(cell.Commands))
 		}

@@ -15,11 +15,11 @@ import (
 type Counter struct {
 	// Name is perf's, such as "instructions" or "L1-dcache-loads".
 	Name string `json:"name"`
-	// PerOp holds each arm's mean for one operation. Least and Most are its
+	// PerOp holds each arm's mean for one operation. Min and Max are its
 	// extremes among the arm's processes.
 	PerOp []report.Number `json:"per_op"`
-	Least []report.Number `json:"least"`
-	Most  []report.Number `json:"most"`
+	Min   []report.Number `json:"least"`
+	Max   []report.Number `json:"most"`
 }
 
 const cpi = "CPI"
@@ -31,12 +31,12 @@ func (e *explainer) count(ctx context.Context, row *Row) error {
 	// values is indexed by name, arm and process.
 	values := map[string][][]float64{}
 	for _, arm := range e.turns() {
-		if e.uncounted {
+		if e.noCounters {
 			return nil
 		}
 		e.say(fmt.Sprintf("reading the counters of %s on %s", row.ID, e.suite.Arms[arm].Name))
 		err := e.probe(ctx, e.suite.Probes.Count, row.ID, arm, func(found runners.Evidence) error {
-			e.uncounted = len(found.Counts) == 0
+			e.noCounters = len(found.Counts) == 0
 			if cycles, instructions := found.Counts["cycles"], found.Counts["instructions"]; cycles > 0 && instructions > 0 {
 				found.Counts[cpi] = cycles / instructions
 			}
@@ -72,12 +72,12 @@ func (e *explainer) count(ctx context.Context, row *Row) error {
 func newCounter(name string, arms [][]float64) Counter {
 	c := Counter{Name: name}
 	for _, values := range arms {
-		mean, least, most := report.Unknown(), report.Unknown(), report.Unknown()
+		mean, low, high := report.Unknown(), report.Unknown(), report.Unknown()
 		if len(values) > 0 {
 			mean = report.Number(measure.Process{Values: values}.Mean())
-			least, most = report.Number(slices.Min(values)), report.Number(slices.Max(values))
+			low, high = report.Number(slices.Min(values)), report.Number(slices.Max(values))
 		}
-		c.PerOp, c.Least, c.Most = append(c.PerOp, mean), append(c.Least, least), append(c.Most, most)
+		c.PerOp, c.Min, c.Max = append(c.PerOp, mean), append(c.Min, low), append(c.Max, high)
 	}
 	return c
 }
@@ -94,7 +94,7 @@ func counterTable(counters []Counter, arms []measure.Arm) *report.Table {
 	for _, c := range counters {
 		cells := []report.Cell{report.Text(c.Name)}
 		for i, mean := range c.PerOp {
-			cells = append(cells, report.Value(float64(mean), digits(mean)), report.Text(digits(c.Least[i])+" to "+digits(c.Most[i])))
+			cells = append(cells, report.Value(float64(mean), digits(mean)), report.Text(digits(c.Min[i])+" to "+digits(c.Max[i])))
 		}
 		for _, mean := range c.PerOp[1:] {
 			cells = append(cells, report.Value(float64(mean/c.PerOp[0]), digits(mean/c.PerOp[0])))

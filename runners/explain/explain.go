@@ -104,8 +104,8 @@ type explainer struct {
 	suite *runners.Suite
 	say   func(string)
 	found Explanation
-	// uncounted is set once the host has shown that it has no counters.
-	uncounted bool
+	// noCounters is set once the host has shown that it has no counters.
+	noCounters bool
 }
 
 // The codes of this package's warnings.

@@ -22,10 +22,6 @@ import (
 // Revisions is a harness that checks out two revisions, each into a temporary
 // worktree, and hands their folders to another harness. The user's own files,
 // index and branches are never changed.
-//
-//	git.Revisions{Range: "main..HEAD", Harness: func(base, head string) runners.Harness {
-//		return gobench.Packages{Arms: []gobench.Arm{{Dir: base}, {Dir: head}}}
-//	}}
 type Revisions struct {
 	// Dir is a folder in the repository, by default the current one.
 	Dir string `json:"dir,omitempty"`

@@ -25,8 +25,7 @@ type (
 	}
 )
 
-// MarshalJSON writes the revisions with the harness that Harness returns for two
-// folders that stand for any.
+// MarshalJSON writes the revisions, and their harness with placeholders for the two folders.
 func (r Revisions) MarshalJSON() (data []byte, err error) {
 	v := value{plainFields: plainFields(r)}
 	if r.Harness != nil {
@@ -50,8 +49,8 @@ func (r *Revisions) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// movable returns a function that gives a harness other folders than the two that
-// it has, or nil if the harness is not data.
+// movable returns a function that copies a harness with two new folders in place of
+// its own, or nil if the harness is not data.
 func movable(h spec.Harness, oldBase, oldHead string) func(base, head string) runners.Harness {
 	data, err := json.Marshal(h)
 	if err != nil || h.Kind() == "" {
@@ -74,8 +73,8 @@ func (r Revisions) resolved(span *span, harness runners.Harness, dirs [2]string)
 	return r
 }
 
-// pinned returns the range of the commits, or the typed one if they are not given
-// or not here. Uncommitted work can be had only on top of its commit.
+// pinned returns the range of the recorded commits, or the typed range if the
+// repository lacks them. Uncommitted work is included only if its commit is checked out.
 func (r repository) pinned(ctx context.Context, typed string, recorded []measure.Revisions) string {
 	if len(recorded) == 0 {
 		return typed
@@ -99,7 +98,7 @@ func (r repository) remote(ctx context.Context) string {
 	return withoutCredentials(address)
 }
 
-// withoutCredentials keeps no user but "git", since a token may stand for one.
+// withoutCredentials removes any user name but "git", since it may be a token.
 func withoutCredentials(address string) string {
 	if !strings.Contains(address, "://") { // a path, or USER@HOST:PATH
 		if at := strings.LastIndex(address, "@"); at >= 0 && strings.Contains(address[at:], ":") && address[:at] != "git" {

@@ -35,7 +35,7 @@ func (b *builder) compile(ctx context.Context) (err error) {
 			}
 			p.code = codeHash(p.binary.Path, p.hash)
 		}
-		if err := b.blame(key); err != nil {
+		if err := b.compileError(key); err != nil {
 			return err
 		}
 	}
@@ -45,7 +45,7 @@ func (b *builder) compile(ctx context.Context) (err error) {
 		}
 	}
 	for _, key := range b.keys() {
-		b.discountDocuments(ctx, key)
+		b.ignoreDocumentEdits(ctx, key)
 	}
 	return ctx.Err()
 }
@@ -57,23 +57,23 @@ func (b *builder) build(ctx context.Context, p *testPackage, output string, flag
 	return script.Blame("go test -c "+p.binary.ImportPath, err)
 }
 
-// blame returns a package's failure to compile, unless the base's own version
-// fails and no arm's succeeds: its benchmarks are then merely broken.
-func (b *builder) blame(key string) error {
+// compileError returns a package's failure to compile. There is none if it fails on
+// every arm, the base's own version included: its benchmarks are then listed as broken.
+func (b *builder) compileError(key string) error {
 	all := versions(b.arms, key)
 	at := slices.IndexFunc(all, func(p *testPackage) bool { return p.broken != nil })
 	if at < 0 {
 		return nil
 	}
-	if all[0].arm == b.arms[0] && !slices.ContainsFunc(all, func(p *testPackage) bool { return p.hash != "" }) && !b.copiedOnto(all[0]) {
+	if all[0].arm == b.arms[0] && !slices.ContainsFunc(all, func(p *testPackage) bool { return p.hash != "" }) && !b.mayBeBrokenByCopy(all[0]) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", all[at].arm.Name, all[at].broken)
 }
 
-// copiedOnto reports whether the base has head's version of one of a package's
+// mayBeBrokenByCopy reports whether the base has head's version of one of a package's
 // test files, and is not known to be broken without it.
-func (b *builder) copiedOnto(base *testPackage) bool {
+func (b *builder) mayBeBrokenByCopy(base *testPackage) bool {
 	trees := b.workspace.Trees
 	if trees == nil {
 		return false

@@ -34,10 +34,10 @@ func (a *builtArm) noteEmbedded(pkg listedPackage) {
 	}
 }
 
-// discountDocuments gives an arm the base's hash of code if building it with the
+// ignoreDocumentEdits gives an arm the base's hash of code if building it with the
 // base's copies of the documents that its tests embed yields that code. An edit to
 // a README then leaves alone the benchmarks that cannot see it.
-func (b *builder) discountDocuments(ctx context.Context, key string) {
+func (b *builder) ignoreDocumentEdits(ctx context.Context, key string) {
 	base := b.arms[0].find(key)
 	if base == nil || base.hash == "" || b.workspace.Trees == nil {
 		return
@@ -45,7 +45,7 @@ func (b *builder) discountDocuments(ctx context.Context, key string) {
 	for _, p := range versions(b.arms[1:], key) {
 		replace := map[string]string{}
 		for _, name := range b.workspace.Trees.Changed {
-			if path := filepath.Join(p.arm.root, name); document.MatchString(name) && p.arm.embedded[path] == p.binary.Dir && b.everywhere(name) {
+			if path := filepath.Join(p.arm.root, name); document.MatchString(name) && p.arm.embedded[path] == p.binary.Dir && b.existsOnAllArms(name) {
 				replace[path] = filepath.Join(base.arm.root, name)
 			}
 		}
@@ -62,7 +62,7 @@ func (b *builder) discountDocuments(ctx context.Context, key string) {
 		if codeHash(output, "") == base.code {
 			p.code = base.code
 			for name := range users {
-				b.seeDocuments[benchmark{key: key, name: name}] = true
+				b.usesChangedDocument[benchmark{key: key, name: name}] = true
 			}
 		}
 	}

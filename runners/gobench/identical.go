@@ -49,7 +49,7 @@ func runsAlike(p, q *testPackage) bool {
 }
 
 // samePackage reports whether a package has the same code on every arm, and no
-// changed file that its listing could fail to show it using.
+// changed file that it could use unnoticed while its benchmarks are listed.
 func (b *builder) samePackage(key string) bool {
 	base := b.arms[0].find(key)
 	if slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !runsAlike(base, a.find(key)) }) {
@@ -59,11 +59,11 @@ func (b *builder) samePackage(key string) bool {
 	binary, err := os.ReadFile(base.binary.Path)
 	return err == nil && !slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
 		// Start-up code can ask whether a file exists unseen, but must hold its name.
-		return strings.HasPrefix(name+"/", testdata+"/") || !b.everywhere(name) && bytes.Contains(binary, []byte(filepath.Base(name)))
+		return strings.HasPrefix(name+"/", testdata+"/") || !b.existsOnAllArms(name) && bytes.Contains(binary, []byte(filepath.Base(name)))
 	})
 }
 
-func (b *builder) everywhere(name string) bool {
+func (b *builder) existsOnAllArms(name string) bool {
 	return !slices.ContainsFunc(b.arms, func(a *builtArm) bool {
 		_, err := os.Stat(filepath.Join(a.root, name))
 		return err != nil

@@ -77,7 +77,7 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 			}
 		}
 		whole := benchmark{key: key, name: function}
-		same := candidate && watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths}) && !b.seeDocuments[whole]
+		same := candidate && watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths}) && !b.usesChangedDocument[whole]
 		if same && slices.ContainsFunc(b.workspace.Trees.Changed, mayBeData) {
 			same = b.sameDataInFullRun(ctx, all, function, watcher)
 		}
@@ -117,7 +117,7 @@ type findings struct {
 	// started says that some process got as far as m.Run, and neverRuns that
 	// TestMain succeeded without calling it.
 	started, neverRuns bool
-	// fate, if it has a state, is that of every function, which need not be tried.
+	// fate, if it has a state, is what every function does, so none need be run.
 	fate testbin.Benchmark
 }
 

@@ -63,8 +63,8 @@ type builder struct {
 	length pace.Row
 	// identical holds the functions that cannot differ between arms.
 	identical map[benchmark]bool
-	// seeDocuments holds those that may use a changed document, embedded by tests.
-	seeDocuments map[benchmark]bool
+	// usesChangedDocument holds those that may use a changed document, embedded by tests.
+	usesChangedDocument map[benchmark]bool
 }
 
 // Build implements [runners.Harness]. It runs every benchmark once, which is
@@ -83,7 +83,7 @@ func (p Packages) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		return nil, err
 	}
 	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
-	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}, seeDocuments: map[benchmark]bool{}}
+	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}, usesChangedDocument: map[benchmark]bool{}}
 	for _, step := range []func(context.Context) error{b.openArms, b.markExcluded, b.compile, b.list} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -45,8 +45,9 @@ func (p *packageProfiler) profile(ctx context.Context, row, arm int, dir string)
 // calibrate gives the arms one count where it can. A benchmark's setup is sampled
 // too, and only then does it add the same to each arm's cost for an operation.
 func (p *packageProfiler) calibrate(ctx context.Context, row *pace.Row) (counts []int, err error) {
-	// An arm that is much faster needs more iterations to be sampled at all.
-	const maxDivisor = 8
+	// An arm that is much faster needs more iterations to be sampled at all, so each
+	// runs for at least this fraction of the time.
+	const minShare = 1.0 / 8
 	for arm, name := range row.Arms {
 		s, err := row.Measure(ctx, arm)
 		if err != nil {
@@ -59,7 +60,7 @@ func (p *packageProfiler) calibrate(ctx context.Context, row *pace.Row) (counts 
 	}
 	slowest := slices.Min(counts)
 	for i, count := range counts {
-		counts[i] = max(slowest, count/maxDivisor)
+		counts[i] = max(slowest, int(float64(count)*minShare))
 	}
 	return counts, nil
 }

@@ -43,8 +43,8 @@ func (a *builtArm) lookUp(b benchmark) testbin.Benchmark {
 	return testbin.Benchmark{}
 }
 
-// benchmarks returns all that were found or excluded, without the parents whose
-// fate their sub-benchmarks show.
+// benchmarks returns all that were found or excluded. It leaves out a parent that
+// skips or fails if its sub-benchmarks' rows already show that.
 func (b *builder) benchmarks() (all []benchmark) {
 	seen, children := map[benchmark]bool{}, map[benchmark][]benchmark{}
 	for _, key := range b.keys() {
@@ -99,7 +99,7 @@ func (b *builder) omission(bench benchmark, id measure.ID) *measure.Omission {
 		return omission
 	}
 	if b.original != nil && b.original.lookUp(bench).State == presence.Runs {
-		// It is the base's, whatever head's files have made of it there.
+		// The base as it was committed runs it, so it counts as the base's.
 		arms[0].State = presence.Runs
 		if lost := presence.Omission(arms); lost != nil {
 			omission = lost

@@ -25,22 +25,8 @@ import (
 //go:embed driver/driver.go
 var driverSource string
 
-// SameResult is the check that [Snippets] offers when its variants return
-// values: on every row, all of them return the same.
-const SameResult = "same-result"
-
 // Snippets is a harness that compares variants of a piece of Go. Each variant
 // is an arm, and the first is the base.
-//
-//	gobench.Snippets{Name: "join", Params: map[string][]string{"n": {"10", "1000"}}, Source: `
-//	words := slices.Repeat([]string{"word"}, n)
-//	-- plus --
-//	s := ""
-//	for _, w := range words { s += w }
-//	return s
-//	-- join --
-//	return strings.Join(words, "")
-//	`}
 type Snippets struct {
 	// Name names the rows. The default is "snippet".
 	Name string `json:"name,omitempty"`
@@ -68,7 +54,7 @@ type Snippets struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
-// Build implements [runners.Harness].
+// Build implements [runners.Harness]. It offers the check "same-result".
 func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	cell, err := snippet.Parse(s.Source, s.FirstLine)
 	if err != nil {
@@ -122,7 +108,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	setPace(suite, paced)
 	profiler := &snippetProfiler{timed: built, program: program, release: env.release, time: profileTime(workspace.Effort)}
 	suite.Probes = runners.Probes{Rows: slices.Clone(rows), Profile: profiler.profile}
-	suite.Checks = map[string]func(context.Context) error{SameResult: built.sameResult}
+	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: built.sameResult}
 	built.returns = program.returns
 	return suite, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfnb/perfnb/runners/control"
 	"github.com/perfnb/perfnb/runners/gobench"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
 func TestSnippetsSeeTheirSetupAndParameters(t *testing.T) {
@@ -41,7 +42,7 @@ return strings.Repeat(letter, n), error(nil)
 	if got := fmt.Sprint(suite.Aliases); got != "map[2:{0 [0 0 0]}]" {
 		t.Errorf("the control is %v, which is not the base on the first row", got)
 	}
-	if err := suite.Checks[gobench.SameResult](t.Context()); err != nil {
+	if err := suite.Checks[snippet.SameResult](t.Context()); err != nil {
 		t.Error(err)
 	}
 	if again := mustBuild(t, harness); fmt.Sprint(again.Artifacts) != fmt.Sprint(suite.Artifacts) {
@@ -60,7 +61,7 @@ return map[string]int{"a": 1, "b": twice.Of(3)}
 -- wrong --
 return map[string]int{"b": 7, "a": 1}
 `})
-	expectError(t, suite.Checks[gobench.SameResult](t.Context()), `right returns ["a":1 "b":6], but wrong returns ["a":1 "b":7]`)
+	expectError(t, suite.Checks[snippet.SameResult](t.Context()), `right returns ["a":1 "b":6], but wrong returns ["a":1 "b":7]`)
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
 		t.Errorf("the module now holds %v", entries)
 	}
@@ -82,7 +83,7 @@ os.Exit(0)
 	expectError(t, err, "line 6")
 	_, err = suite.Measure(t.Context(), 0, 2)
 	expectError(t, err, `"exits" ended the process`)
-	expectError(t, suite.Checks[gobench.SameResult](t.Context()), "return nothing")
+	expectError(t, suite.Checks[snippet.SameResult](t.Context()), "return nothing")
 }
 
 func TestCompileErrorsCiteTheCell(t *testing.T) {

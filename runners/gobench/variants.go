@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -72,27 +73,10 @@ func (b *builtSnippets) sameResult(ctx context.Context) error {
 	if !b.returns {
 		return errors.New("the variants return nothing to compare; end each with `return` and its result")
 	}
-	for row, id := range b.rows {
-		base, _, err := b.ask(ctx, row, 0, "")
-		if err != nil {
-			return err
-		}
-		for arm := range b.variants {
-			other, _, err := b.ask(ctx, row, arm, "")
-			if err != nil {
-				return err
-			}
-			if other == base {
-				continue
-			}
-			want, got := firstDifference(base, other)
-			if arm == 0 {
-				return fmt.Errorf("%s: %s returns %s in one process and %s in the next; make the setup repeatable, for instance with a fixed seed", id, b.variants[0].Name, want, got)
-			}
-			return fmt.Errorf("%s: %s returns %s, but %s returns %s", id, b.variants[0].Name, want, b.variants[arm].Name, got)
-		}
-	}
-	return nil
+	return snippet.CompareResults(b.rows, b.variants, func(row, variant int) (string, error) {
+		answer, _, err := b.ask(ctx, row, variant, "")
+		return answer, err
+	}, firstDifference)
 }
 
 // firstDifference shortens two texts to the neighbourhood of where they part.

@@ -11,7 +11,7 @@ var briefPlan = plan{Warmups: 3, Iterations: 3, WarmupTime: 100 * time.Milliseco
 
 const (
 	// maxBriefCall fits 20,000 calls into a brief iteration. HotSpot gives a method to
-	// C2 by its 15,000th (Tier4CompileThreshold), so no plateau awaits more calls.
+	// C2 by its 15,000th (Tier4CompileThreshold), so longer iterations would compile no more.
 	maxBriefCall = 5 * time.Microsecond
 	// pauseRatio is a setback that a busy host seldom causes. A long collection
 	// does, which a brief fork might miss, and so does a growing state.

@@ -93,7 +93,7 @@ func (r *runner) neededWarmup(ctx context.Context, index int, pilot func(arm, n 
 			_ = r.host.fork(ctx, r.arms[arm], r.trial(index, arm)) // only to find stray threads
 			continue
 		}
-		// An arm need not show that less would do than another already needs.
+		// All arms get the longest warm-up, so start from what the earlier ones need.
 		given := max(b.Warmups, int(needed/b.WarmupTime))
 		limit := maxWarmup
 		if !b.DefaultWarmups {

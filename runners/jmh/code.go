@@ -33,7 +33,7 @@ func (p *prober) code(ctx context.Context, row, arm int, dir string) (evidence r
 	if err := os.WriteFile(directives, []byte(printC2), 0o666); err != nil {
 		return evidence, err
 	}
-	x := extra{least: time.Second, flags: []string{"-XX:+LogVMOutput", "-XX:-DisplayVMOutput", "-XX:LogFile=" + log, "-XX:CompilerDirectivesFile=" + directives}}
+	x := extra{minTime: time.Second, flags: []string{"-XX:+LogVMOutput", "-XX:-DisplayVMOutput", "-XX:LogFile=" + log, "-XX:CompilerDirectivesFile=" + directives}}
 	if strings.Contains(b.Settings+strings.Join(a.Flags, " "), "CompilerDirectivesFile") {
 		x.flags[len(x.flags)-1] = "-XX:+PrintAssembly" // a JVM reads only one such file
 	}

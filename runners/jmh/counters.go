@@ -18,7 +18,7 @@ const perfnorm = "perfnorm:events=instructions,cycles,L1-dcache-loads,branches,b
 // count reads hardware counters over the measured iterations of one fork.
 func (p *prober) count(ctx context.Context, row, arm int, _ string) (runners.Evidence, error) {
 	// perfnorm reads perf every 100 ms, and discards three of the readings.
-	readings, err := p.fork(ctx, row, arm, extra{profiler: perfnorm, least: 2 * time.Second})
+	readings, err := p.fork(ctx, row, arm, extra{profiler: perfnorm, minTime: 2 * time.Second})
 	if failed, ok := errors.AsType[*process.Error](err); ok && strings.Contains(failed.Output, "ProfilerException") {
 		return runners.Evidence{Warnings: []measure.Warning{noCounters(failed.Output)}}, nil
 	} else if err != nil {

@@ -43,7 +43,7 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 			detail = append(detail, a.jdk.String())
 		}
 		if len(a.Flags) > 0 {
-			detail = append(detail, private(stable(strings.Join(a.Flags, " "))))
+			detail = append(detail, hideHome(stable(strings.Join(a.Flags, " "))))
 		}
 		suite.Arms = append(suite.Arms, measure.Arm{Name: a.Name, Detail: strings.Join(detail, ", ")})
 
@@ -67,7 +67,7 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 		facts(arms, "JMH", func(a *arm) string { return a.listing.Version }))
 	suite.Subject = facts(arms, "Classpath hash", func(a *arm) string { return a.hash[:12] })
 	if len(options) > 0 {
-		suite.Subject = append(suite.Subject, measure.Fact{Name: optionsFact, Value: private(strings.Join(options, " "))})
+		suite.Subject = append(suite.Subject, measure.Fact{Name: optionsFact, Value: hideHome(strings.Join(options, " "))})
 	}
 	settings := distinct(rows, func(r row) string { return r.on[0].Settings })
 	for _, setting := range settings {
@@ -79,7 +79,7 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 				name += fmt.Sprintf(" and %d more", len(alike)-1)
 			}
 		}
-		suite.Subject = append(suite.Subject, measure.Fact{Name: name, Value: private(setting)})
+		suite.Subject = append(suite.Subject, measure.Fact{Name: name, Value: hideHome(setting)})
 	}
 	return suite
 }
@@ -114,16 +114,16 @@ func distinct[T any, V comparable](items []T, value func(T) V) []V {
 	return values
 }
 
-// private hides the user's home folder in text that is bound for a report.
-func private(text string) string {
+// hideHome hides the user's home folder in text that is bound for a report.
+func hideHome(text string) string {
 	if home, err := os.UserHomeDir(); err == nil && len(home) > 1 {
 		return strings.ReplaceAll(text, home+"/", "~/")
 	}
 	return text
 }
 
-// doubts lists what, other than the change under test, could move the results.
-func doubts(arms []*arm, rows []row) []measure.Warning {
+// confounders lists what, other than the change under test, could move the results.
+func confounders(arms []*arm, rows []row) []measure.Warning {
 	var warnings []measure.Warning
 	warn := func(code, message, remedy string) {
 		warnings = append(warnings, measure.Warning{Code: code, Message: message, Remedy: remedy})
@@ -131,7 +131,7 @@ func doubts(arms []*arm, rows []row) []measure.Warning {
 	var unlike []string
 	for _, r := range rows {
 		if settings := distinct(r.on, func(b benchmark) string { return b.Settings }); len(settings) > 1 {
-			unlike = append(unlike, fmt.Sprintf("%s (%s)", shortName(r.id), private(strings.Join(settings, "; against "))))
+			unlike = append(unlike, fmt.Sprintf("%s (%s)", shortName(r.id), hideHome(strings.Join(settings, "; against "))))
 		}
 	}
 	if len(unlike) > 0 {

@@ -22,8 +22,8 @@ import (
 //go:embed java/host
 var hostSources embed.FS
 
-// refused is Host.java's exit status for wrong options.
-const refused = 2
+// badOptionsStatus is Host.java's exit status for wrong options.
+const badOptionsStatus = 2
 
 // pace is the iterations of a benchmark that does not choose its own. JMH's
 // defaults take 100 s a fork, which suits a run of five forks and not of fifty.
@@ -35,8 +35,8 @@ var paces = map[runners.Effort]pace{
 	runners.Thorough: {8, 5, 1000},
 }
 
-// maxStaying is the most arms whose hosts stay between forks. Each takes some 70 MB.
-const maxStaying = 8
+// maxIdleHosts bounds the JVMs that wait between forks, one for each arm. Each takes some 70 MB.
+const maxIdleHosts = 8
 
 // host starts the small JVM that JMH needs beside each fork.
 type host struct {
@@ -45,9 +45,9 @@ type host struct {
 	// classes holds Host.class, and out receives its answers. JMH keeps its
 	// compiler hints in temp from one fork to the next.
 	classes, out, temp string
-	// staying, if not nil, holds each arm's JVM between forks, where it sleeps.
+	// idle, if not nil, holds each arm's JVM between forks, where it sleeps.
 	// Starting one takes longer than the iterations of a short fork.
-	staying map[*arm]*session
+	idle map[*arm]*session
 	// launcher and properties are for untimed forks: words before java, and after it.
 	launcher, properties []string
 }
@@ -107,8 +107,8 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 		harness: h, pace: paces[cmp.Or(workspace.Effort, runners.Standard)],
 		classes: filepath.Join(dir, "host"), out: filepath.Join(dir, "out"), temp: filepath.Join(dir, "temp"),
 	}
-	if len(h.Arms) <= maxStaying {
-		made.staying = map[*arm]*session{}
+	if len(h.Arms) <= maxIdleHosts {
+		made.idle = map[*arm]*session{}
 	}
 	err = jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: hostSources, Classpath: classpath, Out: made.classes})
 	if refusal, ok := errors.AsType[*jvmtool.CompileError](err); ok {
@@ -125,7 +125,7 @@ func (h *host) list(ctx context.Context, a *arm) (listing, error) {
 	cmd := h.command(a, "-Dperfnb.list=true")
 	cmd.Timeout = 5 * time.Minute
 	_, err := process.Run(ctx, cmd)
-	if failure, ok := errors.AsType[*process.Error](err); ok && failure.ExitCode == refused {
+	if failure, ok := errors.AsType[*process.Error](err); ok && failure.ExitCode == badOptionsStatus {
 		return found, fmt.Errorf("JMH options %q: %s", strings.Join(h.harness.Options, " "), strings.TrimSpace(failure.Output))
 	} else if err != nil {
 		return found, fmt.Errorf("listing the benchmarks of %s: %w", a.Name, err)
@@ -166,22 +166,22 @@ func (h *host) fork(ctx context.Context, a *arm, r request) error {
 
 // session returns the arm's waiting JVM, or starts one.
 func (h *host) session(ctx context.Context, a *arm) *session {
-	if s := h.staying[a]; s != nil {
+	if s := h.idle[a]; s != nil {
 		if s.serves(ctx) {
 			return s
 		}
 		s.stop()
 	}
-	s := startSession(ctx, h.command(a, fmt.Sprint("-Dperfnb.stay=", h.staying != nil)))
-	if h.staying != nil {
-		h.staying[a] = s
+	s := startSession(ctx, h.command(a, fmt.Sprint("-Dperfnb.stay=", h.idle != nil)))
+	if h.idle != nil {
+		h.idle[a] = s
 	}
 	return s
 }
 
 // close ends the waiting JVMs.
 func (h *host) close() error {
-	for _, s := range h.staying {
+	for _, s := range h.idle {
 		s.stop()
 	}
 	return nil

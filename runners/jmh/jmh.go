@@ -112,7 +112,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		return nil, err
 	}
 	suite := describe(arms, rows, h.Options, workspace.Dir)
-	suite.Omitted, suite.Discovered, suite.Warnings, suite.Close = omitted, true, doubts(arms, rows), host.close
+	suite.Omitted, suite.Discovered, suite.Warnings, suite.Close = omitted, true, confounders(arms, rows), host.close
 	r := &runner{harness: h, host: host, arms: arms, rows: rows, suite: suite, say: workspace.Say, thorough: workspace.Effort == runners.Thorough}
 	if err := r.findIdentical(ctx, workspace); err != nil {
 		return nil, errors.Join(err, host.close())

@@ -37,8 +37,8 @@ type extra struct {
 	profiler string
 	// flags are for the fork, and launcher starts the JVM that starts the fork.
 	flags, launcher []string
-	// least is the shortest that the measured iterations may last together.
-	least time.Duration
+	// minTime is the shortest that the measured iterations may last together.
+	minTime time.Duration
 }
 
 func (p *prober) probes(rows []measure.ID) runners.Probes {
@@ -53,7 +53,7 @@ func (p *prober) fork(ctx context.Context, row, armIndex int, x extra) ([]runner
 		}
 	}
 	h, a := *p.host, *p.arms[armIndex]
-	h.staying = nil
+	h.idle = nil
 	h.harness.Options = append(withoutProfilers(h.harness.Options), "-prof", x.profiler)
 	// perfnorm reads perf's numbers in the default locale.
 	h.launcher, h.properties = x.launcher, []string{"-Duser.language.format=en", "-Duser.country.format=US"}
@@ -65,7 +65,7 @@ func (p *prober) fork(ctx context.Context, row, armIndex int, x extra) ([]runner
 	r.Unit = "SECONDS"
 	if r.IterationTime > 0 {
 		each := max(r.IterationTime, time.Millisecond)
-		r.Iterations = max(r.Iterations, int((x.least+each-1)/each))
+		r.Iterations = max(r.Iterations, int((x.minTime+each-1)/each))
 	}
 	if err := h.fork(ctx, &a, r); err != nil {
 		return nil, err
@@ -103,8 +103,8 @@ func withoutProfilers(options []string) (rest []string) {
 func (p *prober) profile(ctx context.Context, row, arm int, dir string) (runners.Evidence, error) {
 	file := filepath.Join(dir, "fork.jfr")
 	readings, err := p.watch(ctx, row, arm, dir, extra{
-		flags: []string{"-XX:FlightRecorderOptions:stackdepth=2048,repository=" + dir, "-Dperfnb.jfr=" + file},
-		least: 2 * time.Second,
+		flags:   []string{"-XX:FlightRecorderOptions:stackdepth=2048,repository=" + dir, "-Dperfnb.jfr=" + file},
+		minTime: 2 * time.Second,
 	})
 	evidence := runners.Evidence{Profile: file, Skip: harnessFrames}
 	for _, r := range readings {

@@ -28,8 +28,8 @@ type runner struct {
 	say   func(message string)
 	// thorough rules out brief forks.
 	thorough bool
-	// toldStrays identifies what reportStray has reported.
-	toldStrays []string
+	// reportedStrays identifies what reportStray has reported.
+	reportedStrays []string
 }
 
 // request returns a row's timed fork on an arm, which reports in the base's unit.

@@ -27,10 +27,6 @@ import (
 //go:embed java/snippet
 var driverSources embed.FS
 
-// SameResult is the check that [Snippets] offers: on every row, all variants
-// return the same, compared as text.
-const SameResult = "same-result"
-
 var (
 	// consuming matches code that hands a result on.
 	consuming = regexp.MustCompile(`\breturn\s*[^\s;]|\bblackhole\b`)
@@ -89,7 +85,7 @@ type builtSnippets struct {
 	dir       string
 }
 
-// Build implements [runners.Harness].
+// Build implements [runners.Harness]. Its check "same-result" compares results as text.
 func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	cell, err := snippet.Parse(s.Source, s.FirstLine)
 	if err != nil {
@@ -124,7 +120,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		return nil, err
 	}
 	b.relabel(suite)
-	suite.Checks = map[string]func(context.Context) error{SameResult: b.sameResult}
+	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: b.sameResult}
 	return suite, nil
 }
 
@@ -177,7 +173,7 @@ func (b *builtSnippets) relabel(suite *runners.Suite) {
 		words []string
 	}{{optionsFact, b.Options}, {"JVM flags", b.Flags}, {"Libraries", b.Libraries}} {
 		if len(given.words) > 0 {
-			suite.Subject = append(suite.Subject, measure.Fact{Name: given.name, Value: private(strings.Join(given.words, " "))})
+			suite.Subject = append(suite.Subject, measure.Fact{Name: given.name, Value: hideHome(strings.Join(given.words, " "))})
 		}
 	}
 	for i, v := range b.variants {
@@ -203,26 +199,11 @@ func (b *builtSnippets) blame(variant int, err error) error {
 // sameResult runs each variant once in a fresh JVM, so that none sees what
 // another did to the setup's data.
 func (b *builtSnippets) sameResult(ctx context.Context) error {
-	for _, row := range b.rows {
-		base, err := b.result(ctx, row, 0)
-		if err != nil {
-			return err
-		}
-		for i, v := range b.variants {
-			other, err := b.result(ctx, row, i)
-			if err != nil {
-				return err
-			}
-			if other == base {
-				continue
-			}
-			if i == 0 {
-				return fmt.Errorf("%s: %s returns %.200q in one process and %.200q in the next; make the setup repeatable, for instance with a fixed seed", row, v.Name, base, other)
-			}
-			return fmt.Errorf("%s: %s returns %.200q, but %s returns %.200q", row, b.variants[0].Name, base, v.Name, other)
-		}
-	}
-	return nil
+	return snippet.CompareResults(b.rows, b.variants,
+		func(row, variant int) (string, error) { return b.result(ctx, b.rows[row], variant) },
+		func(base, other string) (string, string) {
+			return fmt.Sprintf("%.200q", base), fmt.Sprintf("%.200q", other)
+		})
 }
 
 // result returns what a variant returns, as text. See Driver.java.

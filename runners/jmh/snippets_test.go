@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/perfnb/perfnb/runners/control"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
 var brief = strings.Fields("-wi 1 -w 100ms -i 2 -r 50ms")
@@ -57,13 +58,13 @@ func TestSnippetsRunWithTheirSetupAndParameters(t *testing.T) {
 	_, err := suite.Measure(t.Context(), 0, 3)
 	expectError(t, err, `variant "idle"`, "ArrayIndexOutOfBoundsException", "at line 19")
 	// The first two agree on 2 × (0 + 1 + … + 999).
-	expectError(t, suite.Checks[SameResult](t.Context()), `loop returns "999000", but wrong returns "Box[value=1000]"`)
+	expectError(t, suite.Checks[snippet.SameResult](t.Context()), `loop returns "999000", but wrong returns "Box[value=1000]"`)
 }
 
 func TestResultsWithoutTextAreNeverTheSame(t *testing.T) {
 	needJava(t)
 	suite := mustBuild(t, Snippets{Source: "class A { int x; A(int x) { this.x = x; } }\n-- a --\nreturn new A(1);\n-- b --\nreturn new A(2);"})
-	expectError(t, suite.Checks[SameResult](t.Context()), "no toString")
+	expectError(t, suite.Checks[snippet.SameResult](t.Context()), "no toString")
 }
 
 func TestCompileErrorsCiteTheCell(t *testing.T) {

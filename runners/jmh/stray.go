@@ -32,10 +32,10 @@ func (r *runner) reportStray(row, arm int, message string) {
 	}
 	id := r.rows[row].id
 	key := id.Name[:strings.LastIndex(id.Name, ".")+1] + outcome
-	if slices.Contains(r.toldStrays, key) {
+	if slices.Contains(r.reportedStrays, key) {
 		return
 	}
-	r.toldStrays = append(r.toldStrays, key)
+	r.reportedStrays = append(r.reportedStrays, key)
 	text := fmt.Sprintf("JMH had finished %s on %s, but the forked VM did not exit: %s", shortName(id), r.arms[arm].Name, cause)
 	r.say(text)
 	r.warn(measure.Warning{Code: "jmh-stray-threads", Message: text + ". " + outcome, Remedy: remedy})
