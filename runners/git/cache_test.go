@@ -138,6 +138,13 @@ func TestAScriptWithEffectsOutsideItsTreeIsAlwaysRun(t *testing.T) {
 	}
 }
 
+func TestAScriptThatCannotBeTracedIsRunPlainly(t *testing.T) {
+	r, _, _ := cached(t, "mkdir out; strace -o /dev/null cp code out")
+	for range 2 {
+		expect(t, reuses(t, r, "", "cat out/code"), "main | topic")
+	}
+}
+
 func TestAProgramInstalledInOnePlaceIsRefusedEveryTime(t *testing.T) {
 	r, _, outside := cached(t, "cp $OUT/tool $OUT/bin/app")
 	r.Harness = func(base, head string) runners.Harness {

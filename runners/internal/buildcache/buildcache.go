@@ -116,7 +116,7 @@ func (b *Build) Make(ctx context.Context, building func()) (reused bool, err err
 		_, err := process.Run(ctx, cmd)
 		return false, err
 	}
-	inputs, reusable, err := runTraced(ctx, cmd, b.Root)
+	inputs, reusable, err := b.runTraced(ctx, cmd)
 	if reusable && b.save(ctx, inputs) != nil {
 		_ = os.RemoveAll(b.entry) // a full or read-only cache only costs time
 	}

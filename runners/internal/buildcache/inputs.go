@@ -2,7 +2,6 @@ package buildcache
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -67,8 +66,9 @@ func (t *trace) inputs(root string, began time.Time) (inputs []input, unchanged 
 			return
 		}
 		seen[in] = true
-		if program := t.interpreterOf(in.Path); program != "" {
-			add(input{Path: program})
+		// The kernel starts a script's interpreter without any call that a trace shows.
+		if m := interpreter.FindSubmatch(paths.Head(in.Path, 256)); m != nil {
+			add(input{Path: string(m[1])})
 		}
 		if !paths.Contains(root, in.Path) {
 			var changed time.Time
@@ -95,18 +95,4 @@ func (t *trace) inputs(root string, began time.Time) (inputs []input, unchanged 
 		add(input{Path: path, Listed: listed})
 	}
 	return inputs, unchanged
-}
-
-// interpreterOf returns the program on a script's first line, which the kernel
-// starts without any call that a trace shows. It notes a set-user-ID program too.
-func (t *trace) interpreterOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-		return ""
-	}
-	t.hindered = t.hindered || (info.Mode()&fs.ModeSetuid != 0 && os.Geteuid() != 0)
-	if m := interpreter.FindSubmatch(paths.Head(path, 256)); m != nil {
-		return string(m[1])
-	}
-	return ""
 }

@@ -3,6 +3,8 @@ package buildcache
 import (
 	"bufio"
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,24 +45,40 @@ func canTrace(ctx context.Context) bool {
 	return err == nil && strings.Contains(log.String(), "AT_FDCWD</")
 }
 
-// runTraced runs a script, and returns what it touched outside its tree. It is
+// runTraced runs the script, and returns what it touched outside its tree. It is
 // reusable only if it changed none of that, asked no other process for anything,
 // and left none running.
-func runTraced(ctx context.Context, cmd process.Command, root string) (inputs []input, reusable bool, err error) {
-	log, began := root+".trace", time.Now().Add(-clockSlack)
+func (b *Build) runTraced(ctx context.Context, cmd process.Command) (inputs []input, reusable bool, err error) {
+	// If tracing hinders the script, it is run again without, in this clean copy.
+	if err := copyTree(ctx, b.Root, b.spare(), ""); err != nil {
+		return nil, false, err
+	}
+	defer os.RemoveAll(b.spare())
+	log, began, traced := b.Root+".trace", time.Now().Add(-clockSlack), cmd
 	defer os.Remove(log)
-	traced := cmd
 	traced.Args = slices.Concat(strace, []string{"-o", log}, cmd.Args)
 	_, err = process.Run(ctx, traced)
 	t := readTrace(log)
-	inputs, unchanged := t.inputs(root, began)
-	if err != nil && t.hindered {
-		_, err = process.Run(ctx, cmd)
+	if t.hindered {
+		if err = b.takeSpare(); err == nil {
+			_, err = process.Run(ctx, cmd)
+		}
+		return nil, false, err
 	}
-	for pid := range t.threads {
-		t.opaque = t.opaque || syscall.Kill(pid, 0) != syscall.ESRCH
+	for thread := range t.threads {
+		t.opaque = t.opaque || !errors.Is(syscall.Kill(thread, 0), syscall.ESRCH)
 	}
-	return inputs, err == nil && t.complete && unchanged && !t.opaque && !t.hindered, err
+	if err != nil || !t.complete || t.opaque {
+		return nil, false, err
+	}
+	inputs, reusable = t.inputs(b.Root, began)
+	return inputs, reusable, nil
+}
+
+// needsPrivileges reports whether a program runs as another user, which it cannot while traced.
+func needsPrivileges(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 && os.Geteuid() != 0
 }
 
 // trace is what a log of strace shows.
@@ -111,6 +129,7 @@ func readTrace(log string) *trace {
 			if dir != "" && !filepath.IsAbs(path) {
 				path = strings.TrimSuffix(dir+"/"+path, "/") // cleaning would misread .. after a link
 			}
+			t.hindered = t.hindered || (name == "execve" && needsPrivileges(path))
 			// Maven's console library looks through the temporary folder for its old copies.
 			listed := name == "getdents64" && (!t.threads[thread] || path != "/tmp")
 			names := t.paths
