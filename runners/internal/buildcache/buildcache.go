@@ -65,7 +65,8 @@ type record struct {
 // restored now. Call it once the tree is ready for the script.
 func (b *Build) Lookup(ctx context.Context) bool {
 	folder := os.Getenv(variable)
-	if cache, err := os.UserCacheDir(); folder == "" && err == nil {
+	// Each CI job has variables of its own, so there tracing would cost time and save none.
+	if cache, err := os.UserCacheDir(); folder == "" && err == nil && os.Getenv("CI") == "" {
 		folder = filepath.Join(cache, "perfnb", "builds")
 	}
 	if folder == "" || folder == "off" || b.Commit == "" || !canTrace(ctx) {
