@@ -145,6 +145,14 @@ func TestAScriptThatCannotBeTracedIsRunPlainly(t *testing.T) {
 	}
 }
 
+func TestAScriptThatIsNeverReusedIsSoonNotTraced(t *testing.T) {
+	r, _, outside := cached(t, "grep -c 'TracerPid:.0' /proc/self/status >>$OUT/plain || true")
+	for range 4 {
+		reuses(t, r, "", "true")
+	}
+	expect(t, sh(t, outside, "cat plain"), "0 0 0 0 0 0 1 1")
+}
+
 func TestAProgramInstalledInOnePlaceIsRefusedEveryTime(t *testing.T) {
 	r, _, outside := cached(t, "cp $OUT/tool $OUT/bin/app")
 	r.Harness = func(base, head string) runners.Harness {

@@ -98,7 +98,7 @@ func TestPackagesThatNeverStart(t *testing.T) {
 	// A file that head adds, and that is copied onto base, is head's fault.
 	copied := files{"go.mod": goMod, "m_test.go": benchmark("A", "\nfunc {")}
 	harness, w = revisions(t, copied, copied)
-	w.Trees.Changed = []string{"m_test.go"}
+	w.Trees.Changed, w.Trees.Copied = []string{"m_test.go"}, []string{w.Trees.Roots[0] + "/m_test.go"}
 	_, err := harness.Build(t.Context(), w)
 	expectError(t, err, "go test -c")
 }

@@ -35,6 +35,10 @@ const (
 	entryPrefix = "perfnb-cached-"
 	recordFile  = "build.json"
 	treeDir     = "tree"
+	// Tracing slows a build, so a script that could not be reused so many times is run
+	// plainly for a while. Its first run may only have been downloading libraries.
+	maxRefusals = 3
+	refusalTime = 24 * time.Hour
 )
 
 // maxBytes bounds the cache.
@@ -113,13 +117,19 @@ func (b *Build) Make(ctx context.Context, building func()) (reused bool, err err
 	}
 	building()
 	cmd := process.Command{Args: script.Args(b.Script), Dir: b.Dir}
-	if b.entry == "" {
+	// This file has a byte for each time that the script proved unfit for reuse.
+	tally := filepath.Join(filepath.Dir(b.entry), entryPrefix+digest.Strings(b.Dir, b.Script))
+	refusals, _ := os.Stat(tally)
+	if b.entry == "" || (refusals != nil && refusals.Size() >= maxRefusals && time.Since(refusals.ModTime()) < refusalTime) {
 		_, err := process.Run(ctx, cmd)
 		return false, err
 	}
 	inputs, reusable, err := b.runTraced(ctx, cmd)
 	if reusable && b.save(ctx, inputs) != nil {
 		_ = os.RemoveAll(b.entry) // a full or read-only cache only costs time
+	} else if !reusable && err == nil {
+		marks, _ := os.ReadFile(tally)
+		_ = atomicfile.Write(tally, append(marks, '.'), 0o600)
 	}
 	return false, err
 }
@@ -156,8 +166,8 @@ func (b *Build) save(ctx context.Context, inputs []input) (err error) {
 	return copyTree(ctx, b.Root, filepath.Join(b.entry, treeDir), "")
 }
 
-// evict removes the entries that have lost their records, and those that were used
-// longest ago until the rest fit.
+// evict removes the entries that were used longest ago until the rest fit, and all
+// that has no record, which includes the tallies of refusals.
 func evict(folder string) {
 	var entries []fs.FileInfo
 	found, _ := os.ReadDir(folder)

@@ -58,21 +58,21 @@ func TestAFixedCountIsRunExactly(t *testing.T) {
 	}
 }
 
-// mixedWorld has a clear row r0, and rows r1 and r2 with this much noise and no effect.
-func mixedWorld(t *testing.T, spread float64, hypotheses ...verdict.Hypothesis) *world {
+// mixedWorld has a clear row r0, and rows r1 and r2 with 10% noise and no effect.
+func mixedWorld(t *testing.T, hypotheses ...verdict.Hypothesis) *world {
 	t.Helper()
 	w, r := newWorld(t, 1, 3, 2, hypotheses...), rand.New(rand.NewPCG(3, 3))
 	w.time = func(row, arm int) []float64 {
 		if row == 0 {
 			return sped(lognormal(0.001*r.NormFloat64()), arm, 2)
 		}
-		return lognormal(spread * r.NormFloat64())
+		return lognormal(0.1 * r.NormFloat64())
 	}
 	return w
 }
 
 func TestTheBudgetGoesToTheRowsStillOpen(t *testing.T) {
-	w := mixedWorld(t, 0.1, verdict.Claim("H").All("r[01]").Faster())
+	w := mixedWorld(t, verdict.Claim("H").All("r[01]").Faster())
 	w.run(t, Plan{MinRounds: 6, Budget: 100 * time.Second})
 	// The settled row and the unnamed one take 12 s each, which leaves 76 s.
 	if got := []int{w.set.Rounds(0), w.set.Rounds(1), w.set.Rounds(2)}; !slices.Equal(got, []int{6, 38, 6}) || w.set.Design.Stopped != measure.BudgetSpent {
@@ -82,7 +82,7 @@ func TestTheBudgetGoesToTheRowsStillOpen(t *testing.T) {
 
 func TestControlsGetTheirBudgetFirst(t *testing.T) {
 	// The control needs some 100 rounds, and the budget has 54 for it and the claim.
-	w := mixedWorld(t, 0.1, verdict.Claim("H").All("r1").Faster(), verdict.Control("C").All("r2").Same(0))
+	w := mixedWorld(t, verdict.Claim("H").All("r1").Faster(), verdict.Control("C").All("r2").Same(0))
 	w.run(t, Plan{MinRounds: 6, Budget: 120 * time.Second})
 	if claim, control := w.set.Rounds(1), w.set.Rounds(2); control < 3*claim {
 		t.Errorf("the claim got %d rounds and the control %d", claim, control)
@@ -101,7 +101,7 @@ func TestLimitsOnRounds(t *testing.T) {
 		{"the fewest rounds can come before it", 1, 20, Plan{MinRounds: 20, MinFirst: true, Budget: time.Second}},
 		{"a given budget does not", 1, 2, Plan{MinRounds: 6, Budget: time.Second}},
 	} {
-		w := mixedWorld(t, 0.1)
+		w := mixedWorld(t)
 		if w.run(t, c.plan); w.set.Rounds(c.row) != c.want {
 			t.Errorf("%s: %d rounds, want %d", c.name, w.set.Rounds(c.row), c.want)
 		}
@@ -119,7 +119,7 @@ func TestRulersRunThroughoutButTakeLittleTime(t *testing.T) {
 }
 
 func TestTimeThatProcessesShareCountsOnce(t *testing.T) {
-	w := mixedWorld(t, 0.1)
+	w := mixedWorld(t)
 	w.overlap = true
 	// 16 rounds of three rows take 48 s. The settled row takes 6, and two share the rest.
 	w.run(t, Plan{MinRounds: 6, RoundsPerRow: 16, Budget: 2 * time.Second})
