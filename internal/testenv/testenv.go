@@ -13,7 +13,7 @@ import (
 // experiments do not queue behind another package's. A test that wants a cache of
 // builds names a folder of its own.
 func init() {
-	if testing.Testing() {
+	if testing.Testing() && os.Getenv("PERFNB_BUILD_CACHE") == "" {
 		_ = os.Setenv("PERFNB_BUILD_CACHE", "off") // the name is valid
 	}
 	if testing.Testing() && os.Getenv("PERFNB_LOCK") == "" {
