@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // maxNodes bounds a profile's call tree, which takes at least 8 bytes a node.
@@ -38,9 +39,7 @@ func AsOneProcess(parts *hotspots.Profile, trim func([]hotspots.Frame) []hotspot
 	}
 	whole := hotspots.New(parts.Name)
 	whole.Periods, whole.Warnings = parts.Periods, parts.Warnings
-	for _, part := range parts.Processes {
-		whole.Processes[0].Duration += part.Duration
-	}
+	whole.Processes[0].Duration = lists.Sum(parts.Processes, func(p hotspots.Process) time.Duration { return p.Duration })
 	for s := range parts.Samples() {
 		frames := parts.Frames(s.Stack)
 		if trim != nil && len(frames) > 0 {

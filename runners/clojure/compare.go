@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/study"
@@ -56,10 +57,7 @@ type comparison struct {
 
 // Build implements [runners.Harness].
 func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
-	var functions []string
-	for _, a := range c.arms {
-		functions = append(functions, a.Function)
-	}
+	functions := lists.Map(c.arms, func(a Arm) string { return a.Function })
 	b, err := c.program.build(ctx, workspace.Say, workspace.Dir, functions...)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
@@ -55,12 +57,9 @@ var programs = []program{
 var programFlags = []string{"-XX:+UseSerialGC", "-Xmn16m", "-Xmx1g"}
 
 func findProgram(name string) (program, error) {
-	var names []string
-	for _, p := range programs {
-		if p.name == name {
-			return p, nil
-		}
-		names = append(names, p.name)
+	names := lists.Map(programs, func(p program) string { return p.name })
+	if at := slices.Index(names, name); at >= 0 {
+		return programs[at], nil
 	}
 	return program{}, fmt.Errorf("no bundled program is named %q; there are %s", name, strings.Join(names, ", "))
 }
@@ -132,10 +131,7 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 // Published sets the depths and the shortcut counts of bundled programs beside
 // those that Barabash and Petrank found.
 func Published(survey heapshape.Survey) report.Block {
-	table := &report.Table{Columns: []report.Column{{Title: "program"}}}
-	for _, title := range []string{"depth", "published depth", "most shortcuts", "published most", "average", "published average"} {
-		table.Columns = append(table.Columns, report.Column{Title: title, Numeric: true})
-	}
+	table := show.Table(0, "program", "#depth", "#published depth", "#most shortcuts", "#published most", "#average", "#published average")
 	for _, run := range survey {
 		p, err := findProgram(run.Name)
 		if err != nil {

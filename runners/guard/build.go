@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jmh"
 )
@@ -111,10 +112,7 @@ func jarsAt(path string) ([]string, error) {
 	if len(names) == 0 {
 		names, _ = fs.Glob(os.DirFS(path), "*.jar")
 	}
-	for i, name := range names {
-		names[i] = filepath.Join(path, name)
-	}
-	return names, nil
+	return lists.Map(names, func(name string) string { return filepath.Join(path, name) }), nil
 }
 
 // withClassic returns the build with classic call sites, which from Groovy 6 are
@@ -161,7 +159,7 @@ func (b build) String() string {
 
 // jarsWith returns the jars that have a file.
 func (b build) jarsWith(name string) []string {
-	return slices.DeleteFunc(slices.Clone(b.jars), func(jar string) bool { return readJar(jar, name) == nil })
+	return lists.Filter(b.jars, func(jar string) bool { return readJar(jar, name) != nil })
 }
 
 // read returns a file as the JVM would find it, or nil.

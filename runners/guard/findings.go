@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
@@ -58,7 +59,7 @@ func scores(set *measure.Set) ([]report.Score, error) {
 // under those numbers for each set, decided at the default error rate. H4a and H4b
 // are both parts of H4. A result that covers only some of its hypothesis says so.
 func Scorecard(sets ...*measure.Set) report.Block {
-	table := &report.Table{Columns: columns("id", "hypothesis", "published")}
+	table := show.Table(0, "id", "hypothesis", "published")
 	for i, text := range publishedHypotheses {
 		table.Rows = append(table.Rows, []report.Cell{report.Text(fmt.Sprint("H", i+1)), report.Text(text), report.Text(string(report.Holds))})
 	}
@@ -106,16 +107,11 @@ func scoreCell(set *measure.Set, all []report.Score, id string) report.Cell {
 // scope names the arities on which H1 or H5 was tested, if they are not all four.
 func scope(set *measure.Set, id string) string {
 	kinds := map[string][]string{"H1": {"site", "dynamic"}, "H5": {"alone"}}[id]
-	var arities []string
-	for _, r := range results(set) {
-		if r.treated() && slices.Contains(kinds, r.kind) {
-			arities = append(arities, strconv.Itoa(r.arity))
-		}
-	}
-	if arities = slices.Compact(arities); len(arities) == 0 || len(arities) == controlArity-1 {
+	tested := slices.Compact(arities(lists.Filter(results(set), func(r result) bool { return r.treated() && slices.Contains(kinds, r.kind) })))
+	if len(tested) == 0 || len(tested) == controlArity-1 {
 		return ""
 	}
-	return " (only arity " + report.List(arities, controlArity) + " tested)"
+	return " (only arity " + report.List(tested, controlArity) + " tested)"
 }
 
 // subjects begins a sentence about each kind of row.
@@ -130,7 +126,7 @@ func Findings(set *measure.Set) report.Block {
 	var bullets []string
 	all := results(set)
 	for _, kind := range kinds {
-		rows := slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.kind != kind })
+		rows := lists.Filter(all, func(r result) bool { return r.kind == kind })
 		direction := byArity(rows, func(r result) string {
 			return cmp.Or(map[string]string{study.Higher: "faster", study.Lower: "slower"}[study.Beside(r.speed, 1)], "not shown to differ")
 		})
@@ -150,9 +146,12 @@ func Findings(set *measure.Set) report.Block {
 		speed := means[0].speed
 		bullets = append(bullets, fmt.Sprintf("The %s, is %s (%s).", speed.Name, speed.SpeedupText(), speed.IntervalText()))
 	}
-	if rows, seconds := cost(all); rows > 0 {
+	if h1 := lists.Filter(all, func(r result) bool { return r.kind == "dynamic" && r.treated() }); len(h1) > 0 {
+		seconds := lists.Sum(h1, func(r result) float64 {
+			return lists.Sum(r.row.Runs, func(run measure.Run) float64 { return run.Seconds })
+		})
 		bullets = append(bullets, fmt.Sprintf("The forks for H1 took %.0f s. The published protocol spends %d s on %s.",
-			seconds, rows*publishedSeconds, report.Plural(rows, "row")))
+			seconds, len(h1)*publishedSeconds, report.Plural(len(h1), "row")))
 	}
 	return report.Block{
 		Title:      fmt.Sprintf("Findings of “%s”: %s against %s", set.Name, set.Arms[1].Name, set.Arms[0].Name),
@@ -160,33 +159,13 @@ func Findings(set *measure.Set) report.Block {
 	}
 }
 
-// cost returns how many rows of Groovy the change applies to, and the time of their forks.
-func cost(all []result) (rows int, seconds float64) {
-	for _, r := range all {
-		if r.kind == "dynamic" && r.treated() {
-			rows++
-			for _, run := range r.row.Runs {
-				seconds += run.Seconds
-			}
-		}
-	}
-	return rows, seconds
-}
-
 // byArity groups rows by a word about each, and leaves out those without one.
 func byArity(rows []result, word func(result) string) string {
-	var words, clauses []string
-	groups := map[string][]string{}
-	for _, r := range rows {
-		if w := word(r); w != "" {
-			if groups[w] == nil {
-				words = append(words, w)
-			}
-			groups[w] = append(groups[w], strconv.Itoa(r.arity))
+	var clauses []string
+	for _, group := range lists.Group(rows, word) {
+		if w := word(group[0]); w != "" {
+			clauses = append(clauses, w+" at arity "+report.List(arities(group), controlArity))
 		}
-	}
-	for _, w := range words {
-		clauses = append(clauses, w+" at arity "+report.List(groups[w], controlArity))
 	}
 	return strings.Join(clauses, "; ")
 }
@@ -198,13 +177,8 @@ func controlsSentence(set *measure.Set) string {
 		return "The hypotheses cannot be decided: " + err.Error() + "."
 	}
 	ids := func(kind string, results ...report.Result) string {
-		var found []string
-		for _, score := range all {
-			if score.Kind == kind && slices.Contains(results, score.Result) {
-				found = append(found, score.ID)
-			}
-		}
-		return report.List(found, len(found))
+		found := lists.Filter(all, func(s report.Score) bool { return s.Kind == kind && slices.Contains(results, s.Result) })
+		return report.List(lists.Map(found, func(s report.Score) string { return s.ID }), len(found))
 	}
 	if failed := ids("check", report.Refuted); failed != "" {
 		return "A check fails (" + failed + "), so these figures do not speak for the change."

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/study"
@@ -80,7 +81,7 @@ func (g Groovy) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	}
 	var all *runners.Suite
 	for _, prefix := range []string{"", classic} {
-		chosen := slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return !slices.Contains(rows, prefix+method) })
+		chosen := lists.Filter(methods, func(method string) bool { return slices.Contains(rows, prefix+method) })
 		if len(chosen) == 0 {
 			continue
 		}

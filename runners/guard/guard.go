@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
@@ -49,11 +50,7 @@ const sizesFact = "Bytes in an Object[1] to Object[5]"
 
 // Rows returns the names of a kind of row, such as "site", at some arities.
 func Rows(kind string, arities ...string) []string {
-	names := make([]string, len(arities))
-	for i, arity := range arities {
-		names[i] = kind + "_arity" + strings.TrimSpace(arity)
-	}
-	return names
+	return lists.Map(arities, func(arity string) string { return kind + "_arity" + strings.TrimSpace(arity) })
 }
 
 // everyArity returns the five rows of a kind.
@@ -111,9 +108,7 @@ func arraySizes(ctx context.Context, jdk *jvm.JDK, flags, classpath []string) (m
 func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, arms []jmh.Arm, methods, flags, options []string) (*runners.Suite, error) {
 	options = append(options, "-prof", "gc", `\.(`+strings.Join(methods, "|")+")$")
 	// As JMH options, the flags that both arms share are shown once in the report.
-	for _, flag := range flags {
-		options = append(options, "-jvmArgsAppend="+flag)
-	}
+	options = append(options, lists.Map(flags, func(flag string) string { return "-jvmArgsAppend=" + flag })...)
 	sizes, err := arraySizes(ctx, jdk, flags, arms[0].Classpath)
 	if err != nil {
 		return nil, err
@@ -184,9 +179,5 @@ func join(suite, other *runners.Suite, label string) {
 		return facts
 	}
 	suite.Subject, suite.Environment = merge(suite.Subject, other.Subject), merge(suite.Environment, other.Environment)
-	for _, warning := range other.Warnings {
-		if !slices.ContainsFunc(suite.Warnings, func(w measure.Warning) bool { return w.Message == warning.Message }) {
-			suite.Warnings = append(suite.Warnings, warning)
-		}
-	}
+	suite.Warnings = measure.AddWarnings(suite.Warnings, other.Warnings...)
 }

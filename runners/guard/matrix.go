@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jvm"
@@ -37,11 +38,7 @@ func OtherJDKs(ctx context.Context, jdk string) []string {
 		}
 	}
 	slices.SortFunc(others, func(a, b *jvm.JDK) int { return b.Major - a.Major })
-	homes := make([]string, len(others))
-	for i, other := range others {
-		homes[i] = other.Home
-	}
-	return homes
+	return lists.Map(others, func(j *jvm.JDK) string { return j.Home })
 }
 
 // Build implements [runners.Harness].

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
@@ -48,6 +49,10 @@ func byRow(a, b result) int {
 	return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), a.arity-b.arity)
 }
 
+func arities(all []result) []string {
+	return lists.Map(all, func(r result) string { return strconv.Itoa(r.arity) })
+}
+
 // collects reports whether the row's base arm runs the collector.
 func (r result) collects() bool { return r.kind == "site" || r.kind == "alone" || r.kind == "dynamic" }
 
@@ -65,38 +70,18 @@ type geomean struct {
 func geomeans(set *measure.Set, all []result) []geomean {
 	var means []geomean
 	for _, maxArity := range []int{4, 3} {
-		var members []compare.Estimate
-		var arities []string
-		var last result
-		for _, r := range all {
-			if r.treated() && r.kind != "alone" && r.arity <= maxArity {
-				members, arities, last = append(members, r.estimate), append(arities, strconv.Itoa(r.arity)), r
-			}
+		members := lists.Filter(all, func(r result) bool { return r.treated() && r.kind != "alone" && r.arity <= maxArity })
+		if len(members) < 2 {
+			continue
 		}
-		list := report.List(arities, controlArity)
-		id := measure.ID{Name: fmt.Sprintf("geomean of %s, arity %s", last.kind, list)}
-		if len(members) > 1 && (len(means) == 0 || means[0].speed.Name != id.Name) {
-			means = append(means, geomean{study.Ratio(compare.Geomean(members, set.Design), id), publishedGeomeans[list]})
+		list := report.List(arities(members), controlArity)
+		id := measure.ID{Name: fmt.Sprintf("geomean of %s, arity %s", members[len(members)-1].kind, list)}
+		if len(means) == 0 || means[0].speed.Name != id.Name {
+			estimates := lists.Map(members, func(r result) compare.Estimate { return r.estimate })
+			means = append(means, geomean{study.Ratio(compare.Geomean(estimates, set.Design), id), publishedGeomeans[list]})
 		}
 	}
 	return means
-}
-
-// fact returns the value of a fact of the set's environment, or "".
-func fact(set *measure.Set, name string) string {
-	if at := slices.IndexFunc(set.Environment, func(f measure.Fact) bool { return f.Name == name }); at >= 0 {
-		return set.Environment[at].Value
-	}
-	return ""
-}
-
-// columns makes a table's header. A title that starts with # is numeric.
-func columns(titles ...string) []report.Column {
-	header := make([]report.Column, len(titles))
-	for i, title := range titles {
-		header[i].Title, header[i].Numeric = strings.CutPrefix(title, "#")
-	}
-	return header
 }
 
 // noFigure fills a cell that has no figure.

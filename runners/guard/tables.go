@@ -11,14 +11,16 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // Speedups sets what [Mechanism] or [Groovy] measured beside the published
 // results: a table with geomeans, a chart, and a table of the two orders.
 func Speedups(set *measure.Set) []report.Block {
-	table := &report.Table{Columns: columns(
-		"row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")}
+	table := show.Table(0,
+		"row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")
 	add := func(speed report.Ratio, theirs float64) {
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(speed.Label())}, speedCells(speed),
 			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(study.Beside(speed, theirs), noFigure.Text))}))
@@ -48,8 +50,8 @@ func Speedups(set *measure.Set) []report.Block {
 // two trials do.
 func trials(set *measure.Set, all []result) report.Block {
 	base, head := set.Arms[0].Name, set.Arms[1].Name
-	table := &report.Table{Columns: columns(
-		"row", "#rounds", "#"+head+" first", "#"+base+" first", "#order-balanced", "#published T1", "#published T2", "#published, balanced")}
+	table := show.Table(0,
+		"row", "#rounds", "#"+head+" first", "#"+base+" first", "#order-balanced", "#published T1", "#published T2", "#published, balanced")
 	for _, r := range all {
 		theirs := published(r.row.Name)
 		table.Rows = append(table.Rows, []report.Cell{
@@ -75,7 +77,7 @@ func (r result) whenFirst(set *measure.Set, arm string) float64 {
 	}
 	only := func(arm string) *measure.Series {
 		series := *r.row.Find(r.speed.Metric, arm)
-		series.Processes = slices.DeleteFunc(slices.Clone(series.Processes), func(p measure.Process) bool { return !began[p.Round] })
+		series.Processes = lists.Filter(series.Processes, func(p measure.Process) bool { return began[p.Round] })
 		return &series
 	}
 	// The arms' units agree, or the row would have no result.
@@ -93,7 +95,7 @@ func ByJDK(first *measure.Set, more ...*measure.Set) report.Block {
 	var entries []entry
 	sets := append([]*measure.Set{first}, more...)
 	for _, set := range sets {
-		release := fact(set, "JDK")
+		release := measure.FactValue(set.Environment, "JDK")
 		release = strings.TrimSuffix(release, strings.TrimLeft(release, "0123456789"))
 		for _, r := range results(set) {
 			lacks := func(other *measure.Set) bool {
@@ -106,7 +108,7 @@ func ByJDK(first *measure.Set, more ...*measure.Set) report.Block {
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(byRow(a.result, b.result), cmp.Compare(a.jdk, b.jdk)) })
 	base, head := first.Arms[0].Name, first.Arms[1].Name
-	table := &report.Table{Columns: columns("row", "JDK", "#"+base, "#"+head, "#speedup", "#95% interval", "#"+base+" allocates", "#"+head+" allocates")}
+	table := show.Table(0, "row", "JDK", "#"+base, "#"+head, "#speedup", "#95% interval", "#"+base+" allocates", "#"+head+" allocates")
 	for _, e := range entries {
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(e.row.Name), report.Text(e.jdk)}, speedCells(e.speed),
 			[]report.Cell{bytesCell(float64(e.bytes.Base.Mean)), bytesCell(float64(e.bytes.Head.Mean))}))
@@ -123,11 +125,11 @@ func ByJDK(first *measure.Set, more ...*measure.Set) report.Block {
 // with -XX:-DoEscapeAnalysis, and adds a column.
 func Allocation(set, noEscapeAnalysis *measure.Set) report.Block {
 	base, head := set.Arms[0].Name, set.Arms[1].Name
-	table := &report.Table{Columns: columns("row", "#Object[n]", "#"+base, "#"+head, "the array is", "#published before", "#published after")}
+	table := show.Table(0, "row", "#Object[n]", "#"+base, "#"+head, "the array is", "#published before", "#published after")
 	var plain []result
 	if noEscapeAnalysis != nil {
 		plain = results(noEscapeAnalysis)
-		table.Columns = slices.Insert(table.Columns, 5, columns("#"+base+" without escape analysis")...)
+		table.Columns = slices.Insert(table.Columns, 5, show.Columns("#"+base+" without escape analysis")...)
 	}
 	for _, r := range results(set) {
 		if !r.collects() {
@@ -159,7 +161,7 @@ func Allocation(set, noEscapeAnalysis *measure.Set) report.Block {
 
 // arraySize returns the bytes in an Object[n], or NaN if the set does not say.
 func arraySize(set *measure.Set, n int) float64 {
-	if sizes := strings.Split(fact(set, sizesFact), ", "); len(sizes) >= n {
+	if sizes := strings.Split(measure.FactValue(set.Environment, sizesFact), ", "); len(sizes) >= n {
 		if size, err := strconv.ParseFloat(sizes[n-1], 64); err == nil {
 			return size
 		}
@@ -170,7 +172,7 @@ func arraySize(set *measure.Set, n int) float64 {
 // arrayOutcome says what became of the array, from the bytes a call in each fork.
 func arrayOutcome(forks []float64, size float64) string {
 	near := func(bytes float64) int {
-		return len(slices.DeleteFunc(slices.Clone(forks), func(v float64) bool { return !(math.Abs(v-bytes) < 1) }))
+		return len(lists.Filter(forks, func(v float64) bool { return math.Abs(v-bytes) < 1 }))
 	}
 	switch removed, allocated := near(0), near(size); {
 	case removed == len(forks):

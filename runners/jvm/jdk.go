@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -69,12 +70,8 @@ func Find(ctx context.Context, spec string) (*JDK, error) {
 	if len(all) == 0 {
 		return nil, fmt.Errorf("JDK %d is %w, nor is any other. %s", major, ErrNotInstalled, installJDK)
 	}
-	var found []string
-	for _, jdk := range all {
-		found = append(found, jdk.String())
-	}
 	return nil, fmt.Errorf("JDK %d is %w (found %s). Install it, or give its home folder instead of the number",
-		major, ErrNotInstalled, strings.Join(found, ", "))
+		major, ErrNotInstalled, strings.Join(lists.Map(all, (*JDK).String), ", "))
 }
 
 func findDefault(ctx context.Context) (*JDK, error) {

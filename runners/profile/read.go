@@ -27,6 +27,7 @@ import (
 	"github.com/perfnb/perfnb/internal/formats/cpuprofile"
 	"github.com/perfnb/perfnb/internal/formats/jfr"
 	"github.com/perfnb/perfnb/internal/formats/pprof"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
@@ -120,12 +121,8 @@ func noSamples(events map[string]int64) error {
 	if len(events) == 0 {
 		return fmt.Errorf("it has %w; record for longer, while the program is busy", stacks.ErrNoSamples)
 	}
-	var held []string
-	for _, name := range slices.SortedFunc(maps.Keys(events), func(a, b string) int {
-		return cmp.Or(cmp.Compare(events[b], events[a]), cmp.Compare(a, b))
-	}) {
-		held = append(held, fmt.Sprintf("%s (%d)", name, events[name]))
-	}
+	byCount := func(a, b string) int { return cmp.Or(cmp.Compare(events[b], events[a]), cmp.Compare(a, b)) }
+	held := lists.Map(slices.SortedFunc(maps.Keys(events), byCount), func(name string) string { return fmt.Sprintf("%s (%d)", name, events[name]) })
 	return fmt.Errorf("it has %w; record for longer while the program is busy, with jdk.ExecutionSample enabled (settings=profile). Its events are %s",
 		stacks.ErrNoSamples, strings.Join(held, ", "))
 }

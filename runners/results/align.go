@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 )
@@ -71,8 +72,8 @@ func expandAbbreviations(sides []*measure.Set) {
 	for _, side := range sides {
 		for i := range side.Rows {
 			if row := &side.Rows[i]; side.Source == table && strings.IndexByte(row.Name, '.') == 1 {
-				fits := slices.DeleteFunc(slices.Clone(full[method(row.Name)]), func(name string) bool {
-					return strings.Count(name, ".") != strings.Count(row.Name, ".") || !jmhresult.Abbreviates(row.Name, name)
+				fits := lists.Filter(full[method(row.Name)], func(name string) bool {
+					return strings.Count(name, ".") == strings.Count(row.Name, ".") && jmhresult.Abbreviates(row.Name, name)
 				})
 				if len(fits) == 1 {
 					row.Name = fits[0]

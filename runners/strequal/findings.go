@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
@@ -24,11 +25,11 @@ func Findings(set *measure.Set) report.Block {
 		}
 	}
 	// Rows that read at most one character show what the check of encodings costs.
-	cheap := slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.size > 1 && r.lengths == equal || !r.ratio.High.Known() })
+	cheap := lists.Filter(all, func(r result) bool { return (r.size <= 1 || r.lengths != equal) && r.ratio.High.Known() })
 	if len(cheap) > 0 {
 		// Each row is a chance to find a cost that is not there.
 		alpha := decide.DefaultAlpha / float64(len(cheap))
-		slower := slices.DeleteFunc(slices.Clone(cheap), func(r result) bool { return !(r.estimate.Interval(alpha).High < 1) })
+		slower := lists.Filter(cheap, func(r result) bool { return r.estimate.Interval(alpha).High < 1 })
 		worst := slices.MinFunc(cheap, func(a, b result) int { return cmp.Compare(a.ratio.Low, b.ratio.Low) })
 		text := "No row of one character or of different lengths is shown to be slower with compact strings"
 		if len(cheap) > 1 {
@@ -96,10 +97,4 @@ func agreement(all []result) string {
 	return strings.Join(sentences, " ")
 }
 
-func list(all []result) string {
-	var words []string
-	for _, r := range all {
-		words = append(words, r.words())
-	}
-	return strings.Join(words, "; ")
-}
+func list(all []result) string { return strings.Join(lists.Map(all, result.words), "; ") }

@@ -7,6 +7,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
@@ -62,11 +63,7 @@ func (r row) words() string {
 
 // tabulate sets results beside the published figures.
 func tabulate(all []result) *report.Table {
-	table := &report.Table{Columns: []report.Column{
-		{Title: "strings"}, {Title: "base, ns", Numeric: true}, {Title: "head, ns", Numeric: true},
-		{Title: "speedup", Numeric: true}, {Title: "95% interval", Numeric: true},
-		{Title: "published, ns", Numeric: true}, {Title: "published speedup", Numeric: true}, {Title: "this host's is"},
-	}}
+	table := show.Table(0, "strings", "#base, ns", "#head, ns", "#speedup", "#95% interval", "#published, ns", "#published speedup", "this host's is")
 	figure := func(v float64, text string) report.Cell {
 		if math.IsNaN(v) {
 			return report.Text("")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The names of rows. Each has the parameters "size", in
@@ -104,7 +105,7 @@ func selectRows(list string) ([]row, error) {
 // expand returns the rows of PAIRING[/SIZE][/LENGTHS].
 func expand(word string) ([]row, error) {
 	parts := strings.Split(word, "/")
-	chosen := slices.DeleteFunc(slices.Clone(pairings), func(p pairing) bool { return parts[0] != p.name() && parts[0] != p.String() })
+	chosen := lists.Filter(pairings, func(p pairing) bool { return parts[0] == p.name() || parts[0] == p.String() })
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("%q is not story, all, latin1, utf16, mixed, latin1-utf16 or utf16-latin1", parts[0])
 	}
@@ -138,10 +139,4 @@ func inOrder(a, b row) int {
 	return slices.Compare(rank(a), rank(b))
 }
 
-func names(rows []row) []string {
-	var all []string
-	for _, r := range rows {
-		all = append(all, r.String())
-	}
-	return all
-}
+func names(rows []row) []string { return lists.Map(rows, row.String) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
@@ -97,11 +98,7 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 	suite.Source = source + " (JMH)"
 	suite.Artifacts["steady state"] = digest.Strings(fmt.Sprint(h.Steady))
 	for i, a := range h.Arms {
-		var jars []string
-		for _, entry := range a.Classpath {
-			jars = append(jars, filepath.Base(entry))
-		}
-		suite.Arms[i].Detail = describe(strings.Join(jars, ", "), a.Flags)
+		suite.Arms[i].Detail = describe(strings.Join(lists.Map(a.Classpath, filepath.Base), ", "), a.Flags)
 	}
 	fork := suite.Measure
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {

@@ -13,6 +13,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const thresholdsFact = "JIT thresholds"
@@ -21,21 +23,11 @@ const thresholdsFact = "JIT thresholds"
 var thresholdFlag = regexp.MustCompile(`\b(Tier[34](?:Invocation|MinInvocation|Compile|BackEdge)Threshold) *:?= *(\d+)`)
 
 func thresholdFacts(flags string) []measure.Fact {
-	var found []string
-	for _, m := range thresholdFlag.FindAllStringSubmatch(flags, -1) {
-		found = append(found, m[1]+"="+m[2])
-	}
+	found := lists.Map(thresholdFlag.FindAllStringSubmatch(flags, -1), func(m []string) string { return m[1] + "=" + m[2] })
 	if found == nil {
 		return nil
 	}
 	return []measure.Fact{{Name: thresholdsFact, Value: strings.Join(found, " ")}}
-}
-
-func findFact(facts []measure.Fact, name string) string {
-	if at := slices.IndexFunc(facts, func(f measure.Fact) bool { return f.Name == name }); at >= 0 {
-		return facts[at].Value
-	}
-	return ""
 }
 
 // prediction is the batch in which a compilation's threshold is first met.
@@ -86,12 +78,12 @@ func (p prediction) began(s steady.Series) (int, bool) {
 func Thresholds(set *measure.Set, callee string) report.Block {
 	block := report.Block{Title: "Thresholds and compilations", Experiment: set.Name}
 	flag := map[string]float64{}
-	for _, m := range thresholdFlag.FindAllStringSubmatch(findFact(set.Environment, thresholdsFact), -1) {
+	for _, m := range thresholdFlag.FindAllStringSubmatch(measure.FactValue(set.Environment, thresholdsFact), -1) {
 		flag[m[1]], _ = strconv.ParseFloat(m[2], 64)
 	}
-	calls, err := strconv.ParseFloat(findFact(set.Subject, callsFact), 64)
+	calls, err := strconv.ParseFloat(measure.FactValue(set.Subject, callsFact), 64)
 	if err != nil || len(flag) == 0 || len(set.Rows) == 0 || set.Rows[0].Find("time", set.Arms[0].Name) == nil {
-		block.Prose = &report.Prose{Paragraphs: []string{"These measurements are not of a Java workload on HotSpot, so they have no thresholds."}}
+		block.Prose = show.Paragraphs("These measurements are not of a Java workload on HotSpot, so they have no thresholds.")
 		return block
 	}
 	times := set.Rows[0].Find("time", set.Arms[0].Name)
@@ -100,10 +92,7 @@ func Thresholds(set *measure.Set, callee string) report.Block {
 		s, _ := steady.Process(times.Metric, p, steady.Options{})
 		processes = append(processes, s)
 	}
-	block.Table = &report.Table{Columns: []report.Column{
-		{Title: "compilation"}, {Title: "threshold"}, {Title: "met in batch", Numeric: true},
-		{Title: "began in batch", Numeric: true}, {Title: "range", Numeric: true}, {Title: "processes", Numeric: true},
-	}}
+	block.Table = show.Table(0, "compilation", "threshold", "#met in batch", "#began in batch", "#range", "#processes")
 	for _, p := range predict(flag, callee, calls) {
 		var began []float64
 		for _, s := range processes {

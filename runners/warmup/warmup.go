@@ -32,6 +32,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/series"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
@@ -193,7 +194,7 @@ func (a Arm) build(ctx context.Context, j job) (*program, error) {
 	if a.Java == "" && (a.JDK != "" || a.Classpath != nil) {
 		return nil, errors.New("a JDK and a classpath apply only to Java")
 	}
-	switch given := slices.DeleteFunc([]int{len(a.Java), len(a.JavaScript), len(a.Go), len(a.Command)}, func(n int) bool { return n == 0 }); {
+	switch given := lists.Filter([]int{len(a.Java), len(a.JavaScript), len(a.Go), len(a.Command)}, func(n int) bool { return n > 0 }); {
 	case len(given) != 1:
 		return nil, fmt.Errorf("an arm needs one workload (Java, JavaScript, Go or a command), but has %d", len(given))
 	case a.Java != "":

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/internal/formats/javaname"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/mapped"
 )
 
@@ -104,7 +105,7 @@ func (l *linker) describeTypes() error {
 				return err
 			}
 		}
-		l.addTypes(name, l.nameAll(fields), l.nameAll(c.statics))
+		l.addTypes(name, lists.Map(fields, l.name), lists.Map(c.statics, l.name))
 	}
 	for typ, p := range primitives {
 		if p.size > 0 && l.arrayClasses[typ] == nil {
@@ -129,14 +130,6 @@ func (l *linker) name(id uint64) string {
 		l.names[id] = name
 	}
 	return name
-}
-
-func (l *linker) nameAll(ids []uint64) []string {
-	var names []string
-	for _, id := range ids {
-		names = append(names, l.name(id))
-	}
-	return names
 }
 
 // linkParts links what lies between each two checkpoints, all at once.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
@@ -58,10 +59,7 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 	}
 	readers := findColumns(source)
 	if len(readers) == 0 {
-		var held []string
-		for _, t := range source.SampleType {
-			held = append(held, t.Type+" ("+t.Unit+")")
-		}
+		held := lists.Map(source.SampleType, func(t *profile.ValueType) string { return t.Type + " (" + t.Unit + ")" })
 		return nil, fmt.Errorf("it has no CPU, wall or allocation samples, only %s; record a CPU or heap profile", cmp.Or(strings.Join(held, ", "), "a header"))
 	}
 	p := hotspots.New("")

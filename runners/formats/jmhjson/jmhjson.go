@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
@@ -67,14 +68,8 @@ func Parse(data []byte) (*measure.Set, error) {
 
 // iterations returns how many iterations each fork recorded.
 func (r *result) iterations() []int {
-	var counts []int
-	for _, fork := range r.RawData {
-		counts = append(counts, len(fork))
-	}
-	for _, fork := range r.RawDataHistogram {
-		counts = append(counts, len(fork))
-	}
-	return counts
+	return append(lists.Map(r.RawData, func(fork []textfile.Float) int { return len(fork) }),
+		lists.Map(r.RawDataHistogram, func(fork [][][2]textfile.Float) int { return len(fork) })...)
 }
 
 func (b *benchmark) missingResults() string {
@@ -146,9 +141,6 @@ func histogram(iterations [][][2]textfile.Float) measure.Process {
 			}
 		}
 	}
-	p := measure.Process{Values: slices.Sorted(maps.Keys(counts))}
-	for _, value := range p.Values {
-		p.Counts = append(p.Counts, counts[value])
-	}
-	return p
+	values := slices.Sorted(maps.Keys(counts))
+	return measure.Process{Values: values, Counts: lists.Map(values, func(value float64) float64 { return counts[value] })}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 )
@@ -79,14 +80,10 @@ func (b *benchmark) close() {
 
 // samples returns how many samples JMH's result for a label rests on.
 func (b *benchmark) samples(r *jmhresult.Result) int {
-	total := 0
-	for _, count := range b.iterations {
-		total += count
-	}
 	if len(r.Forks) == 0 { // from an external profiler, once for each fork
 		return len(b.iterations)
 	}
-	return total
+	return lists.Sum(b.iterations, func(count int) int { return count })
 }
 
 func padded(values []float64, length int) []float64 {

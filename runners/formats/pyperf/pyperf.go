@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
@@ -90,9 +91,6 @@ func (r *run) process() measure.Process {
 		// That version's warm-ups are totals, not values for one loop.
 		return measure.Process{Values: textfile.Floats(r.Samples)}
 	}
-	var warmup []textfile.Float
-	for _, pair := range r.Warmups {
-		warmup = append(warmup, pair[1])
-	}
+	warmup := lists.Map(r.Warmups, func(pair [2]textfile.Float) textfile.Float { return pair[1] })
 	return measure.Process{Values: textfile.Floats(r.Values), Warmup: textfile.Floats(warmup)}
 }

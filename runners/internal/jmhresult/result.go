@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
@@ -126,11 +127,7 @@ func Collect(b *collect.Builder, runs []*Run) {
 func (r *Result) series(mode, primaryUnit string) measure.Series {
 	s := measure.Series{Metric: metric(mode, r.Label, r.Unit, primaryUnit), Summary: r.Summary}
 	s.Metric.Resolution = r.Step
-	for _, fork := range r.Forks {
-		if len(fork.Values) > 0 {
-			s.Processes = append(s.Processes, fork)
-		}
-	}
+	s.Processes = lists.Filter(r.Forks, func(fork measure.Process) bool { return len(fork.Values) > 0 })
 	if s.Metric.Summed && s.Summary != nil {
 		s.Summary.Error, s.Summary.Confidence = 0, 0
 	}

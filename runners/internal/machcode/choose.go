@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -94,9 +96,6 @@ func (m *Method) choose(limit int) []bool {
 	return shown
 }
 
-func samplesIn(instructions []instruction) (n int) {
-	for _, in := range instructions {
-		n += in.samples
-	}
-	return n
+func samplesIn(instructions []instruction) int {
+	return lists.Sum(instructions, func(in instruction) int { return in.samples })
 }

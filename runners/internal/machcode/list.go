@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -35,7 +36,7 @@ func List(ctx context.Context, methods []*Method, samples []uint64, fallback []*
 		}
 	}
 	l := &listing{total: len(samples)}
-	hot := slices.DeleteFunc(slices.Clone(methods), func(m *Method) bool { return l.share(len(owned[m])) < listedShare })
+	hot := lists.Filter(methods, func(m *Method) bool { return l.share(len(owned[m])) >= listedShare })
 	slices.SortStableFunc(hot, func(a, b *Method) int { return len(owned[b]) - len(owned[a]) })
 	if len(hot) == 0 {
 		hot = fallback
