@@ -20,7 +20,7 @@ const guardImports = `import (
 	"github.com/perfnb/perfnb/runners/jmh"
 )
 
-func gate(way string) []verdict.Hypothesis { h, _ := decide.Gate(way); return h }
+func gate(way string) []verdict.Hypothesis { h, _ := verdict.Gate(way); return h }
 
 func commands(line string, dirs ...string) runners.Harness {
 	return command.Harness{Commands: []command.Command{{Line: line, Dir: dirs[0]}, {Line: line, Dir: dirs[1]}}}

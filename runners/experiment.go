@@ -60,7 +60,7 @@ func (e Experiment) Questions() assess.Options {
 	hypotheses := e.Hypotheses
 	control := verdict.Control(measure.ControlRow).All(measure.ControlRow).Same(0)
 	// Without this, a gate would take noise in the control row for a regression.
-	if (spec.Harness{Value: e.Harness}).Kind() == "control" && len(decide.Gated(hypotheses)) > 0 &&
+	if (spec.Harness{Value: e.Harness}).Kind() == "control" && len(verdict.Gated(hypotheses)) > 0 &&
 		!slices.ContainsFunc(hypotheses, func(h verdict.Hypothesis) bool { return h.ID() == control.ID() }) {
 		hypotheses = append(slices.Clip(hypotheses), control)
 	}

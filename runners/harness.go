@@ -29,7 +29,7 @@ type Workspace struct {
 	// [measure.ID.Matches]. A harness still names those rows, but need not start them.
 	Exclude []*regexp.Regexp
 	// Gates lists the ways of getting worse that fail the experiment, as
-	// [decide.Gate] names them. A harness must measure those, or refuse.
+	// [verdict.Gate] names them. A harness must measure those, or refuse.
 	Gates []string
 	// Commits is [Options.Commits].
 	Commits []measure.Revisions

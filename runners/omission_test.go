@@ -76,7 +76,7 @@ func (z *zoo) Build(context.Context, runners.Workspace) (*runners.Suite, error) 
 }
 
 func newZoo(t *testing.T, gates, names string) (*bench, *zoo) {
-	hypotheses, err := decide.Gate(strings.Fields(gates)...)
+	hypotheses, err := verdict.Gate(strings.Fields(gates)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -76,7 +76,7 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 	}
 	defer os.RemoveAll(workspace)
 	if r.suite, err = r.Harness.Build(ctx, Workspace{
-		Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: decide.Gated(r.Hypotheses), Commits: r.Commits,
+		Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
 	}); err != nil {
 		return nil, err
 	}

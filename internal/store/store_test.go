@@ -56,7 +56,7 @@ func TestVersion2OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	gate, _ := decide.Gate("slower")
+	gate, _ := verdict.Gate("slower")
 	a, err := assess.New(set, assess.Options{Hypotheses: gate})
 	if err != nil {
 		t.Fatal(err)

@@ -42,7 +42,7 @@ func (j *judgeFlags) addFlags(cmd *cobra.Command) {
 	flags.Var(&j.margin, "margin", "the largest change that counts as the same")
 	flags.StringVar(&j.hypotheses, "hypotheses", "", "decide the hypotheses in this `file`, or in the %%hypotheses cell of this name")
 	flags.StringSliceVar(&j.failOn, "fail-on", nil, "fail if a row is worse by more than the margin in these `ways`: slower, allocs, memory")
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(decide.Gates, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(verdict.Gates, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	flags.StringArrayVar(&j.exclude, "exclude", nil, "leave out the rows that match this `regexp`, and list them")
 	flags.BoolVar(&j.exploratory, "exploratory", false, "keep the verdict out of the notebook's and out of the exit status")
 	call.Mark(flags, call.Text, "title")
@@ -51,7 +51,7 @@ func (j *judgeFlags) addFlags(cmd *cobra.Command) {
 // questions returns the hypotheses and the margin for the experiment with this name.
 func (j *judgeFlags) questions(e *env, name, title string) (assess.Options, error) {
 	options := assess.Options{Title: cmp.Or(j.title, title), Margin: float64(j.margin), Exploratory: j.exploratory}
-	gates, err := decide.Gate(j.failOn...)
+	gates, err := verdict.Gate(j.failOn...)
 	if err != nil {
 		return options, fmt.Errorf("--fail-on %w; for other conditions, use --hypotheses", err)
 	}

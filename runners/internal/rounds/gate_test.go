@@ -23,7 +23,7 @@ const suiteRows, suites = 120, 200
 // varies by a spread, and one in twenty takes twice as long.
 func suite(t *testing.T, seed int, spread float64, slowdowns map[int]float64) *world {
 	t.Helper()
-	gate, _ := decide.Gate("slower")
+	gate, _ := verdict.Gate("slower")
 	w, r := newWorld(t, seed, suiteRows, 2, gate...), rand.New(rand.NewPCG(4, uint64(seed)))
 	w.time = func(row, arm int) []float64 {
 		x := spread * r.NormFloat64()

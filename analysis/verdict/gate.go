@@ -1,11 +1,10 @@
-package decide
+package verdict
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/verdict"
 )
 
 // Gates lists the ways of getting worse that [Gate] takes.
@@ -13,7 +12,7 @@ var Gates = []string{"slower", "allocs", "memory"}
 
 // Gate returns a claim for each way, that no row is worse in it by more than the
 // experiment's margin.
-func Gate(ways ...string) (claims []verdict.Hypothesis, err error) {
+func Gate(ways ...string) (claims []Hypothesis, err error) {
 	for _, way := range ways {
 		if !slices.Contains(Gates, way) {
 			return nil, fmt.Errorf("takes %s or a list of them, not %q", strings.Join(Gates, ", "), way)
@@ -23,18 +22,18 @@ func Gate(ways ...string) (claims []verdict.Hypothesis, err error) {
 		switch {
 		case !slices.Contains(ways, way):
 		case way == "slower":
-			claims = append(claims, verdict.Claim("no-regression").All("*").NoSlower(0))
+			claims = append(claims, Claim("no-regression").All("*").NoSlower(0))
 		default:
-			claims = append(claims, verdict.Claim("no-more-"+way).All("*").Metric(way).NoSlower(0))
+			claims = append(claims, Claim("no-more-"+way).All("*").Metric(way).NoSlower(0))
 		}
 	}
 	return claims, nil
 }
 
 // Gated returns the ways of getting worse whose [Gate] is among the hypotheses.
-func Gated(hypotheses []verdict.Hypothesis) []string {
+func Gated(hypotheses []Hypothesis) []string {
 	return slices.DeleteFunc(slices.Clone(Gates), func(way string) bool {
 		gate, _ := Gate(way)
-		return !slices.ContainsFunc(hypotheses, func(h verdict.Hypothesis) bool { return h.String() == gate[0].String() })
+		return !slices.ContainsFunc(hypotheses, func(h Hypothesis) bool { return h.String() == gate[0].String() })
 	})
 }
