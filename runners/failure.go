@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/presence"
 )
 
@@ -79,7 +80,7 @@ func (t *timing) diagnose(ctx context.Context, row, arm int, first error) (*meas
 	case !allWork() || (failures[0] == 0 && slices.Max(failures) >= minFailuresToBlame):
 		return unreliable(omission), nil
 	}
-	t.set.Warnings = measure.AddWarnings(t.set.Warnings, measure.Warning{
+	t.set.Warnings = lists.AddNew(t.set.Warnings, measure.Warning{
 		Code:    "flaky",
 		Message: fmt.Sprintf("%s sometimes fails, as it did on %s, and nothing shows that the change is to blame. Each process that failed was run again.", t.set.Rows[row].ID, arms[arm].Arm),
 		Remedy:  "Mend the benchmark, or leave it out with --exclude.",

@@ -14,7 +14,6 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/control"
 )

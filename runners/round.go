@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 )
 
@@ -36,7 +37,7 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	own, failures := &t.set.Rows[row], make([]int, len(arms))
 	for {
 		done, arm, err := t.backToBack(ctx, row, arms[len(processes):])
-		t.set.Warnings = measure.AddWarnings(t.set.Warnings, t.suite.Warnings...) // a harness may add some as it goes
+		t.set.Warnings = lists.AddNew(t.set.Warnings, t.suite.Warnings...) // a harness may add some as it goes
 		if err != nil {
 			select {
 			case <-ctx.Done():

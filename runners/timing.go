@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -83,11 +84,8 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide
 }
 
 // sources returns what the suite runs for each row of a set that can be measured.
-func (r *run) sources(set *measure.Set) (sources []Alias) {
-	arms, byKey := make([]int, len(set.Arms)), map[string]Alias{}
-	for i := range arms {
-		arms[i] = i
-	}
+func (r *run) sources(set *measure.Set) []Alias {
+	arms, byKey := lists.Indexes(len(set.Arms)), map[string]Alias{}
 	for i, id := range r.suite.Rows {
 		source, repeats := r.suite.Aliases[i]
 		if !repeats {
@@ -95,10 +93,7 @@ func (r *run) sources(set *measure.Set) (sources []Alias) {
 		}
 		byKey[id.Key()] = source
 	}
-	for _, row := range set.Rows {
-		sources = append(sources, byKey[row.Key()])
-	}
-	return sources
+	return lists.Map(set.Rows, func(row measure.Row) Alias { return byKey[row.Key()] })
 }
 
 func (t *timing) tooShort(budget, needed time.Duration) {

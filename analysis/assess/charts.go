@@ -15,10 +15,7 @@ const forestRows, distributionRows, maxSweeps = 30, 12, 4
 // mostNotable returns at most n primary comparisons, by index: all in their order if
 // they fit, and otherwise the most important.
 func (a *Assessment) mostNotable(n int) []int {
-	indexes := make([]int, len(a.pairs))
-	for i := range indexes {
-		indexes[i] = i
-	}
+	indexes := lists.Indexes(len(a.pairs))
 	if len(indexes) > n {
 		slices.SortStableFunc(indexes, func(i, j int) int { return report.ByImportance(a.Results.Rows[i], a.Results.Rows[j]) })
 	}

@@ -2,9 +2,11 @@ package compare
 
 import (
 	"math"
+	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Geomean estimates the geometric mean of one or more speedups. The result is
@@ -50,4 +52,54 @@ func Geomean(members []Estimate, design *measure.Design) Estimate {
 	}
 	e.Speedup = math.Exp(e.center)
 	return e
+}
+
+// share is one host's part of a geomean, with its fraction of the rows.
+type share struct {
+	Estimate
+	weight float64
+}
+
+// AcrossHosts joins the geomeans that separate hosts measured, each of so many
+// rows, into the geomean of all those rows.
+//
+// The hosts share no rounds, and each stopped by its own data, so their rounds
+// cannot be paired or pooled. Instead each of the k hosts gives its own interval
+// at α/k. All of them hold at once with probability 1 − α, and then so does the
+// weighted mean of their ends.
+func AcrossHosts(geomeans []Estimate, rows []int) Estimate {
+	if len(geomeans) == 1 {
+		return geomeans[0]
+	}
+	if at := slices.IndexFunc(geomeans, func(g Estimate) bool { return g.Estimator == report.Fieller }); at >= 0 {
+		return geomeans[at]
+	}
+	first, total := geomeans[0], lists.Sum(rows, func(n int) float64 { return float64(n) })
+	e := Estimate{
+		Metric: first.Metric, Base: first.Base, Head: first.Head, Estimator: report.AcrossHosts, Arithmetic: math.NaN(),
+		sampling: first.sampling, rounds: first.rounds,
+	}
+	for i, g := range geomeans {
+		weight := float64(rows[i]) / total
+		e.shares, e.center, e.Censored = append(e.shares, share{g, weight}), e.center+weight*g.center, e.Censored || g.Censored
+		if g.n < e.n {
+			e.sampling, e.rounds = g.sampling, g.rounds
+		}
+	}
+	e.Speedup = math.Exp(e.center)
+	return e
+}
+
+// sharedInterval returns the interval across hosts once each has more rounds.
+func (e Estimate) sharedInterval(alpha float64, more int) Interval {
+	low, high := 0.0, 0.0
+	for _, s := range e.shares {
+		grown, shrink := s.sampling, 1.0
+		if more > 0 {
+			grown, shrink = s.grown(s.n + more)
+		}
+		i := s.interval(grown.critical(alpha/float64(len(e.shares))), shrink)
+		low, high = low+s.weight*math.Log(i.Low), high+s.weight*math.Log(i.High)
+	}
+	return Interval{math.Exp(low), math.Exp(high)}
 }

@@ -34,9 +34,7 @@ func Join(sides ...*measure.Set) *measure.Set {
 			joined.Checks = append(joined.Checks, side.Checks...) // the runs that failed in the file
 		}
 		names = append(names, side.Name)
-		if !slices.Contains(sources, side.Source) {
-			sources = append(sources, side.Source)
-		}
+		sources = lists.AddNew(sources, side.Source)
 		addRows(joined, side, from.Name, arm.Name)
 	}
 	joined.OmitOneSided()

@@ -220,7 +220,7 @@ func Merge(name string, profiles ...*Profile) *Profile {
 			t.Stack, t.Process = stacks[t.Stack], t.Process+earlier
 			merged.add(t)
 		}
-		merged.Warnings = measure.AddWarnings(merged.Warnings, p.Warnings...)
+		merged.Warnings = lists.AddNew(merged.Warnings, p.Warnings...)
 		for kind, period := range p.Periods {
 			if known, ok := merged.Periods[kind]; ok && known != period {
 				period = 0

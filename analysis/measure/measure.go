@@ -141,16 +141,6 @@ type Warning struct {
 	Remedy  string `json:"remedy,omitempty"`
 }
 
-// AddWarnings appends to a list the warnings that it lacks.
-func AddWarnings(list []Warning, more ...Warning) []Warning {
-	for _, w := range more {
-		if !slices.Contains(list, w) {
-			list = append(list, w)
-		}
-	}
-	return list
-}
-
 // ControlRow names the row that has the base on every arm.
 const ControlRow = "control"
 

@@ -22,6 +22,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -160,7 +161,7 @@ func (e *explainer) show(blocks ...report.Block) {
 }
 
 func (e *explainer) warn(warnings ...measure.Warning) {
-	e.found.Warnings = measure.AddWarnings(e.found.Warnings, warnings...)
+	e.found.Warnings = lists.AddNew(e.found.Warnings, warnings...)
 }
 
 // probe runs one process, and hands what it found to use while its files exist.
@@ -196,10 +197,7 @@ func (e *explainer) processes() int {
 // turns lists the arms in the order to probe them, forwards and backwards by
 // turns, so that drift favours none.
 func (e *explainer) turns() (order []int) {
-	arms := make([]int, len(e.suite.Arms))
-	for i := range arms {
-		arms[i] = i
-	}
+	arms := lists.Indexes(len(e.suite.Arms))
 	for range e.processes() {
 		order = append(order, arms...)
 		slices.Reverse(arms)

@@ -68,7 +68,11 @@ func Measured(ctx context.Context, say func(message string), suite *runners.Suit
 		ids = ids[:maxRows]
 	}
 	now.Explanation = e.explain(ctx, ids)
-	if err := save(path, now); err != nil {
+	data, err := json.Marshal(now)
+	if err == nil && path != "" {
+		err = atomicfile.Write(path, data, 0o666)
+	}
+	if err != nil {
 		e.say("the explanation could not be stored: " + err.Error())
 	}
 	return now.Explanation
@@ -88,17 +92,6 @@ func storedPath(store string, set *measure.Set) string {
 		return ""
 	}
 	return filepath.Join(journal.AttemptDir(folder, set.Design.Attempt), storedFile)
-}
-
-func save(path string, s stored) error {
-	if path == "" {
-		return nil
-	}
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, 0o666)
 }
 
 // rankByChange returns those of the rows that were measured, in the order in

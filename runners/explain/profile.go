@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/profile"
@@ -95,10 +96,7 @@ func ownFrames(skip func(methods []string) int) func([]hotspots.Frame) []hotspot
 		if skip == nil {
 			return frames
 		}
-		names := make([]string, len(frames))
-		for i, frame := range frames {
-			names[i] = frame.Name
-		}
+		names := lists.Map(frames, func(frame hotspots.Frame) string { return frame.Name })
 		return frames[skip(names):]
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 )
 
@@ -85,7 +86,7 @@ func (w *worktrees) addSubmodule(ctx context.Context, parent repository, path, c
 		w.changes = append(w.changes, commit)
 		return w.add(ctx, repo, commit, uncommitted, filepath.Join(dir, path))
 	}
-	w.warnings = measure.AddWarnings(w.warnings, measure.Warning{
+	w.warnings = lists.AddNew(w.warnings, measure.Warning{
 		Code:    "submodule-missing",
 		Message: fmt.Sprintf("The submodule %s was left empty on a side whose commit your checkout lacks.", path),
 		Remedy:  "Run `git submodule update --init --recursive`, and fetch in it.",

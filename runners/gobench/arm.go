@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/gobench/internal/gowork"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
@@ -120,8 +121,8 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 		for _, file := range slices.Concat(tests, pkg.InvalidGoFiles) {
 			p.sources = append(p.sources, filepath.Join(pkg.Dir, file))
 			for _, function := range benchmarkFunctions(filepath.Join(pkg.Dir, file)) {
-				if p.binary.Selects(function) && !slices.Contains(p.functions, function) {
-					p.functions = append(p.functions, function)
+				if p.binary.Selects(function) {
+					p.functions = lists.AddNew(p.functions, function)
 				}
 			}
 		}
@@ -177,10 +178,7 @@ func benchmarkFunctions(path string) (names []string) {
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), path, source, parser.SkipObjectResolution)
 	if err != nil {
-		for _, match := range benchmarkDeclaration.FindAllSubmatch(source, -1) {
-			names = append(names, string(match[1]))
-		}
-		return names
+		return lists.Map(benchmarkDeclaration.FindAllSubmatch(source, -1), func(match [][]byte) string { return string(match[1]) })
 	}
 	for _, declaration := range file.Decls {
 		if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil && benchmarkName.MatchString(f.Name.Name) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 )
 
@@ -29,9 +30,7 @@ func (b *builder) markExcluded(context.Context) error {
 	for _, key := range b.keys() {
 		for _, p := range versions(b.all(), key) {
 			for _, name := range p.functions {
-				if f := (benchmark{key: key, name: name}); !slices.Contains(functions, f) {
-					functions = append(functions, f)
-				}
+				functions = lists.AddNew(functions, (benchmark{key: key, name: name}))
 			}
 		}
 	}

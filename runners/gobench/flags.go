@@ -2,13 +2,15 @@ package gobench
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
@@ -86,9 +88,7 @@ func readTestFlags(goflags, bench string, args []string) (f testFlags, err error
 		if err != nil || n <= 0 {
 			return f, fmt.Errorf("-cpu takes a list of positive numbers, not %q", cpu)
 		}
-		if !slices.Contains(f.procs, strconv.Itoa(n)) {
-			f.procs = append(f.procs, strconv.Itoa(n))
-		}
+		f.procs = lists.AddNew(f.procs, strconv.Itoa(n))
 	}
 	f.bench = cmp.Or(bench, f.bench, ".")
 	return f, cmp.Or(testbin.CheckPattern(f.bench), testbin.CheckPattern(f.skip))
@@ -110,4 +110,37 @@ func (f testFlags) length(chosen time.Duration, effort runners.Effort) (pace.Row
 		return row, fmt.Errorf("GOFLAGS has -benchtime=%s, which is neither a time nor a count such as 100x", f.benchtime)
 	}
 	return row, nil
+}
+
+// processTime is how long each process measures. Many short processes tell more
+// than a few long ones, because most variation is between processes.
+func processTime(effort runners.Effort) time.Duration {
+	return cmp.Or(map[runners.Effort]time.Duration{runners.Quick: 50, runners.Thorough: 300}[effort], 100) * time.Millisecond
+}
+
+// timedRow returns a row whose processes take the chosen time, unless that is 0.
+func timedRow(chosen time.Duration, effort runners.Effort) pace.Row {
+	return pace.Row{Time: cmp.Or(chosen, processTime(effort)), Fixed: chosen > 0}
+}
+
+func lengthFact(row pace.Row) measure.Fact {
+	fact := measure.Fact{Name: "Time measured in each process", Value: row.Time.String()}
+	if row.Count > 0 {
+		return measure.Fact{Name: "Iterations in each process", Value: strconv.Itoa(row.Count)}
+	} else if !row.Fixed {
+		fact.Value += ", or longer where a benchmark needs it"
+	}
+	return fact
+}
+
+// setPace has the suite measure its rows at the lengths that they choose.
+func setPace(suite *runners.Suite, rows []*pace.Row) {
+	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
+		s, err := rows[row].Measure(ctx, arm)
+		return s.Readings, err
+	}
+	suite.Calibrate = func(ctx context.Context, row int, stored map[string]string) (map[string]string, error) {
+		return rows[row].Calibrate(ctx, stored)
+	}
+	suite.Expected = func(row int) time.Duration { return rows[row].Expected() }
 }

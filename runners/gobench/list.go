@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/presence"
@@ -52,11 +53,7 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 		if p.broken != nil {
 			p.fate = testbin.Benchmark{State: presence.Fails, Output: p.broken.Error()}
 		}
-		for _, function := range p.functions {
-			if !slices.Contains(functions, function) {
-				functions = append(functions, function)
-			}
-		}
+		functions = lists.AddNew(functions, p.functions...)
 	}
 	candidate := watcher != nil && b.samePackage(key)
 	if candidate {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/internal/digest"
@@ -136,9 +137,7 @@ func (b *builder) all() []*builtArm {
 func (b *builder) keys() (keys []string) {
 	for _, a := range b.all() {
 		for _, p := range a.packages {
-			if !slices.Contains(keys, p.key) {
-				keys = append(keys, p.key)
-			}
+			keys = lists.AddNew(keys, p.key)
 		}
 	}
 	return keys

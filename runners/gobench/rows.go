@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/formats/gotext"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/presence"
@@ -131,9 +132,7 @@ func (b *builder) identify(benchmarks []benchmark) ([]measure.ID, error) {
 			paths[bench.key], taken[path] = path, true
 		}
 		suffix := cmp.Or(bench.procs, "2")
-		if !slices.Contains(suffixes, suffix) {
-			suffixes = append(suffixes, suffix)
-		}
+		suffixes = lists.AddNew(suffixes, suffix)
 		text = fmt.Appendf(text, "pkg: %s\n%s-%s 1 1 ns/op\n", paths[bench.key], bench.name, suffix)
 	}
 	// The reader is sure that a suffix is GOMAXPROCS once a function's name has it.
@@ -147,9 +146,5 @@ func (b *builder) identify(benchmarks []benchmark) ([]measure.ID, error) {
 	if len(set.Rows) != len(benchmarks)+len(suffixes) {
 		return nil, errors.New("two benchmarks of one package have the same name; rename one")
 	}
-	ids := make([]measure.ID, len(benchmarks))
-	for i := range ids {
-		ids[i] = set.Rows[i].ID
-	}
-	return ids, nil
+	return lists.Map(set.Rows[:len(benchmarks)], func(row measure.Row) measure.ID { return row.ID }), nil
 }

@@ -179,5 +179,5 @@ func join(suite, other *runners.Suite, label string) {
 		return facts
 	}
 	suite.Subject, suite.Environment = merge(suite.Subject, other.Subject), merge(suite.Environment, other.Environment)
-	suite.Warnings = measure.AddWarnings(suite.Warnings, other.Warnings...)
+	suite.Warnings = lists.AddNew(suite.Warnings, other.Warnings...)
 }

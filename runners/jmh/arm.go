@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/presence"
 	"github.com/perfnb/perfnb/runners/jvm"
@@ -34,18 +35,16 @@ func openArm(ctx context.Context, given Arm, say func(string)) (*arm, error) {
 			return nil, fmt.Errorf("%q is not a JVM flag: those start with a dash, such as -Xmx1g", flag)
 		}
 	}
-	for _, list := range a.Classpath {
-		for _, pattern := range filepath.SplitList(list) {
-			entries, err := jvmtool.Expand(a.Dir, pattern)
-			if err != nil {
-				return nil, err
-			}
-			if whole := slices.DeleteFunc(slices.Clone(entries), func(jar string) bool { return !isBenchmarkJar(jar) }); len(whole) > 1 {
-				return nil, fmt.Errorf("%s matches both %s and %s, and only the first would be measured: delete the older, or name one",
-					pattern, filepath.Base(whole[0]), filepath.Base(whole[1]))
-			}
-			a.classpath = append(a.classpath, entries...)
+	for _, pattern := range filepath.SplitList(jvmtool.Classpath(a.Classpath...)) {
+		entries, err := jvmtool.Expand(a.Dir, pattern)
+		if err != nil {
+			return nil, err
 		}
+		if whole := lists.Filter(entries, isBenchmarkJar); len(whole) > 1 {
+			return nil, fmt.Errorf("%s matches both %s and %s, and only the first would be measured: delete the older, or name one",
+				pattern, filepath.Base(whole[0]), filepath.Base(whole[1]))
+		}
+		a.classpath = append(a.classpath, entries...)
 	}
 	for _, entry := range a.classpath {
 		if info, err := os.Stat(entry); err == nil && !info.IsDir() {

@@ -11,8 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 )
 
 const optionsFact = "JMH options"
@@ -29,12 +31,7 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 	suite := &runners.Suite{Source: "JMH", Artifacts: map[string]string{}}
 	jdks := distinct(arms, func(a *arm) string { return a.jdk.Fact().Value })
 	for i, a := range arms {
-		var detail []string
-		for _, entry := range a.Classpath {
-			for _, path := range filepath.SplitList(entry) {
-				detail = append(detail, filepath.Base(path))
-			}
-		}
+		detail := lists.Map(filepath.SplitList(jvmtool.Classpath(a.Classpath...)), filepath.Base)
 		if len(detail) > 3 {
 			detail = append(detail[:2], fmt.Sprintf("%d more", len(detail)-2))
 		}
@@ -47,11 +44,7 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 		}
 		suite.Arms = append(suite.Arms, measure.Arm{Name: a.Name, Detail: strings.Join(detail, ", ")})
 
-		flags := make([]string, len(a.Flags))
-		for j, flag := range a.Flags {
-			flags[j] = stable(flag)
-		}
-		settings := [][]string{flags, a.Env, options}
+		settings := [][]string{lists.Map(a.Flags, stable), a.Env, options}
 		for _, name := range optionVariables {
 			settings = append(settings, []string{os.Getenv(name)})
 		}
@@ -96,22 +89,12 @@ func facts(arms []*arm, name string, value func(*arm) string) []measure.Fact {
 	if values := distinct(arms, value); len(values) == 1 {
 		return []measure.Fact{{Name: name, Value: values[0]}}
 	}
-	var each []measure.Fact
-	for _, a := range arms {
-		each = append(each, measure.Fact{Name: name + " of " + a.Name, Value: value(a)})
-	}
-	return each
+	return lists.Map(arms, func(a *arm) measure.Fact { return measure.Fact{Name: name + " of " + a.Name, Value: value(a)} })
 }
 
 // distinct returns the different values that the items have, in order.
 func distinct[T any, V comparable](items []T, value func(T) V) []V {
-	var values []V
-	for _, item := range items {
-		if v := value(item); !slices.Contains(values, v) {
-			values = append(values, v)
-		}
-	}
-	return values
+	return lists.AddNew(nil, lists.Map(items, value)...)
 }
 
 // hideHome hides the user's home folder in text that is bound for a report.

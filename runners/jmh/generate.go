@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
@@ -51,10 +52,7 @@ func generate(cell *snippet.Cell, params map[string][]string) *program {
 	p.add(top, 1, imports)
 	p.add(top, 0, "public class Cell extends perfnb.snippet.Driver {")
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		var values []string
-		for _, value := range params[name] {
-			values = append(values, javaString(value))
-		}
+		values := lists.Map(params[name], javaString)
 		p.add(top, 0, fmt.Sprintf("@org.openjdk.jmh.annotations.Param({%s}) public %s %s;", strings.Join(values, ", "), javaType(params[name]), name))
 	}
 	p.add(top, 1, members)

@@ -149,3 +149,10 @@ func (h Harness) compileSources(ctx context.Context, workspace runners.Workspace
 	}
 	return nil
 }
+
+// Fetch downloads JMH, so that benchmarks compile with no network. It tells say
+// (which may be nil) what it is doing.
+func Fetch(ctx context.Context, say func(message string)) error {
+	_, err := jvmtool.Resolve(ctx, say, jvmtool.JMH)
+	return err
+}

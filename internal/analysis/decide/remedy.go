@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // remedy says what would settle an inconclusive verdict.
@@ -168,9 +169,7 @@ func exclusion(set *measure.Set, rows []*measure.Row) string {
 		if !kept[stem(row)] && size[stem(row)] > 1 {
 			name = regexp.QuoteMeta(stem(row)) + "(/.*)?"
 		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = lists.AddNew(names, name)
 	}
 	pattern := strings.Join(names, "|")
 	if len(names) > 1 {

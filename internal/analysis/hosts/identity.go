@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/spec"
 )
 
@@ -22,20 +23,15 @@ type Aspect struct {
 // Identity returns the aspects on which a set must agree with another. Hashes of
 // builds are not among them, since two hosts may build one source into different bytes.
 func Identity(set, other *measure.Set) []Aspect {
-	var arms, subject, rows, placed, method []string
-	for _, arm := range spec.Arms(set) {
-		arms = append(arms, strings.TrimSuffix(arm.Name+": "+arm.Value, ": "))
-	}
+	var subject, rows, placed []string
+	line := func(fact measure.Fact) string { return strings.TrimSuffix(fact.Name+": "+fact.Value, ": ") }
 	hashes := slices.Collect(maps.Values(set.Design.Artifacts))
 	for _, fact := range set.Subject {
 		if len(fact.Value) < shortHash || !slices.ContainsFunc(hashes, func(hash string) bool { return strings.HasPrefix(hash, fact.Value) }) {
-			subject = append(subject, fact.Name+": "+fact.Value)
+			subject = append(subject, line(fact))
 		}
 	}
 	settings, _ := spec.Methods(set.Design, other.Design)
-	for _, fact := range settings {
-		method = append(method, fact.Name+": "+fact.Value)
-	}
 	for _, p := range division(set) {
 		rows, placed = append(rows, p.String()), append(placed, fmt.Sprintf("%s on shards %v", p.ID, p.Shards))
 	}
@@ -43,8 +39,8 @@ func Identity(set, other *measure.Set) []Aspect {
 	slices.Sort(placed)
 	one := func(name string, value any) Aspect { return Aspect{name, []string{fmt.Sprint(value)}} }
 	return []Aspect{
-		one("harness", set.Source), {"arms", arms}, {"rows", rows}, {"subject", subject},
-		one("hash of the git revisions", spec.Revisions(set).Hash), {"settings", method}, one("name", set.Name),
+		one("harness", set.Source), {"arms", lists.Map(spec.Arms(set), line)}, {"rows", rows}, {"subject", subject},
+		one("hash of the git revisions", spec.Revisions(set).Hash), {"settings", lists.Map(settings, line)}, one("name", set.Name),
 		one("number of shards", max(set.Shard.Count, 1)), {"division into shards", placed},
 	}
 }

@@ -27,9 +27,8 @@ type Layout struct {
 func NewLayout(set *measure.Set) (*Layout, error) {
 	l := &Layout{Whole: set, set: set}
 	if set.Division == nil {
-		for i := range set.Rows {
-			l.Copies, l.Origin = append(l.Copies, []int{i}), append(l.Origin, i)
-		}
+		l.Origin = lists.Indexes(len(set.Rows))
+		l.Copies = lists.Map(l.Origin, func(i int) []int { return []int{i} })
 		return l, nil
 	}
 	l.Whole, l.Copies = &measure.Set{Arms: set.Arms}, make([][]int, len(set.Division))
@@ -77,11 +76,7 @@ func Elsewhere(set *measure.Set, rows []measure.Placement) (count int) {
 // Measuring returns the numbers of the hosts that measured any row. A set that
 // is not a merge has the one host 0.
 func Measuring(set *measure.Set) []int {
-	numbers := map[int]bool{}
-	for i := range set.Rows {
-		numbers[set.Rows[i].Host] = true
-	}
-	return slices.Sorted(maps.Keys(numbers))
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(set.Rows, func(row measure.Row) int { return row.Host }))))
 }
 
 // Part returns what one host of a merged set measured.

@@ -155,7 +155,7 @@ func addWarnings(merged *measure.Set, sets []*measure.Set) {
 			if slices.ContainsFunc(sets, func(s *measure.Set) bool { return !slices.Contains(s.Warnings, w) }) {
 				w.Message = fmt.Sprintf("Host %d: %s", merged.Hosts[i].Number, w.Message)
 			}
-			merged.Warnings = measure.AddWarnings(merged.Warnings, w)
+			merged.Warnings = lists.AddNew(merged.Warnings, w)
 		}
 		for name := range set.Design.Artifacts {
 			if _, shared := merged.Design.Artifacts[name]; !shared {

@@ -78,14 +78,9 @@ func survey(dir string, content files) (previous []string, onlyOurs bool, err er
 }
 
 func holdsWorkingFolder(dir string) bool {
-	here, err := os.Getwd()
-	if err == nil {
-		here, err = resolve(here)
-	}
-	if err != nil {
-		return false
-	}
-	relative, err := filepath.Rel(dir, here)
+	here, _ := os.Getwd()
+	here, _ = filepath.EvalSymlinks(here)
+	relative, err := filepath.Rel(dir, here) // It fails without a working folder.
 	return err == nil && filepath.IsLocal(relative)
 }
 

@@ -7,13 +7,10 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/raw"
 )
 
-const (
-	rawFolder = "raw/"
-	// measurementsFormat is the format of the raw data that package assess reads.
-	measurementsFormat = "measurements"
-)
+const rawFolder = "raw/"
 
 // rawCopy is a Raw block as a file.
 type rawCopy struct {
@@ -68,7 +65,7 @@ func readOutline(data []byte) (o Outline) {
 // Outlines returns those of the measurements among some blocks.
 func Outlines(blocks []report.Block) (found []Outline) {
 	for _, block := range blocks {
-		if block.Raw != nil && block.Raw.Format == measurementsFormat {
+		if block.Raw != nil && block.Raw.Format == raw.Format {
 			if o := readOutline(block.Raw.Data); o.Set != nil {
 				found = append(found, o)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/replication"
 )
 
@@ -66,11 +67,8 @@ func comparisonClaim(block report.Block, x report.Ratio) claim {
 		return float64(n)
 	}
 	side := func(s report.Side) map[string]any {
-		values := make([]any, len(s.Values))
-		for i, v := range s.Values {
-			values[i] = v
-		}
-		return map[string]any{"mean": number(s.Mean), "values": values}
+		values := lists.Map(s.Values, func(v float64) any { return v })
+		return map[string]any{"mean": number(s.Mean), "values": append([]any{}, values...)}
 	}
 	return claim{
 		experiment: block.Experiment, hypotheses: -1, optional: !x.Primary,
@@ -121,9 +119,7 @@ func (a *Audit) checkAnalysis(doc *report.Document, content files, m *Manifest, 
 			a.Recomputed = false
 		case c.hypotheses < 0:
 			note := "the comparisons of " + cmp.Or(c.experiment, m.Notebook) + " have no measurements in the bundle"
-			if !slices.Contains(a.Unchecked, note) {
-				a.Unchecked = append(a.Unchecked, note)
-			}
+			a.Unchecked = lists.AddNew(a.Unchecked, note)
 		}
 	}
 	for _, r := range truth {
@@ -186,7 +182,7 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 		if c.format == replication.Format && replicated {
 			continue
 		}
-		if c.format != measurementsFormat {
+		if c.format != raw.Format {
 			a.Unchecked = append(a.Unchecked, fmt.Sprintf("%s holds %s data, whose analysis is not repeated", c.file, c.format))
 			continue
 		}

@@ -21,15 +21,15 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
 
-// reproduction holds the flags of perfnb reproduce.
-type reproduction struct {
+// reproduceFlags holds the flags of perfnb reproduce.
+type reproduceFlags struct {
 	out     output
 	options rerun.Options
 	yes     bool
 }
 
 func reproduceCommand(e *env) *cobra.Command {
-	var r reproduction
+	var r reproduceFlags
 	var params []string
 	cmd := &cobra.Command{
 		Use:   "reproduce BUNDLE",
@@ -40,12 +40,7 @@ func reproduceCommand(e *env) *cobra.Command {
 			"If the original's commits are not there, it offers to clone their repository.\n\n" +
 			"Exit status: 0 replicated, whatever the original's own verdict; 1 contradicted; 2 error; 3 inconclusive.",
 		Example: "  perfnb reproduce quickstart-report\n  perfnb reproduce report.zip --dir ~/src/project --yes -o replication",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("reproduce takes one bundle: a folder or a .zip that -o wrote")
-			}
-			return nil
-		},
+		Args:    needArgs(1, "reproduce takes one bundle: a folder or a .zip that -o wrote"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if r.options.Params, err = splitParams(params); err != nil {
 				return err
@@ -63,7 +58,7 @@ func reproduceCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-func (r *reproduction) run(ctx context.Context, e *env, name string) (err error) {
+func (r *reproduceFlags) run(ctx context.Context, e *env, name string) (err error) {
 	original, err := bundle.Open(name)
 	if err != nil {
 		return err
@@ -103,7 +98,7 @@ func (r *reproduction) run(ctx context.Context, e *env, name string) (err error)
 }
 
 // check settles where the report goes, and refuses flags that could not be honoured.
-func (r *reproduction) check(name string) error {
+func (r *reproduceFlags) check(name string) error {
 	if r.out.dir == "" {
 		path, err := filepath.Abs(name)
 		if err != nil {
@@ -122,7 +117,7 @@ func (r *reproduction) check(name string) error {
 }
 
 // confirm asks the person at the terminal. Text piped in is nobody's answer.
-func (r *reproduction) confirm(ctx context.Context, e *env, question string) error {
+func (r *reproduceFlags) confirm(ctx context.Context, e *env, question string) error {
 	if r.yes {
 		fmt.Fprintln(e.Stderr, question, "Yes (--yes).")
 		return nil
@@ -148,7 +143,7 @@ func (r *reproduction) confirm(ctx context.Context, e *env, question string) err
 }
 
 // deliver compares the two runs, prints the outcome and writes its bundle.
-func (r *reproduction) deliver(ctx context.Context, e *env, original, again *bundle.Bundle, started time.Time) error {
+func (r *reproduceFlags) deliver(ctx context.Context, e *env, original, again *bundle.Bundle, started time.Time) error {
 	found, err := bundle.Replicate(original, again, started)
 	if err != nil {
 		return err

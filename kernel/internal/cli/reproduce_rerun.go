@@ -24,7 +24,7 @@ type execution struct {
 }
 
 // prepare finds what mistakes it can before the user is asked.
-func (r *reproduction) prepare(plan *rerun.Plan) (*execution, error) {
+func (r *reproduceFlags) prepare(plan *rerun.Plan) (*execution, error) {
 	x := &execution{plan: plan, settings: settings.Default(), out: output{dir: filepath.Join(r.options.Scratch, bundle.RerunFolder), keepPrivate: r.out.keepPrivate}}
 	x.settings.Store, x.settings.Rerun = filepath.Join(r.options.Scratch, "store"), &plan.Rerun
 	x.settings.Effort, x.settings.Shard = plan.Effort, plan.Shard

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // Title heads the replication report.
@@ -114,10 +115,7 @@ func (r *Report) obstacleBlocks() []report.Block {
 			})
 		}
 	}
-	if len(items) == 0 {
-		return nil
-	}
-	return []report.Block{{Section: report.SectionSummary, Warnings: &report.Warnings{Items: items}}}
+	return show.Warnings(report.SectionSummary, items)
 }
 
 func (r *Report) warningBlocks() []report.Block {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/spec"
 )
 
@@ -60,11 +61,8 @@ func (r *Report) addFacts(original, rerun Run, pairs []pair) {
 	}
 }
 
-func listed(prefix string, values map[string]string) (facts []measure.Fact) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		facts = append(facts, measure.Fact{Name: prefix + name, Value: values[name]})
-	}
-	return facts
+func listed(prefix string, values map[string]string) []measure.Fact {
+	return lists.Map(slices.Sorted(maps.Keys(values)), func(name string) measure.Fact { return measure.Fact{Name: prefix + name, Value: values[name]} })
 }
 
 func sideBySide(experiment string, original, rerun []measure.Fact) (facts []Fact) {

@@ -10,7 +10,9 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // study is an experiment as one run analysed it.
@@ -32,7 +34,7 @@ func studies(doc *report.Document) ([]*study, error) {
 	for _, part := range doc.Parts {
 		for _, block := range part.Blocks {
 			switch card := block.Scorecard; {
-			case block.Raw != nil && block.Raw.Format == "measurements":
+			case block.Raw != nil && block.Raw.Format == raw.Format:
 				a, err := reassess.FromRaw(block.Raw)
 				if err != nil {
 					return nil, err
@@ -131,10 +133,7 @@ func (p pair) ratioPairs() (pairs [][2]*report.Ratio) {
 		for _, x := range ratios {
 			k := key{id: s.whole(measure.ID{Name: x.Name, Params: x.Params}).Key(), metric: x.Metric, base: x.Base.Arm, head: x.Head.Arm}
 			if x.Members != nil {
-				var members []string
-				for _, member := range x.Members {
-					members = append(members, keys[member].id)
-				}
+				members := lists.Map(x.Members, func(member int) string { return keys[member].id })
 				slices.Sort(members)
 				k.id, k.members = "", strings.Join(slices.Compact(members), "\x02")
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 // shownMethods is how many of each run's hottest methods are listed.
@@ -13,9 +14,7 @@ const shownMethods = 10
 func profileBlocks(original, rerun *report.Document) (blocks []report.Block) {
 	before, after := profiles(original), profiles(rerun)
 	for i := range min(len(before), len(after)) {
-		table := &report.Table{Columns: []report.Column{
-			{Title: "method"}, {Title: "original", Numeric: true}, {Title: "interval", Numeric: true}, {Title: "rerun", Numeric: true}, {Title: "interval", Numeric: true},
-		}}
+		table := show.Table(0, "method", "#original", "#interval", "#rerun", "#interval")
 		// A row of either starts with a method, its self share and that share's interval.
 		runs := [][][]report.Cell{before[i].Flame.Views[0].Methods.Rows, after[i].Flame.Views[0].Methods.Rows}
 		for _, hot := range slices.Concat(runs[0][:min(shownMethods, len(runs[0]))], runs[1][:min(shownMethods, len(runs[1]))]) {

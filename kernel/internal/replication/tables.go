@@ -1,11 +1,13 @@
 package replication
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 )
 
 const (
@@ -17,20 +19,14 @@ const (
 
 func (o Outcome) cell() report.Cell {
 	tones := map[Outcome]report.Tone{Replicated: report.Good, Contradicted: report.Bad}
-	if tone, decided := tones[o]; decided {
-		return report.Cell{Text: string(o), Tone: tone}
-	}
-	return report.Cell{Text: string(o), Tone: report.Doubtful}
+	return report.Cell{Text: string(o), Tone: cmp.Or(tones[o], report.Doubtful)}
 }
 
 func (r *Report) hypothesisBlocks() []report.Block {
 	if len(r.Hypotheses) == 0 {
 		return nil
 	}
-	table := &report.Table{Columns: []report.Column{
-		{Title: "hypothesis"}, {Title: "statement"}, {Title: "original"}, {Title: "rerun"}, {Title: "outcome"},
-	}}
-	evidence := &report.Table{Columns: []report.Column{{Title: "hypothesis"}, {Title: "original"}, {Title: "rerun"}, {Title: "note"}}}
+	table, evidence := show.Table(0, "hypothesis", "statement", "original", "rerun", "outcome"), show.Table(0, "hypothesis", "original", "rerun", "note")
 	for _, h := range r.Hypotheses {
 		name, outcome, after := report.Text(r.qualify(h.Experiment, h.ID)), h.Outcome.cell(), Result{absent, absent}
 		if h.Rerun != nil {
@@ -39,10 +35,8 @@ func (r *Report) hypothesisBlocks() []report.Block {
 		if !h.Counts {
 			outcome.Text += " (exploratory)"
 		}
-		table.Rows = append(table.Rows, []report.Cell{
-			name, report.Text(h.Statement), report.Text(string(h.Original.Result)), report.Text(string(after.Result)), outcome,
-		})
-		evidence.Rows = append(evidence.Rows, []report.Cell{name, report.Text(h.Original.Evidence), report.Text(after.Evidence), report.Text(h.Reason)})
+		table.Add(name, report.Text(h.Statement), report.Text(string(h.Original.Result)), report.Text(string(after.Result)), outcome)
+		evidence.Add(name, report.Text(h.Original.Evidence), report.Text(after.Evidence), report.Text(h.Reason))
 	}
 	return []report.Block{
 		{Section: report.SectionHypotheses, Title: "The original's hypotheses", Table: table},
@@ -65,10 +59,7 @@ func (r *Report) leading(primary bool, fit int) []Row {
 	}
 	if len(rows) > fit {
 		slices.SortStableFunc(rows, func(a, b Row) int {
-			if d := rank(a) - rank(b); d != 0 {
-				return d
-			}
-			return report.ByImportance(*a.ratio(), *b.ratio())
+			return cmp.Or(rank(a)-rank(b), report.ByImportance(*a.ratio(), *b.ratio()))
 		})
 	}
 	return rows
@@ -80,16 +71,10 @@ func (r *Report) rowBlocks(primary bool) []report.Block {
 		return nil
 	}
 	showMetric := !primary || slices.ContainsFunc(rows, func(row Row) bool { return row.Metric != rows[0].Metric })
-	table := &report.Table{Lead: leadRows, Columns: []report.Column{{Title: "row"}}}
-	if showMetric {
-		table.Columns = append(table.Columns, report.Column{Title: "metric"})
+	table := show.Table(leadRows, "row", "metric", "#original", "#low", "#high", "finding", "#rerun", "#low", "#high", "finding", "outcome")
+	if !showMetric {
+		table.Columns = slices.Delete(table.Columns, 1, 2)
 	}
-	for _, run := range runNames {
-		table.Columns = append(table.Columns,
-			report.Column{Title: run, Numeric: true}, report.Column{Title: "low", Numeric: true},
-			report.Column{Title: "high", Numeric: true}, report.Column{Title: "finding"})
-	}
-	table.Columns = append(table.Columns, report.Column{Title: "outcome"})
 	for _, row := range rows {
 		cells := []report.Cell{report.Text(r.qualify(row.Experiment, r.label(row)))}
 		if showMetric {

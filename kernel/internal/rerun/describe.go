@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 )
@@ -16,37 +17,26 @@ import (
 func (p *Plan) code() string {
 	var b strings.Builder
 	section := func(heading, text string) {
+		if text == "" {
+			return
+		}
 		fmt.Fprintf(&b, "%s\n    %s\n", heading, strings.ReplaceAll(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n", "\n    "))
 	}
 	if p.Notebook == nil {
 		section("The command:", "perfnb "+call.Quote(p.Command()...))
 	}
-	if p.value != nil {
-		section("The experiment that it stored, which is what runs:", strings.Join(spec.Lines(p.value), "\n"))
-	}
-	if len(p.Rerun.Hypotheses) > 0 {
-		section("Its hypotheses, whose checks are commands too:", strings.Join(p.Rerun.Hypotheses, "\n"))
-	}
+	section("The experiment that it stored, which is what runs:", strings.Join(spec.Lines(p.value), "\n"))
+	section("Its hypotheses, whose checks are commands too:", strings.Join(p.Rerun.Hypotheses, "\n"))
 	for i, cell := range p.cells() {
 		section(fmt.Sprintf("Cell [%d]:", i+1), string(cell.Source))
 	}
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
-		settings = append(settings, "-p "+call.Quote(name+"="+p.Params[name]))
-	}
+	settings := lists.Map(slices.Sorted(maps.Keys(p.Params)), func(name string) string { return "-p " + call.Quote(name+"="+p.Params[name]) })
 	if p.Effort != "" {
 		settings = append(settings, "--effort "+string(p.Effort))
 	}
-	if len(settings) > 0 {
-		section("With:", strings.Join(settings, "\n"))
-	}
-	var files []string
-	for _, r := range p.restores {
-		files = append(files, fmt.Sprintf("%s (%s in the bundle)", r.Name, r.File))
-	}
-	if len(files) > 0 {
-		section("These files, which may be code too, are restored for as long as it runs:", strings.Join(files, "\n"))
-	}
+	section("With:", strings.Join(settings, "\n"))
+	files := lists.Map(p.restores, func(r restore) string { return fmt.Sprintf("%s (%s in the bundle)", r.Name, r.File) })
+	section("These files, which may be code too, are restored for as long as it runs:", strings.Join(files, "\n"))
 	return b.String()
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
@@ -110,9 +111,7 @@ func New(ctx context.Context, b *bundle.Bundle, options Options) (p *Plan, err e
 }
 
 func (p *Plan) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(p.notes, note) {
-		p.notes = append(p.notes, note)
-	}
+	p.notes = lists.AddNew(p.notes, fmt.Sprintf(format, args...))
 }
 
 // Command returns the command line that the rerun's bundle records.

@@ -4,11 +4,15 @@ package settings
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -81,4 +85,26 @@ func (s *Settings) Save(session string) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(session, fileName), data, 0o600)
+}
+
+// Measurements loads from the store. In a sharded run a name means this shard's
+// part of the experiment, where there is one.
+func (s *Settings) Measurements(name string) (*measure.Set, error) {
+	end := strings.IndexAny(name+"@", "@:")
+	if own := s.Shard.StoredName(name[:end]) + name[end:]; own != name {
+		if set, err := store.Open(s.Store).Load(own); !errors.Is(err, store.ErrNotFound) {
+			return set, err
+		}
+	}
+	return store.Open(s.Store).Load(name)
+}
+
+// CellHypotheses parses the %%hypotheses cell of a name, if one has been run.
+func (s *Settings) CellHypotheses(name string) (hypotheses []verdict.Hypothesis, found bool, err error) {
+	text, found := s.Hypotheses[name]
+	if !found {
+		return nil, false, nil
+	}
+	hypotheses, err = verdict.Parse(strings.TrimSpace("%%hypotheses "+name), text)
+	return hypotheses, true, err
 }

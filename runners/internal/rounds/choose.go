@@ -9,6 +9,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -168,7 +169,7 @@ func (s *Scheduler) choose(needed, suspects []decide.Question, short []int, left
 // shortUnits orders the rows that lack their fewest rounds. All finish their first
 // block. Then the worst-looking get their intervals one batch after another, so
 // that a budget too small for all is not spread until none has any.
-func (s *Scheduler) shortUnits(needed []decide.Question, short []int) (units [][]int) {
+func (s *Scheduler) shortUnits(needed []decide.Question, short []int) [][]int {
 	suspicion, together := map[int]float64{}, map[int][]int{}
 	for _, q := range needed {
 		for _, row := range q.Rows {
@@ -190,21 +191,15 @@ func (s *Scheduler) shortUnits(needed []decide.Question, short []int) (units [][
 	slices.SortStableFunc(short, func(a, b int) int {
 		return cmp.Or(cmp.Compare(progress(b), progress(a)), cmp.Compare(suspicion[b], suspicion[a]))
 	})
-	for _, row := range short {
-		units = append(units, append([]int{row}, together[row]...))
-	}
-	return units
+	return lists.Map(short, func(row int) []int { return append([]int{row}, together[row]...) })
 }
 
 // riskyUnits orders the questions that may yet prove regressions, the worst first.
 // A real one that had lucky rounds looks far from settled, and would starve.
-func riskyUnits(needed []decide.Question) (units [][]int) {
+func riskyUnits(needed []decide.Question) [][]int {
 	risky := slices.DeleteFunc(slices.Clone(needed), func(q decide.Question) bool { return q.Risk() <= 0 })
 	slices.SortStableFunc(risky, func(a, b decide.Question) int { return cmp.Compare(b.Risk(), a.Risk()) })
-	for _, q := range risky {
-		units = append(units, q.Rows)
-	}
-	return units
+	return lists.Map(risky, func(q decide.Question) []int { return q.Rows })
 }
 
 // interleave takes from two lists in turn, of which the second is no shorter.
@@ -220,7 +215,7 @@ func interleave(first, second [][]int) (units [][]int) {
 
 // nearestUnits orders the questions by the time that would settle them. Those at
 // the very edge of their claims come last, and share what is left.
-func (s *Scheduler) nearestUnits(needed []decide.Question) (units [][]int) {
+func (s *Scheduler) nearestUnits(needed []decide.Question) [][]int {
 	type ranked struct {
 		rows []int
 		wait time.Duration
@@ -234,10 +229,7 @@ func (s *Scheduler) nearestUnits(needed []decide.Question) (units [][]int) {
 		questions[i] = ranked{q.Rows, s.cost(q.Rows[:1], more)}
 	}
 	slices.SortStableFunc(questions, func(a, b ranked) int { return cmp.Compare(a.wait, b.wait) })
-	for _, q := range questions {
-		units = append(units, q.rows)
-	}
-	return units
+	return lists.Map(questions, func(q ranked) []int { return q.rows })
 }
 
 // fill takes units of rows in order, each whole or not at all, until there are

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // secretFile matches the paths at which keys and passwords are commonly kept.
@@ -18,7 +20,7 @@ func SecretFile(path string) bool { return secretFile.MatchString(filepath.ToSla
 
 // secretTexts match lower-case text. Each starts with a literal, which makes the
 // search of a large file quick.
-var secretTexts = func() (patterns []*regexp.Regexp) {
+var secretTexts = func() []*regexp.Regexp {
 	const (
 		is = `["']?[ \t]*(?:[:=>]|:=)[ \t]*`
 		// A value that is read from elsewhere, such as $NAME or get(), is no secret.
@@ -33,10 +35,7 @@ var secretTexts = func() (patterns []*regexp.Regexp) {
 	for _, name := range strings.Fields(`token auth -key-data`) {
 		texts = append(texts, name+is+random)
 	}
-	for _, text := range texts {
-		patterns = append(patterns, regexp.MustCompile(text))
-	}
-	return patterns
+	return lists.Map(texts, regexp.MustCompile)
 }()
 
 // HoldsSecret reports whether a file's text seems to have a key or a password in it.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // anchor returns the pattern that matches one benchmark, level by level.
@@ -72,10 +74,7 @@ func (b *Binary) Selects(function string) bool {
 
 // skipFlag leaves out some benchmarks, besides those that the user does.
 func (b *Binary) skipFlag(names []string) []string {
-	var patterns []string
-	for _, name := range names {
-		patterns = append(patterns, anchor(name))
-	}
+	patterns := lists.Map(names, anchor)
 	if b.Skip != "" {
 		patterns = append(patterns, b.Skip)
 	}
