@@ -28,6 +28,9 @@ type arm struct {
 	listing listing
 }
 
+// entries splits each of the classpath's lists.
+func (a Arm) entries() []string { return slices.Concat(lists.Map(a.Classpath, filepath.SplitList)...) }
+
 func openArm(ctx context.Context, given Arm, say func(string)) (*arm, error) {
 	a := &arm{Arm: given, jars: map[string]fs.FileInfo{}}
 	for _, flag := range a.Flags {
@@ -35,7 +38,7 @@ func openArm(ctx context.Context, given Arm, say func(string)) (*arm, error) {
 			return nil, fmt.Errorf("%q is not a JVM flag: those start with a dash, such as -Xmx1g", flag)
 		}
 	}
-	for _, pattern := range filepath.SplitList(jvmtool.Classpath(a.Classpath...)) {
+	for _, pattern := range a.entries() {
 		entries, err := jvmtool.Expand(a.Dir, pattern)
 		if err != nil {
 			return nil, err

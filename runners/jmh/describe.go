@@ -14,7 +14,6 @@ import (
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
-	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 )
 
 const optionsFact = "JMH options"
@@ -31,7 +30,7 @@ func describe(arms []*arm, rows []row, options []string, workspace string) *runn
 	suite := &runners.Suite{Source: "JMH", Artifacts: map[string]string{}}
 	jdks := distinct(arms, func(a *arm) string { return a.jdk.Fact().Value })
 	for i, a := range arms {
-		detail := lists.Map(filepath.SplitList(jvmtool.Classpath(a.Classpath...)), filepath.Base)
+		detail := lists.Map(a.entries(), filepath.Base)
 		if len(detail) > 3 {
 			detail = append(detail[:2], fmt.Sprintf("%d more", len(detail)-2))
 		}

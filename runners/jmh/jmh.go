@@ -75,7 +75,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		if given.Name == "" {
 			given.Name = snippet.ArmName(i, len(arms))
 		}
-		err := shared.RefuseCheckout(workspace.Trees, filepath.SplitList(strings.Join(given.Classpath, string(filepath.ListSeparator)))...)
+		err := shared.RefuseCheckout(workspace.Trees, given.entries()...)
 		if err != nil {
 			return nil, err
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
-	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/presence"
 )
@@ -131,7 +130,7 @@ func originalListing(ctx context.Context, base Arm, host *host, workspace runner
 	}
 	original := base
 	original.Name, original.Dir, original.Classpath = "the original base", dir, nil
-	for _, entry := range filepath.SplitList(jvmtool.Classpath(base.Classpath...)) {
+	for _, entry := range base.entries() {
 		if inside, ok := paths.Within(workspace.Trees.Roots[0], entry); ok {
 			entry = filepath.Join(root, inside)
 		}
