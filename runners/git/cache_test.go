@@ -143,6 +143,8 @@ func TestAScriptThatCannotBeTracedIsRunPlainly(t *testing.T) {
 	for range 2 {
 		expect(t, reuses(t, r, "", "cat out/code"), "main | topic")
 	}
+	r.BuildScript = "setsid sh -c 'echo $$ >pid; exec sleep 60' >/dev/null 2>&1 & until test -s pid; do sleep 0.01; done"
+	expect(t, reuses(t, r, "", "grep TracerPid /proc/$(cat pid)/status; kill $(cat pid)"), "TracerPid: 0 | TracerPid: 0")
 }
 
 func TestAScriptThatIsNeverReusedIsSoonNotTraced(t *testing.T) {

@@ -119,17 +119,16 @@ func (b *Build) Make(ctx context.Context, building func()) (reused bool, err err
 	cmd := process.Command{Args: script.Args(b.Script), Dir: b.Dir}
 	// This file has a byte for each time that the script proved unfit for reuse.
 	tally := filepath.Join(filepath.Dir(b.entry), entryPrefix+digest.Strings(b.Dir, b.Script))
-	refusals, _ := os.Stat(tally)
-	if b.entry == "" || (refusals != nil && refusals.Size() >= maxRefusals && time.Since(refusals.ModTime()) < refusalTime) {
+	if info, _ := os.Stat(tally); b.entry == "" || (info != nil && info.Size() >= maxRefusals && time.Since(info.ModTime()) < refusalTime) {
 		_, err := process.Run(ctx, cmd)
 		return false, err
 	}
-	inputs, reusable, err := b.runTraced(ctx, cmd)
-	if reusable && b.save(ctx, inputs) != nil {
+	inputs, refusals, err := b.runTraced(ctx, cmd)
+	if refusals == 0 && b.save(ctx, inputs) != nil {
 		_ = os.RemoveAll(b.entry) // a full or read-only cache only costs time
-	} else if !reusable && err == nil {
+	} else if refusals > 0 && err == nil {
 		marks, _ := os.ReadFile(tally)
-		_ = atomicfile.Write(tally, append(marks, '.'), 0o600)
+		_ = atomicfile.Write(tally, append(marks, strings.Repeat(".", refusals)...), 0o600)
 	}
 	return false, err
 }

@@ -3,7 +3,7 @@ package buildcache
 import (
 	"bufio"
 	"context"
-	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,9 +18,9 @@ import (
 )
 
 // strace logs every call that names a file, with the paths of descriptors (-y).
-// With -D the script stays our child, so a daemon that it starts is not waited
-// for. --seccomp-bpf would be faster, but would break such a daemon once strace ends.
-var strace = strings.Fields("strace -D -f -qq -y -x -s0 -e signal=none -e trace=%file,getdents64,connect,ptrace,io_uring_setup,exit_group")
+// With -DD the script stays our child, and strace lasts as long as any process that
+// it traces: under --seccomp-bpf, which spares the other calls, none works without it.
+var strace = strings.Fields("strace -DD --seccomp-bpf -f -qq -y -x -s0 -e signal=none -e trace=%file,getdents64,connect,ptrace,io_uring_setup,exit_group")
 
 const (
 	// clockSlack allows for the coarse clock that stamps files.
@@ -32,7 +32,8 @@ const (
 var (
 	call = regexp.MustCompile(`^(\d+) +(\w*)(.*)`)
 	// operand matches a name, a descriptor's path, or a name within such a folder.
-	operand = regexp.MustCompile(`(AT_FDCWD)?<(/[^>]*)>(?:, "((?:[^"\\]|\\.)*)")?|"((?:[^"\\]|\\.)*)"`)
+	operand     = regexp.MustCompile(`(AT_FDCWD)?<(/[^>]*)>(?:, "((?:[^"\\]|\\.)*)")?|"((?:[^"\\]|\\.)*)"`)
+	stillTraced = regexp.MustCompile(`TracerPid:\s+[1-9]`)
 	// userLookup matches the sockets at which the C library asks for users' names.
 	userLookup = regexp.MustCompile(`sun_path="(/var)?/run/(nscd|systemd/userdb)/`)
 )
@@ -46,12 +47,12 @@ func canTrace(ctx context.Context) bool {
 }
 
 // runTraced runs the script, and returns what it touched outside its tree. It is
-// reusable only if it changed none of that, asked no other process for anything,
-// and left none running.
-func (b *Build) runTraced(ctx context.Context, cmd process.Command) (inputs []input, reusable bool, err error) {
+// reusable, with no refusals, only if it changed none of that, asked no other process
+// for anything, and left none running.
+func (b *Build) runTraced(ctx context.Context, cmd process.Command) (inputs []input, refusals int, err error) {
 	// If tracing hinders the script, it is run again without, in this clean copy.
 	if err := copyTree(ctx, b.Root, b.spare(), ""); err != nil {
-		return nil, false, err
+		return nil, 1, err
 	}
 	defer os.RemoveAll(b.spare())
 	log, began, traced := b.Root+".trace", time.Now().Add(-clockSlack), cmd
@@ -59,20 +60,25 @@ func (b *Build) runTraced(ctx context.Context, cmd process.Command) (inputs []in
 	traced.Args = slices.Concat(strace, []string{"-o", log}, cmd.Args)
 	_, err = process.Run(ctx, traced)
 	t := readTrace(log)
+	for thread := range t.threads {
+		// A daemon must not stay traced while it serves a benchmark or the user.
+		status, gone := os.ReadFile(fmt.Sprintf("/proc/%d/status", thread))
+		if t.opaque = t.opaque || gone == nil; stillTraced.Match(status) {
+			_, t.hindered = syscall.Kill(thread, syscall.SIGKILL), true
+		}
+	}
 	if t.hindered {
 		if err = b.takeSpare(); err == nil {
 			_, err = process.Run(ctx, cmd)
 		}
-		return nil, false, err
+		return nil, maxRefusals, err
 	}
-	for thread := range t.threads {
-		t.opaque = t.opaque || !errors.Is(syscall.Kill(thread, 0), syscall.ESRCH)
+	if err == nil && t.complete && !t.opaque {
+		if inputs, unchanged := t.inputs(b.Root, began); unchanged {
+			return inputs, 0, nil
+		}
 	}
-	if err != nil || !t.complete || t.opaque {
-		return nil, false, err
-	}
-	inputs, reusable = t.inputs(b.Root, began)
-	return inputs, reusable, nil
+	return nil, 1, err
 }
 
 // needsPrivileges reports whether a program runs as another user, which it cannot while traced.
