@@ -74,10 +74,7 @@ func (t *trace) blame(tracers int, heights []uint32) []Culprit {
 			continue
 		}
 		total += idle
-		weight := 0.0
-		for _, h := range heights[from:to] {
-			weight += float64(h + 1)
-		}
+		weight := lists.Sum(heights[from:to], func(h uint32) float64 { return float64(h + 1) })
 		for p := max(from, int(t.known[0])); p < to; p++ {
 			if s := finder.find(p); last == nil || last.step != s {
 				if last = charges[s]; last == nil {

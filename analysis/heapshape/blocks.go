@@ -3,7 +3,6 @@ package heapshape
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
@@ -25,11 +24,9 @@ func (r *Run) Blocks() []report.Block {
 	s, alone := r.Summary(), Survey{r}
 	var blocks []report.Block
 	if len(r.Subject) > 0 {
-		blocks = append(blocks, report.Block{
-			Title: "Snapshots", Section: report.SectionEnvironment, Detail: true, Environment: &report.Environment{Facts: r.Subject},
-		})
+		blocks = []report.Block{{Title: "Snapshots", Section: report.SectionEnvironment, Detail: true, Environment: &report.Environment{Facts: r.Subject}}}
 	}
-	blocks = append(blocks, report.Block{Section: report.SectionSummary, Prose: &report.Prose{Paragraphs: r.findings(s)}})
+	blocks = append(blocks, report.Block{Section: report.SectionSummary, Prose: show.Paragraphs(r.findings(s)...)})
 	blocks = append(blocks, show.Warnings(report.SectionSummary, r.Warnings)...)
 	blocks = append(blocks, r.utilizationTable(s), ituChart("Utilization by number of tracers", r.namedCurves(s)), alone.shapeChart())
 	blocks = append(blocks, r.culpritBlocks(s)...)
@@ -61,7 +58,7 @@ func (r *Run) findings(s *Summary) []string {
 	}
 	n := r.maxTracers()
 	scaling := fmt.Sprintf("%s keeps %s busy %s of the time, so in the model they trace it %s times as fast as one.",
-		heap, report.Plural(n, "tracer"), percent(s.Worst[n]), report.Digits(s.Worst[n]/100*float64(n), 3))
+		heap, report.Plural(n, "tracer"), percent(s.Worst[n]), report.Digits(s.speedup(n), 3))
 	if n == 1 {
 		return []string{size}
 	}
@@ -75,17 +72,15 @@ func (r *Run) findings(s *Summary) []string {
 	return []string{size, scaling}
 }
 
+func (s *Summary) speedup(tracers int) float64 { return s.Worst[tracers] / 100 * float64(tracers) }
+
 func (r *Run) utilizationTable(s *Summary) report.Block {
-	curves := r.namedCurves(s)
-	table := show.Table(0, slices.Concat([]string{"#tracers"}, lists.Map(curves, func(c namedCurve) string { return "#" + c.name }), []string{"#modelled speedup"})...)
-	for _, n := range r.tracers() {
-		row := []report.Cell{report.Count(n)}
-		for _, c := range curves {
-			row = append(row, ituCell(c.itu[n]))
-		}
-		speedup := s.Worst[n] / 100 * float64(n)
-		table.Rows = append(table.Rows, append(row, report.Value(speedup, report.Digits(speedup, 3)+"×")))
+	table, tracers := show.Table(0), r.tracers()
+	show.AddColumn(table, "#tracers", tracers, report.Count)
+	for _, c := range r.namedCurves(s) {
+		show.AddColumn(table, "#"+c.name, tracers, c.cell)
 	}
+	show.AddColumn(table, "#modelled speedup", tracers, func(n int) report.Cell { return report.Value(s.speedup(n), report.Digits(s.speedup(n), 3)+"×") })
 	return report.Block{
 		Title: "Idealized trace utilization", Table: table,
 		Caption: "ITU is the part of the tracers' slots in which they scan an object. The speedup is the first ITU column times the tracers.",
@@ -95,6 +90,14 @@ func (r *Run) utilizationTable(s *Summary) report.Block {
 type namedCurve struct {
 	name string
 	itu  map[int]float64
+}
+
+// cell shows the ITU on so many tracers, if that was simulated.
+func (c namedCurve) cell(tracers int) report.Cell {
+	if itu, ok := c.itu[tracers]; ok {
+		return ituCell(itu)
+	}
+	return report.Cell{}
 }
 
 func (r *Run) namedCurves(s *Summary) []namedCurve {
@@ -163,7 +166,7 @@ func (r *Run) speculationTable(s *Summary) report.Block {
 	add("ticks in the completion phase", spec.Completion, percent)
 	add("its slots spent on colours", spec.LiveColours, whole)
 	caption := r.Options.Speculation.describe()
-	if slices.Max(lists.Map(r.Snapshots, func(s *Shape) float64 { return float64(s.Objects-s.Live) / float64(s.Objects) })) < fewDead {
+	if lists.Max(r.Snapshots, func(s *Shape) float64 { return float64(s.Objects-s.Live) / float64(s.Objects) }) < fewDead {
 		caption += " The heap holds few dead objects, which flatters speculation. V8 leaves them out, and so does jcmd without -all."
 	}
 	return report.Block{Title: "Speculative roots", Table: table, Caption: caption}

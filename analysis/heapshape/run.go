@@ -145,7 +145,7 @@ func (r *Run) shortcuts() *ShortcutSummary {
 	added := lists.Map(r.Snapshots, func(s *Shape) float64 { return float64(s.Reshaped.Added) })
 	return &ShortcutSummary{
 		MaxAdded: int(slices.Max(added)), AverageAdded: mean(added),
-		Depth:  int(slices.Max(lists.Map(r.Snapshots, func(s *Shape) float64 { return float64(s.Reshaped.Depth) }))),
+		Depth:  lists.Max(r.Snapshots, func(s *Shape) int { return s.Reshaped.Depth }),
 		Curves: r.curves(func(s *Shape) map[int]float64 { return s.Reshaped.ITU }),
 	}
 }

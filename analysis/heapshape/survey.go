@@ -2,6 +2,7 @@ package heapshape
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
@@ -42,14 +43,7 @@ func (v Survey) Utilization(tracers ...int) []report.Block {
 	}
 	addColumns := func(title string, curves []namedCurve) {
 		for _, n := range tracers {
-			table.Columns = append(table.Columns, show.Columns("#"+title+" on "+count(n))...)
-			for i, c := range curves {
-				var cell report.Cell
-				if itu, ok := c.itu[n]; ok {
-					cell = ituCell(itu)
-				}
-				table.Rows[i] = append(table.Rows[i], cell)
-			}
+			show.AddColumn(table, "#"+title+" on "+count(n), curves, func(c namedCurve) report.Cell { return c.cell(n) })
 		}
 	}
 	summary := report.Block{Title: "Idealized trace utilization, by number of tracers", Table: table}
@@ -111,10 +105,7 @@ func (v Survey) Speculation() []report.Block {
 		Caption: "The first ITU is that of as many regular tracers. Useful work, wasted work and floating garbage are objects in " +
 			"an average snapshot, and completion is that phase's part of all ticks. Each is a mean over seeds.",
 	}}
-	for _, r := range v {
-		if r.Options.Speculation == nil {
-			continue
-		}
+	for _, r := range lists.Filter(v, func(r *Run) bool { return r.Options.Speculation != nil }) {
 		s := r.Summary()
 		spec := s.Speculation
 		table.Add(report.Text(r.Name), ituCell(s.Worst[spec.Tracers]), ituCell(spec.Worst.Mean),
@@ -127,3 +118,43 @@ func (v Survey) Speculation() []report.Block {
 }
 
 func wholeCell(v float64) report.Cell { return report.Value(v, whole(v)) }
+
+func ituChart(title string, curves []namedCurve) report.Block {
+	chart := &report.Chart{X: report.Axis{Label: "tracers", Log: true}, Y: report.Axis{Label: "ITU (%)", FromZero: true}}
+	for _, c := range curves {
+		layer := report.Layer{Name: c.name, Mark: report.Line}
+		for _, n := range slices.Sorted(maps.Keys(c.itu)) {
+			layer.X, layer.Y = append(layer.X, report.Number(n)), append(layer.Y, report.Number(c.itu[n]))
+		}
+		chart.Layers = append(chart.Layers, layer)
+	}
+	return report.Block{Title: title, Chart: chart}
+}
+
+func (v Survey) shapeChart() report.Block {
+	chart := &report.Chart{X: report.Axis{Label: "depth + 1", Log: true}, Y: report.Axis{Label: "live objects at that depth", Log: true}}
+	for _, r := range v {
+		chart.Layers = append(chart.Layers, shapeLayer(r.Name, r.idlest().Levels))
+	}
+	caption := "A long, low tail is a deep and narrow heap. Far from the roots, a point is the mean of neighbouring depths."
+	if slices.ContainsFunc(v, func(r *Run) bool { return len(r.Snapshots) > 1 }) {
+		caption += " A program is shown at its snapshot with most idle slots."
+	}
+	return report.Block{Title: "Objects at each depth", Caption: caption, Chart: chart}
+}
+
+// shapeLayer merges levels until each point spans a twentieth of its depth,
+// which spaces the points evenly on a logarithmic axis.
+func shapeLayer(name string, levels []Level) report.Layer {
+	layer := report.Layer{Name: name, Mark: report.Line}
+	from, objects := 0, 0
+	for i, level := range levels {
+		objects += level.Objects
+		if span := level.To - from + 1; span > from/20 || i == len(levels)-1 {
+			layer.X = append(layer.X, report.Number(level.To+1))
+			layer.Y = append(layer.Y, report.Number(float64(objects)/float64(span)))
+			from, objects = level.To+1, 0
+		}
+	}
+	return layer
+}

@@ -121,7 +121,7 @@ func analyze(s *selection, c *catalog, options Options) *Analysis {
 	whole := s.whole()
 	a := &Analysis{Name: s.Name, Kind: s.kind, Samples: whole.count, Weight: s.weight(whole), options: options, selection: s, tree: newTree(c, s)}
 	a.Truncated, a.Methods = s.truncated(), a.methods(s, len(c.methods))
-	if threads := a.parts(threadOf); len(threads) > 1 || threads[0].Method != "" {
+	if threads := s.sites(threadOf); len(threads) > 1 || threads[0].Method != "" {
 		a.Threads = lists.Map(threads, func(t Site) Thread { return Thread{t.Method, t.Samples, t.Weight, t.Share} })
 	}
 	if s.kind == Allocation {

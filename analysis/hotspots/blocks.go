@@ -3,6 +3,7 @@ package hotspots
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,9 +98,8 @@ func (a *Analysis) methodTable(methods []Method, limit int) *report.Table {
 	table := show.Table(a.options.top(), "method", "#self", "#interval", "#self "+s.amountTitle(), "#total", "#interval", "#total "+s.amountTitle())
 	room := len(first(a.options, methods, limit))
 	hottest := min(room, max(a.options.top(), room/2))
-	rest := slices.Clone(methods[hottest:])
-	slices.SortStableFunc(rest, func(a, b Method) int { return cmp.Compare(b.TotalShare.Value, a.TotalShare.Value) })
-	rest = rest[:room-hottest]
+	byTotal := func(a, b Method) int { return cmp.Compare(b.TotalShare.Value, a.TotalShare.Value) }
+	rest := slices.SortedStableFunc(slices.Values(methods[hottest:]), byTotal)[:room-hottest]
 	slices.SortStableFunc(rest, func(a, b Method) int { return cmp.Compare(b.SelfShare.Value, a.SelfShare.Value) })
 	for _, m := range slices.Concat(methods[:hottest], rest) {
 		self := shareCell(m.SelfShare.Value)
@@ -144,13 +144,13 @@ func (a *Analysis) shareTable(title, names, caption string, parts []Site) report
 		if classes {
 			row = append(row, report.Text(part.Class))
 		}
-		table.Rows = append(table.Rows, append(row, shareCell(part.Share.Value), intervalCell(part.Share), a.selection.amountCell(part.Samples, part.Weight)))
+		table.Add(append(row, shareCell(part.Share.Value), intervalCell(part.Share), a.selection.amountCell(part.Samples, part.Weight))...)
 	}
 	return report.Block{Title: title, Table: table, Caption: show.Join(" ", caption, truncationNote(len(table.Rows), len(parts), names))}
 }
 
 func (a *Analysis) threadTable() report.Block {
-	block := a.shareTable("Threads", "thread", "Choose some with `--thread` (in Go, Options.Thread).", a.parts(threadOf))
+	block := a.shareTable("Threads", "thread", "Choose some with `--thread` (in Go, Options.Thread).", a.selection.sites(threadOf))
 	block.Table.Lead = min(block.Table.Lead, maxThreads)
 	return block
 }
@@ -174,8 +174,63 @@ func (a *Analysis) allocationTables() []report.Block {
 		return nil
 	}
 	blocks := []report.Block{a.shareTable("Allocation by site", "site", "This is memory allocated, whether or not it is still in use.", a.Allocations)}
-	if classes := a.parts(classNames{}.of); len(classes) > 1 || classes[0].Method != "" {
+	names := classNames{}
+	if classes := a.selection.sites(func(p pick) Site { return Site{Method: names.of(p)} }); len(classes) > 1 || classes[0].Method != "" {
 		blocks = append(blocks, a.shareTable("Allocation by class", "class", "", classes))
 	}
 	return blocks
+}
+
+// The most rows in a table, unless Options.Top asks for more.
+const (
+	maxMethods       = 200
+	maxThreadMethods = 40
+)
+
+// first returns the items that a table of at most so many rows has room for.
+func first[T any](o Options, items []T, limit int) []T {
+	return items[:min(len(items), max(limit, o.Top))]
+}
+
+// points writes a fraction in percentage points, with a second decimal only
+// where one would show nothing.
+func points(fraction float64) string {
+	if size := math.Abs(fraction); size > 0 && size < 0.00095 {
+		return strconv.FormatFloat(100*fraction, 'f', 2, 64)
+	}
+	return strconv.FormatFloat(100*fraction, 'f', 1, 64)
+}
+
+func shareCell(share float64) report.Cell { return report.Value(share, points(share)+"%") }
+
+func intervalText(share Estimate) string { return points(share.Low) + "–" + points(share.High) + "%" }
+
+func intervalCell(share Estimate) report.Cell { return report.Text(intervalText(share)) }
+
+// amountCell shows a weight, or a count of samples if weights are unknown.
+func (s *selection) amountCell(count, weight int64) report.Cell {
+	if !s.weighted {
+		return report.Count(int(count))
+	}
+	if weight == 0 {
+		return report.Value(0, "0")
+	}
+	return show.Quantity(float64(weight), s.unit())
+}
+
+// amountTitle heads a column of amountCell.
+func (s *selection) amountTitle() string {
+	return map[string]string{"samples": "samples", "B": "size", "ns": "time"}[s.unit()]
+}
+
+// truncationNote says that a table is cut short, if it is.
+func truncationNote(shown, all int, noun string) string {
+	if shown >= all {
+		return ""
+	}
+	return "The table lists " + report.Count(shown).Text + " of " + report.Plural(all, noun) + "."
+}
+
+func (f Finding) tone() report.Tone {
+	return map[Finding]report.Tone{More: report.Bad, Less: report.Good}[f]
 }

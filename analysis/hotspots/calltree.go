@@ -1,6 +1,8 @@
 package hotspots
 
 import (
+	"fmt"
+
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 )
@@ -23,7 +25,7 @@ func (a *Analysis) callTable(trees []drawing) *report.Table {
 		w.table = show.Table(a.options.top()*3/2, "#total", "#interval", "#self", "calls of "+report.Percent(w.minShare)+" or more")
 		for _, w.tree = range trees {
 			if w.shown(0) {
-				w.write(0, "", nil)
+				w.write(0, "", "")
 			}
 		}
 		if len(w.table.Rows) <= w.table.Lead {
@@ -47,7 +49,7 @@ func (w *callWriter) shown(box int) bool {
 }
 
 // write adds a row for a box and the pass-through calls under it, and then its callees.
-func (w *callWriter) write(start int, branch string, indent []rune) {
+func (w *callWriter) write(start int, branch, indent string) {
 	boxes, name, end := w.tree.Boxes, w.tree.Name, start
 	if start > 0 {
 		// The widest callee of a box comes directly after it.
@@ -70,12 +72,12 @@ func (w *callWriter) write(start int, branch string, indent []rune) {
 			callees = append(callees, i)
 		}
 	}
-	prefix := string(indent[:min(len(indent), maxIndent)])
+	prefix := fmt.Sprintf("%.*s", maxIndent, indent)
 	for n, callee := range callees {
-		if n < len(callees)-1 {
-			w.write(callee, prefix+"├"+space, []rune(prefix+"│"+space))
-		} else {
-			w.write(callee, prefix+"└"+space, []rune(prefix+space+space))
+		fork, below := "├", "│"
+		if n == len(callees)-1 {
+			fork, below = "└", space
 		}
+		w.write(callee, prefix+fork+space, prefix+below+space)
 	}
 }

@@ -66,14 +66,6 @@ func (d *Difference) findings() []string {
 	return []string{subject, show.Join(" ", results...)}
 }
 
-// shownUnit returns the unit in which costs are shown, and the factor that gives it.
-func (d *Difference) shownUnit() (unit string, scale float64) {
-	if d.PerOperation {
-		return d.Unit, 1
-	}
-	return "%", 100
-}
-
 func (d *Difference) cost(v float64) string {
 	switch {
 	case !d.PerOperation:
@@ -86,10 +78,7 @@ func (d *Difference) cost(v float64) string {
 
 func (d *Difference) table() *report.Table {
 	// One unit for the whole table lets its rows be compared by eye.
-	largest := 0.0
-	for _, c := range d.Changes {
-		largest = max(largest, c.Base, c.Head)
-	}
+	largest := lists.Max(d.Changes, func(c Change) float64 { return max(c.Base, c.Head) })
 	scale, unit, decimals := 100.0, "%", 1
 	if d.PerOperation {
 		var shown float64

@@ -66,15 +66,9 @@ type Change struct {
 // which must not change afterwards. It compares costs per operation if every
 // process has its operations counted, and shares otherwise.
 func Compare(base, head *Profile, options Options) (*Difference, error) {
-	kind := options.Kind
-	for _, k := range base.Kinds() {
-		if kind == "" && head.Count(k) > 0 {
-			kind = k
-		}
-	}
-	if kinds := base.Kinds(); kind == "" && len(kinds) > 0 {
-		kind = kinds[0]
-	}
+	// Failing a kind that both have, base's first gives an error that says what head lacks.
+	shared := lists.Filter(base.Kinds(), func(k Kind) bool { return head.Count(k) > 0 })
+	kind := cmp.Or(slices.Concat([]Kind{options.Kind}, shared, base.Kinds())...)
 	d := &Difference{Base: base.Name, Head: head.Name, Kind: kind, PerOperation: true, Unit: "share", options: options}
 	thread := newThreadFilter(options.Thread, base, head)
 	for i, p := range []*Profile{base, head} {
@@ -132,17 +126,9 @@ func (d *Difference) rank(changes []Change) []Change {
 			cmp.Compare(math.Abs(b.Self.Value), math.Abs(a.Self.Value)),
 			cmp.Compare(math.Abs(b.Total.Value), math.Abs(a.Total.Value)), cmp.Compare(a.Name, b.Name))
 	})
-	var rises, falls, rest []Change
-	for _, change := range changes {
-		switch {
-		case !change.beyondSampling:
-			rest = append(rest, change)
-		case change.Self.Value > 0:
-			rises = append(rises, change)
-		default:
-			falls = append(falls, change)
-		}
-	}
+	rises := lists.Filter(changes, func(c Change) bool { return c.beyondSampling && c.Self.Value > 0 })
+	falls := lists.Filter(changes, func(c Change) bool { return c.beyondSampling && c.Self.Value <= 0 })
+	rest := lists.Filter(changes, func(c Change) bool { return !c.beyondSampling })
 	// A share that rises pushes the others down, so a rise is ranked before any fall that
 	// lies within its interval.
 	ranked := changes[:0]

@@ -1,8 +1,6 @@
 package hotspots
 
-import (
-	"github.com/perfnb/perfnb/internal/lists"
-)
+import "github.com/perfnb/perfnb/internal/lists"
 
 // contrast holds the costs of the same methods, or boxes, in base and in head.
 type contrast struct {

@@ -75,7 +75,10 @@ func (d *Difference) flame() *report.Flame {
 		}
 	}
 	o := d.tree.outline(widths, maxBoxes)
-	unit, scale := d.shownUnit()
+	unit, scale := "%", 100.0
+	if d.PerOperation {
+		unit, scale = d.Unit, 1
+	}
 	changes := map[string]Change{}
 	for _, change := range d.Changes {
 		changes[change.Name] = change

@@ -28,12 +28,7 @@ type Options struct {
 	Top int
 }
 
-func (o Options) top() int {
-	if o.Top <= 0 {
-		return 20
-	}
-	return o.Top
-}
+func (o Options) top() int { return cmp.Or(max(o.Top, 0), 20) }
 
 // selection is the samples of one profile that an analysis looks at.
 type selection struct {
@@ -98,10 +93,10 @@ func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 	}
 	var names []string
 	kept := map[string]bool{}
-	for _, g := range s.groupBy(threadOf) {
-		kept[g.name] = thread.fits(g.name)
-		if g.name != "" {
-			names = append(names, strconv.Quote(g.name))
+	for _, t := range s.sites(threadOf) {
+		kept[t.Method] = thread.fits(t.Method)
+		if t.Method != "" {
+			names = append(names, strconv.Quote(t.Method))
 		}
 	}
 	s = s.filter(func(p pick) bool { return kept[p.Thread] })
@@ -165,28 +160,6 @@ func (s *selection) weight(of sum) int64 {
 		return 0
 	}
 	return int64(of.weight)
-}
-
-type group struct {
-	name string
-	sum
-}
-
-func threadOf(p pick) string { return p.Thread }
-
-// groupBy adds up the samples by name, heaviest first.
-func (s *selection) groupBy(name func(pick) string) []group {
-	var groups []group
-	index := map[string]int{}
-	for _, p := range s.picks {
-		key := name(p)
-		if _, ok := index[key]; !ok {
-			index[key], groups = len(groups), append(groups, group{name: key})
-		}
-		groups[index[key]].add(p.sum)
-	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.name, b.name)) })
-	return groups
 }
 
 func (k Kind) noun() string {

@@ -3,8 +3,6 @@ package hotspots
 import (
 	"cmp"
 	"slices"
-
-	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Site is a place in a method that calls another, or that allocates a class.
@@ -55,17 +53,27 @@ func (a *Analysis) callSites(method int32) []Site {
 			addTo(sums, sites[keys[stack]], totals[stack])
 		}
 	}
-	return a.rankSites(sums)
+	return s.rankSites(sums)
 }
 
-func (a *Analysis) allocationSites() []Site {
-	sums, classes := map[Site]sum{}, classNames{}
-	for _, p := range a.selection.picks {
-		site := a.site(p.Stack)
-		site.Method, site.Class = cmp.Or(site.Method, unknownName), classes.of(p)
-		addTo(sums, site, p.sum)
+// sites adds up the samples by the site that each is given.
+func (s *selection) sites(of func(pick) Site) []Site {
+	sums := map[Site]sum{}
+	for _, p := range s.picks {
+		addTo(sums, of(p), p.sum)
 	}
-	return a.rankSites(sums)
+	return s.rankSites(sums)
+}
+
+// threadOf gives a sample's thread as the Method of a site, so that threads are ranked and shown as sites are.
+func threadOf(p pick) Site { return Site{Method: p.Thread} }
+
+func (a *Analysis) allocationSites() []Site {
+	classes := classNames{}
+	return a.selection.sites(func(p pick) Site {
+		site := a.site(p.Stack)
+		return Site{Method: cmp.Or(site.Method, unknownName), Line: site.Line, Class: classes.of(p)}
+	})
 }
 
 // classNames remembers the readable names of classes.
@@ -83,23 +91,15 @@ func addTo(sums map[Site]sum, site Site, more sum) {
 	sums[site] = more
 }
 
-func (a *Analysis) rankSites(sums map[Site]sum) []Site {
+func (s *selection) rankSites(sums map[Site]sum) []Site {
 	var sites []Site
-	whole, e := a.selection.whole(), estimator{}
+	whole, e := s.whole(), estimator{}
 	for site, sum := range sums {
-		site.Samples, site.Weight, site.Share = sum.count, a.selection.weight(sum), e.share(sum, whole, alpha)
+		site.Samples, site.Weight, site.Share = sum.count, s.weight(sum), e.share(sum, whole, alpha)
 		sites = append(sites, site)
 	}
 	slices.SortFunc(sites, func(a, b Site) int {
 		return cmp.Or(cmp.Compare(b.Share.Value, a.Share.Value), cmp.Compare(a.Method, b.Method), a.Line-b.Line, cmp.Compare(a.Class, b.Class))
 	})
 	return sites
-}
-
-// parts splits the samples by a name, such as their thread's, which it gives as the Method.
-func (a *Analysis) parts(name func(pick) string) []Site {
-	s, whole, e := a.selection, a.selection.whole(), estimator{}
-	return lists.Map(s.groupBy(name), func(g group) Site {
-		return Site{Method: g.name, Samples: g.count, Weight: s.weight(g.sum), Share: e.share(g.sum, whole, alpha)}
-	})
 }

@@ -135,15 +135,11 @@ const leadRows = 25
 // Table lays the results out for reading. A long table has its confirmed
 // changes first and the rest folded.
 func (r *Results) Table() *Table {
-	rows := r.Rows
-	table := &Table{}
-	if len(rows) > leadRows {
-		rows = slices.Clone(rows)
-		slices.SortStableFunc(rows, ByImportance)
+	rows := slices.Concat(r.Rows, r.Geomeans)
+	table := &Table{Rows: make([][]Cell, len(rows))}
+	if len(r.Rows) > leadRows {
+		rows = slices.Concat(r.Geomeans, slices.SortedStableFunc(slices.Values(r.Rows), ByImportance))
 		table.Lead = leadRows + len(r.Geomeans)
-		rows = append(slices.Clone(r.Geomeans), rows...)
-	} else {
-		rows = slices.Concat(rows, r.Geomeans)
 	}
 	varies := func(field func(Ratio) string) bool {
 		return slices.ContainsFunc(r.Rows, func(x Ratio) bool { return field(x) != field(r.Rows[0]) })
@@ -165,7 +161,6 @@ func (r *Results) Table() *Table {
 			table.Rows[i] = append(table.Rows[i], cell(row))
 		}
 	}
-	table.Rows = make([][]Cell, len(rows))
 	add(true, Column{Title: "row"}, func(x Ratio) Cell { return Text(x.Label()) })
 	add(showMetric, Column{Title: "metric"}, func(x Ratio) Cell { return Text(x.Metric) })
 	add(manyArms, Column{Title: "arm"}, func(x Ratio) Cell { return Text(x.Head.Arm) })
@@ -200,16 +195,13 @@ func ByImportance(a, b Ratio) int {
 		}
 		return 2
 	}
-	if d := rank(a) - rank(b); d != 0 {
-		return d
-	}
 	size := func(x Ratio) float64 {
 		if !x.Speedup.Known() && x.Confirmed {
 			return math.Inf(1)
 		}
 		return math.Abs(math.Log(float64(x.Speedup)))
 	}
-	return cmp.Compare(size(b), size(a))
+	return cmp.Or(rank(a)-rank(b), cmp.Compare(size(b), size(a)))
 }
 
 // Label returns the row's name followed by its parameters.

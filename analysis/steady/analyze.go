@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/show"
@@ -83,18 +85,16 @@ const fewIterations = 50
 // summaries have no order, and are left out.
 func Analyze(set *measure.Set, options Options) *Analysis {
 	a := &Analysis{set: set, options: options, Benchmarks: []Benchmark{}, Series: []Series{}}
-	for i := range set.Rows {
-		row := &set.Rows[i]
-		for _, series := range show.Series(set, row) {
-			s := &series
+	for _, row := range set.Rows {
+		for _, s := range show.Series(set, &row) {
 			if row.Ruler || !s.Metric.Primary {
 				continue
 			}
-			name := show.Label(set, row, s)
+			name := show.Label(set, &row, &s)
 			if slices.ContainsFunc(row.Series, func(o measure.Series) bool { return o.Metric.Primary && o.Arm == s.Arm && o.Metric != s.Metric }) {
 				name += " (" + s.Metric.Name + ")"
 			}
-			a.add(name, s)
+			a.add(name, &s)
 		}
 	}
 	for _, series := range lists.Group(a.Series, func(s Series) string { return s.Name }) {
@@ -137,16 +137,12 @@ func Process(metric measure.Metric, p measure.Process, options Options) (Series,
 	}
 	if metric.HigherIsBetter {
 		unit = strings.Replace(measure.Invert(unit), "/ops", "/op", 1)
-		for i, v := range times {
-			times[i] = 1 / v
-		}
+		times = lists.Map(times, func(rate float64) float64 { return 1 / rate })
 	}
 	// Reports can rescale seconds, but not JMH's minutes.
 	if factor, ok := measure.Convert(unit, "s/op"); ok && factor > 1 {
 		unit = "s" + unit[strings.IndexByte(unit+"/", '/'):]
-		for i := range times {
-			times[i] *= factor
-		}
+		floats.Scale(factor, times)
 	}
 	c, unknown := classify(times, options), report.Unknown()
 	s := Series{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -24,14 +25,12 @@ const (
 func frame(series ...Series) (*report.Chart, float64) {
 	typical := infer.Median(series[0].times)
 	scaled, unit := report.Rescale(typical, series[0].Unit)
+	positive := !slices.ContainsFunc(series, func(s Series) bool { return slices.Min(s.times) <= 0 })
 	chart := &report.Chart{
-		X: report.Axis{Label: "iteration", Log: series[0].Iterations > fewIterations}, Y: report.Axis{Label: "time", Log: true}, Zoom: true,
+		X: report.Axis{Label: "iteration", Log: series[0].Iterations > fewIterations}, Y: report.Axis{Label: "time", Log: positive}, Zoom: true,
 	}
 	if unit != "" {
 		chart.Y.Label += " (" + unit + ")"
-	}
-	if slices.ContainsFunc(series, func(s Series) bool { return slices.Min(s.times) <= 0 }) {
-		chart.Y.Log = false
 	}
 	if typical == 0 {
 		return chart, 1
@@ -83,10 +82,7 @@ func marks(scale float64, kinds []string, series ...Series) []report.Layer {
 		layer := report.Layer{Name: kind, Mark: report.Dots}
 		for _, s := range series {
 			last, count, together := 0, 0, 0
-			for _, e := range s.Events {
-				if e.Kind != kind {
-					continue
-				}
+			for _, e := range lists.Filter(s.Events, func(e Event) bool { return e.Kind == kind }) {
 				if e.Iteration == last {
 					if together++; together <= maxNoted {
 						layer.Notes[len(layer.Notes)-1] += "; " + e.String()

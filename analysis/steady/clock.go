@@ -5,7 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The kinds of [measure.Event] that this package understands. Their times are
@@ -41,17 +44,12 @@ type Event struct {
 // clock returns when each iteration ended, in seconds, or nil if that is not
 // known. A value in a plain unit of time is itself the iteration's duration.
 func clock(times []float64, unit string, events []measure.Event) []float64 {
-	ends := make([]float64, len(times))
-	total := 0.0
-	for i, t := range times {
-		total += t
-		ends[i] = total
+	ends := slices.Clone(times)
+	for i := 1; i < len(ends); i++ {
+		ends[i] += ends[i-1]
 	}
 	done, doneAt, doneSum := 0, 0.0, 0.0
-	for _, e := range events {
-		if e.Kind != IterationEnd {
-			continue
-		}
+	for _, e := range lists.Filter(events, func(e measure.Event) bool { return e.Kind == IterationEnd }) {
 		n, err := strconv.Atoi(e.Name)
 		if err != nil || n <= done || n > len(times) {
 			continue
@@ -70,9 +68,7 @@ func clock(times []float64, unit string, events []measure.Event) []float64 {
 	if done > 0 || !isTime || strings.Contains(unit, "/") {
 		return nil
 	}
-	for i := range ends {
-		ends[i] *= seconds
-	}
+	floats.Scale(seconds, ends)
 	return ends
 }
 

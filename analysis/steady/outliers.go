@@ -1,8 +1,6 @@
 package steady
 
-import (
-	"slices"
-)
+import "slices"
 
 // Barrett et al. call an iteration an outlier when it lies further from the
 // median of the window around it than three times the window's 10–90% range.

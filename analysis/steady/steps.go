@@ -1,8 +1,9 @@
 package steady
 
 import (
-	"cmp"
 	"slices"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // An event is near a step if it falls between nearBefore iterations before it
@@ -94,9 +95,9 @@ func isTransient(rest []segment, level float64, options Options) bool {
 // iterations first to last. Only a change of the running code can, and new code
 // comes before the withdrawal of what it replaces.
 func nearest(events []Event, first, last int) *Event {
-	near := slices.DeleteFunc(slices.Clone(events), func(e Event) bool {
+	near := lists.Filter(events, func(e Event) bool {
 		changesCode := e.Kind == Installed || e.Kind == NotEntrant || e.Kind == Deoptimised
-		return !changesCode || e.Iteration < first-nearBefore || e.Iteration > last+nearAfter
+		return changesCode && e.Iteration >= first-nearBefore && e.Iteration <= last+nearAfter
 	})
 	if len(near) == 0 {
 		return nil
@@ -108,6 +109,5 @@ func nearest(events []Event, first, last int) *Event {
 		}
 		return d
 	}
-	best := slices.MinFunc(near, func(a, b Event) int { return cmp.Compare(distance(a), distance(b)) })
-	return &best
+	return new(slices.MinFunc(near, func(a, b Event) int { return distance(a) - distance(b) }))
 }

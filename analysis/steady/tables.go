@@ -114,16 +114,16 @@ func (a *Analysis) processTable() report.Block {
 func (a *Analysis) stepTable() report.Block {
 	table := show.Table(0, "benchmark", "#process", "#iteration", "#from", "#to", "nearby compiler event")
 	unexplained := 0
-	for _, s := range a.Series {
-		if !s.logged {
-			continue
-		}
+	for _, s := range lists.Filter(a.Series, func(s Series) bool { return s.logged }) {
 		for _, step := range s.Steps {
+			cause := report.Cell{Text: "unexplained", Tone: report.Doubtful}
 			if step.Event == nil {
 				unexplained++
+			} else {
+				cause = report.Text(step.Event.String())
 			}
 			table.Add(report.Text(s.Name), report.Count(s.Process), report.Count(step.Iteration),
-				show.Quantity(step.From, s.Unit), show.Quantity(step.To, s.Unit), step.cause())
+				show.Quantity(step.From, s.Unit), show.Quantity(step.To, s.Unit), cause)
 		}
 	}
 	return a.block(report.Block{
@@ -131,13 +131,6 @@ func (a *Analysis) stepTable() report.Block {
 		Caption: fmt.Sprintf("Unexplained: %d of %d. No code was installed or withdrawn near those, so look to the machine or the "+
 			"collector. A nearby event is a likely cause, not a proven one.", unexplained, len(table.Rows)),
 	})
-}
-
-func (s Step) cause() report.Cell {
-	if s.Event == nil {
-		return report.Cell{Text: "unexplained", Tone: report.Doubtful}
-	}
-	return report.Text(s.Event.String())
 }
 
 func (a *Analysis) method() report.Block {

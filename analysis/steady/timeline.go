@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Timeline returns a chart and a table of one process of Benchmarks[benchmark],
@@ -20,37 +21,32 @@ func (a *Analysis) Timeline(benchmark, process int) []report.Block {
 	}
 	s := series[at]
 	title := fmt.Sprintf("%s, process %d", s.Name, s.Process)
-	return []report.Block{
-		a.block(report.Block{
-			Title: "Timeline of " + title, Chart: s.timelineChart(),
-			Caption: "Each iteration, the level between steps, and the compiler's events at the iteration that was running.",
-		}),
-		a.block(report.Block{
-			Title: "Events of " + title, Table: s.timelineTable(),
-			Caption: "Time runs from the start of the first iteration. Iterations are listed around each event and step.",
-		}),
-	}
+	return lists.Map([]report.Block{{
+		Title: "Timeline of " + title, Chart: s.timelineChart(),
+		Caption: "Each iteration, the level between steps, and the compiler's events at the iteration that was running.",
+	}, {
+		Title: "Events of " + title, Table: s.timelineTable(),
+		Caption: "Time runs from the start of the first iteration. Iterations are listed around each event and step.",
+	}}, a.block)
 }
 
 func (s *Series) timelineChart() *report.Chart {
 	chart, scale := frame(*s)
 	levels := report.Layer{Name: "level", Mark: report.Steps}
+	unexplained := report.Layer{Name: "unexplained step", Mark: report.Dots, Tone: report.Bad}
 	level := s.segments[0].Level
 	plot(&levels, 1, scale*level)
 	for _, step := range s.Steps {
 		level = step.To
 		plot(&levels, step.Iteration, scale*level)
-	}
-	plot(&levels, s.Iterations, scale*level)
-	chart.Layers = append(chart.Layers, s.curve("iteration", scale), levels)
-	chart.Layers = append(chart.Layers, marks(scale, []string{Marked, Compiling, Installed, Skipped, NotEntrant, Deoptimised}, *s)...)
-	unexplained := report.Layer{Name: "unexplained step", Mark: report.Dots, Tone: report.Bad}
-	for _, step := range s.Steps {
 		if s.logged && step.Event == nil {
-			plot(&unexplained, step.Iteration, scale*step.To)
+			plot(&unexplained, step.Iteration, scale*level)
 			unexplained.Notes = append(unexplained.Notes, s.describe(step))
 		}
 	}
+	plot(&levels, s.Iterations, scale*level)
+	events := marks(scale, []string{Marked, Compiling, Installed, Skipped, NotEntrant, Deoptimised}, *s)
+	chart.Layers = append([]report.Layer{s.curve("iteration", scale), levels}, events...)
 	if unexplained.X != nil {
 		chart.Layers = append(chart.Layers, unexplained)
 	}

@@ -18,6 +18,13 @@ type column struct {
 	text  func(v float64, unit string) string
 }
 
+func (c column) cell(r Row) report.Cell {
+	if v := c.of(r); v.Known() {
+		return report.Value(float64(v), c.text(float64(v), r.Unit))
+	}
+	return report.Text("–")
+}
+
 func plusMinus(fraction float64, _ string) string {
 	if fraction > 0 && fraction < 1e-4 {
 		return "±<0.01%"
@@ -42,7 +49,9 @@ func (r Row) share(spread report.Number) report.Number {
 	return spread / report.Number(math.Abs(float64(r.Mean)))
 }
 
-func (r Row) id() measure.ID { return measure.ID{Name: r.Name, Params: r.Params} }
+func (r Row) label(prefix string) string {
+	return strings.TrimPrefix(measure.ID{Name: r.Name, Params: r.Params}.String(), prefix)
+}
 
 var (
 	meanColumn     = column{"mean", func(r Row) report.Number { return r.Mean }, report.Quantity}
@@ -75,7 +84,7 @@ func (s *Summary) Blocks() []report.Block {
 	var blocks []report.Block
 	if len(primary) > 0 {
 		blocks = append(blocks, report.Block{
-			Section: report.SectionResults, Title: s.title(), Caption: s.caption(primary, prefix),
+			Section: report.SectionResults, Title: qualified(s.Name, s.Source), Caption: s.caption(primary, prefix),
 			Table: s.table(primary, prefix, slices.Concat(means, countColumns)),
 		})
 	}
@@ -101,12 +110,8 @@ func (s *Summary) Blocks() []report.Block {
 	return append(blocks, show.Warnings(report.SectionSummary, s.Warnings)...)
 }
 
-func (s *Summary) title() string {
-	if s.Source == "" {
-		return s.Name
-	}
-	return s.Name + " (" + s.Source + ")"
-}
+// qualified puts a note in brackets after a name, unless the note is empty.
+func qualified(name, note string) string { return strings.TrimSuffix(name+" ("+note+")", " ()") }
 
 func (s *Summary) caption(rows []Row, prefix string) string {
 	var sentences []string
@@ -148,42 +153,22 @@ func commonPackage(rows []Row) string {
 }
 
 func (s *Summary) table(rows []Row, prefix string, columns []column) *report.Table {
-	columns = slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
-		return !slices.ContainsFunc(rows, func(r Row) bool { return c.of(r).Known() })
-	})
-	arms := len(s.set.Arms) > 1
-	metrics := !rows[0].Primary || slices.ContainsFunc(rows, func(r Row) bool { return r.Metric != rows[0].Metric })
-	t := &report.Table{Columns: []report.Column{{Title: "benchmark"}}}
-	if arms {
-		t.Columns = append(t.Columns, report.Column{Title: "arm"})
+	t := &report.Table{}
+	show.AddColumn(t, "benchmark", rows, func(r Row) report.Cell { return report.Text(r.label(prefix)) })
+	if len(s.set.Arms) > 1 {
+		show.AddColumn(t, "arm", rows, func(r Row) report.Cell { return report.Text(r.Arm) })
 	}
+	metrics := !rows[0].Primary || slices.ContainsFunc(rows, func(r Row) bool { return r.Metric != rows[0].Metric })
 	if metrics {
-		t.Columns = append(t.Columns, report.Column{Title: "metric"})
+		show.AddColumn(t, "metric", rows, func(r Row) report.Cell { return report.Text(r.Metric + map[bool]string{true: " (total)"}[r.Summed]) })
 	}
 	for _, c := range columns {
 		if c.title == meanColumn.title && !metrics {
 			c.title += " " + rows[0].Metric
 		}
-		t.Columns = append(t.Columns, report.Column{Title: c.title, Numeric: true})
-	}
-	for _, r := range rows {
-		cells := []report.Cell{report.Text(strings.TrimPrefix(r.id().String(), prefix))}
-		if arms {
-			cells = append(cells, report.Text(r.Arm))
+		if slices.ContainsFunc(rows, func(r Row) bool { return c.of(r).Known() }) {
+			show.AddColumn(t, "#"+c.title, rows, c.cell)
 		}
-		if metrics && r.Summed {
-			cells = append(cells, report.Text(r.Metric+" (total)"))
-		} else if metrics {
-			cells = append(cells, report.Text(r.Metric))
-		}
-		for _, c := range columns {
-			if v := c.of(r); v.Known() {
-				cells = append(cells, report.Value(float64(v), c.text(float64(v), r.Unit)))
-			} else {
-				cells = append(cells, report.Text("–"))
-			}
-		}
-		t.Rows = append(t.Rows, cells)
 	}
 	return t
 }
@@ -195,14 +180,14 @@ func (s *Summary) chart(rows []Row, prefix string) *report.Chart {
 		return nil
 	}
 	_, unit := report.Rescale(float64(rows[0].Mean), rows[0].Unit)
-	chart := &report.Chart{X: report.Axis{Label: strings.TrimSuffix(rows[0].Metric+" ("+unit+")", " ()")}}
+	chart := &report.Chart{X: report.Axis{Label: qualified(rows[0].Metric, unit)}}
 	layer := report.Layer{Mark: report.Dots}
 	for i, r := range rows {
 		scale, ok := measure.Convert(r.Unit, unit)
 		if !ok || r.Metric != rows[0].Metric {
 			return nil
 		}
-		label := strings.TrimPrefix(r.id().String(), prefix)
+		label := r.label(prefix)
 		if len(s.set.Arms) > 1 {
 			label += ": " + r.Arm
 		}

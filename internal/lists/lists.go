@@ -30,6 +30,14 @@ func Sum[T any, N ~int | ~int64 | ~float64](items []T, f func(T) N) (total N) {
 	return total
 }
 
+// Max returns the greatest of f's results for the items, or 0 if none is above that.
+func Max[T any, N ~int | ~int64 | ~float64](items []T, f func(T) N) (greatest N) {
+	for _, item := range items {
+		greatest = max(greatest, f(item))
+	}
+	return greatest
+}
+
 // Group gathers the items that have equal keys, in order of first appearance.
 func Group[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	index := map[K]int{}

@@ -27,6 +27,17 @@ func Columns(titles ...string) []report.Column {
 	})
 }
 
+// AddColumn adds a column, titled as in [Table], to a table that has a row for each item or is still empty.
+func AddColumn[T any](table *report.Table, title string, items []T, cell func(T) report.Cell) {
+	table.Columns = append(table.Columns, Columns(title)...)
+	for i, item := range items {
+		if i == len(table.Rows) {
+			table.Add()
+		}
+		table.Rows[i] = append(table.Rows[i], cell(item))
+	}
+}
+
 // Quantity returns a cell that holds a measured value and shows it with its unit.
 func Quantity[N ~float64](v N, unit string) report.Cell {
 	return report.Value(float64(v), report.Quantity(float64(v), unit))
