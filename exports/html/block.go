@@ -18,6 +18,12 @@ type renderer struct {
 	warned bool
 }
 
+type partView struct {
+	Prose  template.HTML
+	Code   *codeView
+	Blocks []blockView
+}
+
 // blockView is a block with the parts that need more than escaping worked out.
 type blockView struct {
 	report.Block
@@ -63,7 +69,7 @@ func (r *renderer) block(block report.Block) (view blockView, err error) {
 		view.Markdown, err = r.prose.render(block.Prose.Markdown)
 	case block.Chart != nil:
 		r.charts++
-		view.Figure, err = newFigureView(block, r.fragment)
+		view.Figure, err = newFigureView(block, r.fragment, chartData(block.Chart))
 	case block.Flame != nil:
 		view.Profile, err = newFlameView(block, r.fragment)
 	case block.Scorecard != nil:

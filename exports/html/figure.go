@@ -30,41 +30,43 @@ type figureView struct {
 	Data template.JS
 }
 
-// fill sets the static image, and the data for the interactive form.
-func (v *figureView) fill(image []byte, fragment bool, data any) error {
-	if fragment {
-		v.Image = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(image))
-	} else {
-		v.Inline = template.HTML(image)
-	}
+// newFigureView draws a block's chart or flame graph, and adds the data for the interactive form.
+func newFigureView(block report.Block, fragment bool, data any) (*figureView, error) {
 	// Marshal escapes "<", so no name can end the script element.
 	encoded, err := json.Marshal(data)
 	if err != nil {
-		return fmt.Errorf("figure %q: %w", v.Name, err)
+		return nil, fmt.Errorf("figure %q: %w", content.Name(block), err)
 	}
-	v.Data = template.JS(encoded)
-	return nil
+	view := &figureView{Name: content.Name(block), Data: template.JS(encoded)}
+	var image bytes.Buffer
+	if block.Chart != nil {
+		err = svg.Write(&image, block.Chart, view.Name)
+	} else {
+		err = svg.WriteFlame(&image, block.Flame, view.Name)
+	}
+	if fragment {
+		view.Image = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(image.Bytes()))
+	} else {
+		view.Inline = template.HTML(image.String())
+	}
+	return view, err
 }
 
 // worthZooming is the length of series beyond which zooming shows more.
 const worthZooming = 30
 
-func newFigureView(block report.Block, fragment bool) (*figureView, error) {
-	view := &figureView{Name: content.Name(block)}
-	var image bytes.Buffer
-	if err := svg.Write(&image, block.Chart, view.Name); err != nil {
-		return nil, err
-	}
+// chartData returns what charts.js draws from.
+func chartData(chart *report.Chart) any {
 	budget := plot.Budget{Line: 6000, Dots: 2500}
-	zoom := block.Chart.Zoom && slices.ContainsFunc(block.Chart.Layers, func(l report.Layer) bool { return len(l.X) > worthZooming })
+	zoom := chart.Zoom && slices.ContainsFunc(chart.Layers, func(l report.Layer) bool { return len(l.X) > worthZooming })
 	if zoom {
 		budget.Line = 40000
 	}
-	p := plot.New(block.Chart, budget)
-	return view, view.fill(image.Bytes(), fragment, struct {
+	p := plot.New(chart, budget)
+	return struct {
 		*plot.Plot
 		Option map[string]any `json:"option"`
-	}{p, chartOption(p, zoom)})
+	}{p, chartOption(p, zoom)}
 }
 
 // chartOption returns the plot as an ECharts option. What needs a function or
@@ -133,11 +135,8 @@ func pointSeries(s plot.Series) charts.SingleSeries {
 // without the last entries if the series has no use for them. An end with no
 // bound is null.
 func seriesData(p *plot.Plot, s plot.Series) (data json.RawMessage, intervals bool) {
-	notes := false
-	for _, point := range s.Points {
-		notes = notes || point.Note != ""
-		intervals = intervals || !math.IsNaN(point.Low)
-	}
+	notes := slices.ContainsFunc(s.Points, func(point plot.Point) bool { return point.Note != "" })
+	intervals = slices.ContainsFunc(s.Points, func(point plot.Point) bool { return !math.IsNaN(point.Low) })
 	data = append(data, '[')
 	number := func(v float64, scale plot.Scale) {
 		if !report.Number(v).Known() {

@@ -1,19 +1,17 @@
 package html
 
 import (
-	"bytes"
 	"html/template"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
 	"github.com/perfnb/perfnb/exports/internal/flame"
-	"github.com/perfnb/perfnb/exports/svg"
 )
 
 // flameView is a flame graph and its tables, in their static form and as the
 // data from which profile.js builds the linked one.
 type flameView struct {
-	figureView
+	*figureView
 	Key, Pruned    string
 	Methods, Calls *tableView
 }
@@ -40,30 +38,21 @@ type viewData struct {
 	Methods template.HTML `json:"methods"`
 }
 
-func newFlameView(block report.Block, fragment bool) (*flameView, error) {
+func newFlameView(block report.Block, fragment bool) (view *flameView, err error) {
 	graph := block.Flame
-	view := &flameView{figureView: figureView{Name: content.Name(block)}, Key: content.FlameKey(graph)}
-	var image bytes.Buffer
-	if err := svg.WriteFlame(&image, graph, view.Name); err != nil {
-		return nil, err
-	}
+	view = &flameView{Key: content.FlameKey(graph), Calls: newTableView(graph.Calls, nil, fragment)}
 	if len(graph.Views) > 0 {
-		view.Pruned = graph.Views[0].Pruned
-		if methods := graph.Views[0].Methods; methods != nil {
-			view.Methods = newTableView(methods, nil, fragment)
-		}
-	}
-	if graph.Calls != nil {
-		view.Calls = newTableView(graph.Calls, nil, fragment)
+		view.Pruned, view.Methods = graph.Views[0].Pruned, newTableView(graph.Views[0].Methods, nil, fragment)
 	}
 	data := &flameData{
-		Name: content.Line(view.Name), Unit: content.Line(graph.Unit), Key: view.Key, Differential: graph.Differential,
+		Name: content.Line(content.Name(block)), Unit: content.Line(graph.Unit), Key: view.Key, Differential: graph.Differential,
 		nameIndex: map[string]int{},
 	}
 	for _, v := range graph.Views {
 		data.add(v)
 	}
-	return view, view.fill(image.Bytes(), fragment, data)
+	view.figureView, err = newFigureView(block, fragment, data)
+	return view, err
 }
 
 func (d *flameData) add(view report.FlameView) {
@@ -72,8 +61,7 @@ func (d *flameData) add(view report.FlameView) {
 		return
 	}
 	v := viewData{Name: content.Line(view.Name), Pruned: content.Line(view.Pruned)}
-	if view.Methods != nil {
-		table := newTableView(view.Methods, nil, false)
+	if table := newTableView(view.Methods, nil, false); table != nil {
 		v.Methods = "<thead>" + table.Head + "</thead><tbody>" + table.Lead + table.Rest + "</tbody>"
 	}
 	var walk func(*flame.Node)

@@ -89,12 +89,6 @@ type pageView struct {
 	LibraryURL string
 }
 
-type partView struct {
-	Prose  template.HTML
-	Code   *codeView
-	Blocks []blockView
-}
-
 // Write renders the document as a page.
 func Write(w io.Writer, doc *report.Document, options Options) error {
 	view := pageView{

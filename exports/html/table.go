@@ -24,8 +24,11 @@ type tableView struct {
 	Narrow bool
 }
 
-// newTableView lays out a table, with the results that it came from, if any.
+// newTableView lays out a table, if there is one, with the results that it came from, if any.
 func newTableView(table *report.Table, results *report.Results, fragment bool) *tableView {
+	if table == nil {
+		return nil
+	}
 	totals := map[string]bool{}
 	if results != nil {
 		for _, geomean := range results.Geomeans {
@@ -33,25 +36,20 @@ func newTableView(table *report.Table, results *report.Results, fragment bool) *
 		}
 	}
 	lead, rest := content.Fold(table)
-	// Without a style sheet, Jupyter aligns every cell right.
-	left := ""
-	if fragment {
-		left = ` style="text-align:left"`
-	}
-	var head strings.Builder
-	head.WriteString("<tr>")
-	for _, column := range table.Columns {
-		attributes := left
+	head, alignments := "", make([]string, len(table.Columns))
+	for i, column := range table.Columns {
 		if column.Numeric {
-			attributes = ` class="pn-num"`
+			alignments[i] = ` class="pn-num"`
+		} else if fragment {
+			// Without a style sheet, Jupyter aligns every cell right.
+			alignments[i] = ` style="text-align:left"`
 		}
-		head.WriteString(`<th scope="col"` + attributes + ">" + breakable(column.Title) + "</th>")
+		head += `<th scope="col"` + alignments[i] + ">" + breakable(column.Title) + "</th>"
 	}
-	head.WriteString("</tr>")
 	return &tableView{
-		Head:    template.HTML(head.String()),
-		Lead:    tableRows(table.Columns, lead, totals, left),
-		Rest:    tableRows(table.Columns, rest, totals, left),
+		Head:    template.HTML("<tr>" + head + "</tr>"),
+		Lead:    tableRows(lead, alignments, totals),
+		Rest:    tableRows(rest, alignments, totals),
 		More:    report.Plural(len(rest), "more row"),
 		Split:   fragment,
 		Results: results != nil,
@@ -59,7 +57,7 @@ func newTableView(table *report.Table, results *report.Results, fragment bool) *
 	}
 }
 
-func tableRows(columns []report.Column, rows [][]report.Cell, totals map[string]bool, left string) template.HTML {
+func tableRows(rows [][]report.Cell, alignments []string, totals map[string]bool) template.HTML {
 	var b strings.Builder
 	for _, row := range rows {
 		if totals[content.Cell(row, 0).Text] {
@@ -67,14 +65,9 @@ func tableRows(columns []report.Column, rows [][]report.Cell, totals map[string]
 		} else {
 			b.WriteString("<tr>")
 		}
-		for i, column := range columns {
+		for i, alignment := range alignments {
 			cell := content.Cell(row, i)
-			b.WriteString("<td")
-			if column.Numeric {
-				b.WriteString(` class="pn-num"`)
-			} else {
-				b.WriteString(left)
-			}
+			b.WriteString("<td" + alignment)
 			if cell.Value != nil && cell.Value.Known() {
 				b.WriteString(` data-value="` + strconv.FormatFloat(float64(*cell.Value), 'g', 9, 64) + `"`)
 			}

@@ -1,11 +1,13 @@
 package markdown
 
 import (
+	"html"
 	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // escape makes plain text read as typed within a line of GitHub's Markdown. It
@@ -18,12 +20,8 @@ func escape(text string) string {
 	var b strings.Builder
 	for i, r := range runes {
 		switch {
-		case r == '<':
-			b.WriteString("&lt;")
-		case r == '>':
-			b.WriteString("&gt;")
-		case r == '&':
-			b.WriteString("&amp;")
+		case r == '<' || r == '>' || r == '&':
+			b.WriteString(html.EscapeString(string(r)))
 		case r == '_' && isWord(i-1) && isWord(i+1):
 			b.WriteRune(r)
 		case (r == '@' || r == '#') && !isWord(i-1) && isWord(i+1):
@@ -72,12 +70,9 @@ var (
 
 // fence returns lines as a code block that nothing in them can close.
 func fence(lang string, lines []string) string {
-	text, marks := strings.Join(lines, "\n"), "```"
-	for _, run := range backticks.FindAllString(text, -1) {
-		if len(run) >= len(marks) {
-			marks = run + "`"
-		}
-	}
+	text := strings.Join(lines, "\n")
+	longest := lists.Max(backticks.FindAllString(text, -1), func(run string) int { return len(run) })
+	marks := strings.Repeat("`", max(3, longest+1))
 	if !language.MatchString(lang) {
 		lang = "text"
 	}

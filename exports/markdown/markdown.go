@@ -101,7 +101,7 @@ func (p *page) block(block report.Block) {
 }
 
 func (p *page) body(block report.Block) {
-	switch table := content.Table(block); {
+	switch table := tableOf(block); {
 	case table != nil:
 		lead, rest := content.Fold(table)
 		p.add(grid(table.Columns, lead))
@@ -118,9 +118,6 @@ func (p *page) body(block report.Block) {
 		p.figure(block)
 	case block.Scorecard != nil:
 		p.scorecard(block.Scorecard, block.Scorecard.Hypotheses)
-	case block.Environment != nil:
-		table = facts(block.Environment)
-		p.add(grid(table.Columns, table.Rows))
 	case block.Warnings != nil:
 		p.add(bullets(block.Warnings.Items, warning))
 	case block.Listing != nil:

@@ -35,9 +35,7 @@ func Short(w io.Writer, doc *report.Document) error {
 	})
 	for i, block := range blocks {
 		blocks[i] = content.Titled(block)
-		if blocks[i].Table = content.Table(block); block.Environment != nil {
-			blocks[i].Table = facts(block.Environment)
-		}
+		blocks[i].Table = tableOf(block)
 	}
 	// Tables shrink first. Only then are blocks dropped, from the end.
 	rows, shown := shortRows, len(blocks)
@@ -70,9 +68,7 @@ func shortForm(opening content.Opening, blocks []report.Block, rows, dropped int
 			scores := block.Scorecard.Hypotheses
 			if len(scores) > rows {
 				rank := map[report.Result]int{report.Undecided: 1, report.Holds: 2}
-				scores = slices.Clone(scores)
-				slices.SortStableFunc(scores, func(a, b report.Score) int { return rank[a.Result] - rank[b.Result] })
-				scores = scores[:rows]
+				scores = slices.SortedStableFunc(slices.Values(scores), func(a, b report.Score) int { return rank[a.Result] - rank[b.Result] })[:rows]
 			}
 			p.scorecard(block.Scorecard, scores)
 			p.omit(len(block.Scorecard.Hypotheses)-len(scores), "more result")

@@ -38,9 +38,13 @@ func grid(columns []report.Column, rows [][]report.Cell) string {
 	return strings.Join(lines, "\n")
 }
 
-func facts(environment *report.Environment) *report.Table {
+// tableOf is like [content.Table], but also makes a table of an environment.
+func tableOf(block report.Block) *report.Table {
+	if block.Environment == nil {
+		return content.Table(block)
+	}
 	table := show.Table(0, "item", "value")
-	for _, fact := range environment.Facts {
+	for _, fact := range block.Environment.Facts {
 		table.Add(report.Text(fact.Name), report.Text(fact.Value))
 	}
 	return table

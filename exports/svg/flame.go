@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
 	"github.com/perfnb/perfnb/exports/internal/flame"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -93,7 +94,7 @@ func (c *flameCanvas) node(n *flame.Node, x float64, row int) {
 	}
 	if hidden := len(chain) - chainStart - chainEnd; c.fold && hidden > 1 {
 		folded := *chain[chainStart]
-		folded.Name, folded.Tone = "["+report.Plural(countFrames(chain[chainStart:][:hidden]), "frame")+"]", ""
+		folded.Name, folded.Tone = "["+report.Plural(lists.Sum(chain[chainStart:][:hidden], frames), "frame")+"]", ""
 		chain = append(append(chain[:chainStart:chainStart], &folded), chain[len(chain)-chainEnd:]...)
 		for _, link := range chain[:len(chain)-1] {
 			c.box(link, x, row)
@@ -112,16 +113,12 @@ func (c *flameCanvas) node(n *flame.Node, x float64, row int) {
 	}
 }
 
-// countFrames allows for a box that stands for a chain which the analysis cut.
-func countFrames(nodes []*flame.Node) (frames int) {
-	for _, n := range nodes {
-		count := 0
-		if _, err := fmt.Sscanf(strings.ReplaceAll(n.Name, ",", ""), "[%d frames]", &count); err != nil {
-			count = 1
-		}
-		frames += count
+// frames counts the calls that a box stands for, which are several if the analysis cut a chain there.
+func frames(n *flame.Node) (count int) {
+	if _, err := fmt.Sscanf(strings.ReplaceAll(n.Name, ",", ""), "[%d frames]", &count); err != nil {
+		return 1
 	}
-	return frames
+	return count
 }
 
 func (c *flameCanvas) box(n *flame.Node, x float64, row int) {

@@ -78,11 +78,7 @@ func (c *canvas) y(at float64) float64 {
 
 // draw lays the chart out from the top down, and returns its height.
 func (c *canvas) draw() float64 {
-	c.right = width - 18
-	for _, tick := range c.Y.Ticks {
-		c.left = max(c.left, min(textWidth(tick.Label), maxNameWidth))
-	}
-	c.left += 14
+	c.left, c.right = min(widestLabel(c.Y), maxNameWidth)+14, width-18
 	slant := c.slant()
 	if slant > 0 {
 		c.left = max(c.left, 0.8*min(textWidth(c.X.Ticks[0].Label), maxSlantedWidth)-10)
@@ -107,12 +103,13 @@ func (c *canvas) draw() float64 {
 	return math.Ceil(end)
 }
 
+func widestLabel(s plot.Scale) float64 {
+	return lists.Max(s.Ticks, func(tick plot.Tick) float64 { return textWidth(tick.Label) })
+}
+
 // slant returns the extra height that X's names need if they must be slanted.
 func (c *canvas) slant() float64 {
-	widest := 0.0
-	for _, tick := range c.X.Ticks {
-		widest = max(widest, textWidth(tick.Label))
-	}
+	widest := widestLabel(c.X)
 	if !c.X.Categories || widest+6 <= (c.right-c.left)/float64(len(c.X.Ticks)) {
 		return 0
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 const (
@@ -42,9 +43,7 @@ func fit(columns []report.Column, rows [][]report.Cell, limit int) (widths []int
 	cells, minimum := make([]int, len(columns)), make([]int, len(columns))
 	total := len(gap) * (len(columns) - 1)
 	for i, column := range columns {
-		for _, row := range rows {
-			cells[i] = max(cells[i], width(content.Line(content.Cell(row, i).Text)))
-		}
+		cells[i] = lists.Max(rows, func(row []report.Cell) int { return width(content.Line(content.Cell(row, i).Text)) })
 		title := width(content.Line(column.Title))
 		widths[i] = max(cells[i], title)
 		total += widths[i]

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Options describes where the text goes.
@@ -56,10 +58,7 @@ func (p *printer) paint(s style, text string) string {
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-func (p *printer) line(text string) {
-	p.out.WriteString(strings.TrimRight(text, " "))
-	p.out.WriteByte('\n')
-}
+func (p *printer) line(text string) { p.out.WriteString(strings.TrimRight(text, " ") + "\n") }
 
 // hang writes wrapped text after a label, and indents it by the label's width.
 func (p *printer) hang(labelStyle style, label string, s style, text string) {
@@ -126,11 +125,8 @@ func (p *printer) prose(prose *report.Prose) {
 
 // scorecard ends with the verdict, where the eye rests when a command finishes.
 func (p *printer) scorecard(card *report.Scorecard) {
-	idWidth, resultWidth := 0, 0
-	for _, score := range card.Hypotheses {
-		idWidth = max(idWidth, width(content.Line(score.ID)))
-		resultWidth = max(resultWidth, len(score.Result))
-	}
+	idWidth := lists.Max(card.Hypotheses, func(s report.Score) int { return width(content.Line(s.ID)) })
+	resultWidth := lists.Max(card.Hypotheses, func(s report.Score) int { return len(s.Result) })
 	for _, score := range card.Hypotheses {
 		label := pad(content.Line(score.ID), idWidth, false) + gap + pad(content.Line(string(score.Result)), resultWidth, false) + gap
 		statement := score.Statement
@@ -160,10 +156,7 @@ func (p *printer) scorecard(card *report.Scorecard) {
 }
 
 func (p *printer) environment(environment *report.Environment) {
-	nameWidth := 0
-	for _, fact := range environment.Facts {
-		nameWidth = max(nameWidth, width(content.Line(fact.Name)))
-	}
+	nameWidth := lists.Max(environment.Facts, func(fact measure.Fact) int { return width(content.Line(fact.Name)) })
 	for _, fact := range environment.Facts {
 		p.hang(faint, pad(content.Line(fact.Name), nameWidth, false)+gap, plain, fact.Value)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
 
@@ -42,10 +43,7 @@ func clip(s string, limit int) string {
 		if units < limit {
 			fits = i
 		}
-		if units++; r > 0xffff {
-			units++
-		}
-		if units > limit {
+		if units += utf16.RuneLen(r); units > limit {
 			return s[:fits] + "…"
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
-	"encoding/xml"
 	"fmt"
 	"math"
 	"slices"
@@ -26,11 +25,7 @@ var chartXML string
 
 var chartTemplate = template.Must(template.New("chart").Funcs(template.FuncMap{
 	"number": literal,
-	"escape": func(s string) (string, error) {
-		var b strings.Builder
-		err := xml.EscapeText(&b, []byte(content.Line(s)))
-		return b.String(), err
-	},
+	"escape": func(s string) string { return template.HTMLEscapeString(content.Line(s)) },
 }).Parse(chartXML))
 
 const (
@@ -48,10 +43,7 @@ func (b *book) chartSheets(blocks []report.Block) (charts, data *sheet) {
 	data = &sheet{name: chartDataSheet, about: "The points of the charts."}
 	data.header = data.addHeader("chart", "series", "label", ">x", ">y", ">below", ">above")
 	count := 0
-	for _, block := range blocks {
-		if block.Chart == nil {
-			continue
-		}
+	for _, block := range lists.Filter(blocks, func(b report.Block) bool { return b.Chart != nil }) {
 		title := b.qualify(cmp.Or(topic(block), block.Chart.X.Label, "Chart"), block)
 		charts.add(text(content.Line(title)).withLook(headingLook))
 		caption := block.Caption
@@ -99,26 +91,21 @@ func (p *plot) store(data *sheet, title string) {
 	for _, s := range p.Series {
 		first := len(data.rows) + 1
 		chart, name := text(title), text(s.Name)
-		var columns [4][]float64
-		for _, at := range s.points {
+		var stored [4]strings.Builder
+		for index, at := range s.points {
 			cells := []cell{chart, name, text(at.label)}
 			for i, v := range []float64{at.x, at.y, at.below, at.above} {
-				columns[i] = append(columns[i], v)
 				cells = append(cells, number(v, ""))
+				if !math.IsNaN(v) {
+					fmt.Fprintf(&stored[i], `<c:pt idx="%d"><c:v>%s</c:v></c:pt>`, index, literal(v))
+				}
 			}
 			data.addFitted(cells...)
 			s.Labels = append(s.Labels, at.label)
 		}
 		s.LabelCells = span(chartDataSheet, "C", first, len(data.rows))
 		for i, target := range []*reference{&s.X, &s.Y, &s.Below, &s.Above} {
-			*target = reference{Cells: span(chartDataSheet, column(3+i), first, len(data.rows)), Count: len(s.points)}
-			var stored strings.Builder
-			for index, v := range columns[i] {
-				if !math.IsNaN(v) {
-					fmt.Fprintf(&stored, `<c:pt idx="%d"><c:v>%s</c:v></c:pt>`, index, literal(v))
-				}
-			}
-			target.Points = stored.String()
+			*target = reference{Cells: span(chartDataSheet, column(3+i), first, len(data.rows)), Points: stored[i].String(), Count: len(s.points)}
 		}
 	}
 }

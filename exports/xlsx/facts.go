@@ -19,10 +19,7 @@ func wrapped(s string) cell { return text(s).withLook(wrappedLook) }
 func newHypotheses(blocks []report.Block) *sheet {
 	s := &sheet{name: "Hypotheses", about: "Each hypothesis with its falsifier and its result, as published."}
 	s.header = s.addHeader("id", "experiment", "kind", "result", "statement", "falsifier", "evidence", "note")
-	for _, block := range blocks {
-		if block.Scorecard == nil {
-			continue
-		}
+	for _, block := range lists.Filter(blocks, func(b report.Block) bool { return b.Scorecard != nil }) {
 		for _, h := range block.Scorecard.Hypotheses {
 			note := h.Late
 			if block.Scorecard.Exploratory {
@@ -36,21 +33,17 @@ func newHypotheses(blocks []report.Block) *sheet {
 		s.add(text(content.NoHypotheses))
 		return s
 	}
-	var rules []rule
-	for _, result := range []report.Result{report.Holds, report.Refuted, report.Undecided} {
-		rules = append(rules, rule{fmt.Sprintf(`$D2="%s"`, result), content.ResultTone(result)})
+	is := func(result report.Result) rule {
+		return rule{fmt.Sprintf(`$D2="%s"`, result), content.ResultTone(result)}
 	}
-	s.colour(fmt.Sprint("D2:D", len(s.rows)), rules...)
+	s.colour(fmt.Sprint("D2:D", len(s.rows)), is(report.Holds), is(report.Refuted), is(report.Undecided))
 	return s
 }
 
 func newEnvironment(blocks []report.Block) *sheet {
 	s := &sheet{name: "Environment", about: "What was compared, and on which host and toolchains."}
 	s.header = s.addHeader("name", "value", "experiment", "group")
-	for _, block := range blocks {
-		if block.Environment == nil {
-			continue
-		}
+	for _, block := range lists.Filter(blocks, func(b report.Block) bool { return b.Environment != nil }) {
 		for _, fact := range block.Environment.Facts {
 			s.addFitted(wrapped(fact.Name), wrapped(fact.Value), wrapped(block.Experiment), wrapped(topic(block)))
 		}

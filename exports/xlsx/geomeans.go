@@ -3,6 +3,8 @@ package xlsx
 import (
 	"fmt"
 	"slices"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // geomeanFrame counts the rows around a geomean's members: its title, its
@@ -15,10 +17,7 @@ var unpairedSteps = []int{colCenter, colSE, colDF}
 // newGeomeans lays out the working of each live geomean, and notes its place.
 func newGeomeans(m *model) *sheet {
 	s := &sheet{name: geomeansSheet, about: "How each geometric mean combines its rows."}
-	for _, c := range m.all {
-		if c.Members == nil || !c.live() {
-			continue
-		}
+	for _, c := range lists.Filter(m.all, func(c *comparison) bool { return c.Members != nil && c.live() }) {
 		s.add(text(fmt.Sprintf("%s: %s, %s", c.Label(), c.Metric, c.arms())).withLook(headingLook))
 		if c.byRounds() {
 			addRoundAverages(s, c)
@@ -36,11 +35,8 @@ func newGeomeans(m *model) *sheet {
 // addRoundAverages gives each member a row of log ratios, with a column for each
 // shared round. A round that one member loses is lost to the geomean.
 func addRoundAverages(s *sheet, c *comparison) {
-	titles := []string{"d of row"}
-	for _, round := range c.rounds {
-		titles = append(titles, fmt.Sprint(">round ", round))
-	}
-	first := s.addHeader(titles...) + 1
+	rounds := lists.Map(c.rounds, func(round int) string { return fmt.Sprint(">round ", round) })
+	first := s.addHeader(append([]string{"d of row"}, rounds...)...) + 1
 	for _, member := range c.members {
 		cells := []cell{text(member.Label())}
 		for _, round := range c.rounds {

@@ -34,7 +34,7 @@ type comparison struct {
 	// line is its row on the Results sheet. first is where its rows start on the Raw
 	// sheet, or 0 if it has none there.
 	line, first int
-	// members is set for a geomean, and worked is then the Geomeans sheet's row
+	// members is set for a geomean, and averageRow is then the Geomeans sheet's row
 	// that averages them.
 	members    []*comparison
 	averageRow int

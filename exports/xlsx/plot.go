@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -78,9 +79,7 @@ func newPlot(chart *report.Chart) *plot {
 		if _, seen := colours[layer.Name]; !seen {
 			colours[layer.Name], s.Listed = palette[len(colours)%len(palette)], layer.Name != ""
 		}
-		if s.Colour = toneColours[layer.Tone]; s.Colour == "" {
-			s.Colour = colours[layer.Name]
-		}
+		s.Colour = cmp.Or(toneColours[layer.Tone], colours[layer.Name])
 		p.Legend = p.Legend || s.Listed
 		p.Series = append(p.Series, s)
 	}
@@ -194,19 +193,13 @@ func (p *plot) addLabels() {
 	if p.Y.Reversed {
 		bottom = p.Y.Max - p.Y.inset()
 	}
-	x := &series{Name: "x labels", LabelSide: "b"}
-	for _, t := range p.X.ticks {
-		x.points = append(x.points, point{t.label, t.at, bottom, nan, nan})
-	}
-	y := &series{Name: "y labels", LabelSide: "l"}
-	for _, t := range p.Y.ticks {
-		y.points = append(y.points, point{t.label, left, t.at, nan, nan})
-	}
-	for _, s := range []*series{x, y} {
-		if len(s.points) > 0 {
-			p.Series = append(p.Series, s)
+	add := func(name, side string, points []point) {
+		if len(points) > 0 {
+			p.Series = append(p.Series, &series{Name: name, LabelSide: side, points: points})
 		}
 	}
+	add("x labels", "b", lists.Map(p.X.ticks, func(t tick) point { return point{t.label, t.at, bottom, nan, nan} }))
+	add("y labels", "l", lists.Map(p.Y.ticks, func(t tick) point { return point{t.label, left, t.at, nan, nan} }))
 }
 
 // layOut leaves room for the labels, which no application counts as an axis's.
@@ -215,9 +208,7 @@ func (p *plot) layOut(categories []string) {
 	left := 96.0
 	if len(categories) > 0 {
 		p.height = max(180, top+bottom+min(len(categories), maxLabels)*22)
-		for _, name := range categories {
-			left = max(left, 44+character*float64(min(displayWidth(name), maxLabelLength)))
-		}
+		left = max(left, 44+character*float64(min(lists.Max(categories, displayWidth), maxLabelLength)))
 	}
 	height := float64(p.height)
 	p.Area.Left, p.Area.Width = left/chartWidth, (chartWidth-left-right)/chartWidth

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The columns of the Raw sheet that formulas use.
@@ -31,7 +32,7 @@ func newRaw(m *model, blocks []report.Block, maxRows int) *sheet {
 	s := &sheet{name: rawSheet, about: "The value of every process. Set keep to 0 to leave one out."}
 	s.header = s.addHeader("row", "metric", "experiment", "arms", ">round", ">base", ">head", "unit",
 		">keep", ">ln base", ">ln head", ">d", ">line")
-	placed := slices.DeleteFunc(slices.Clone(m.all), func(c *comparison) bool { return c.first == 0 })
+	placed := lists.Filter(m.all, func(c *comparison) bool { return c.first > 0 })
 	slices.SortFunc(placed, func(a, b *comparison) int { return a.first - b.first })
 	s.moreCount = m.rawLines
 	for _, c := range uncompared(blocks, m) {

@@ -152,15 +152,11 @@ func (b *book) add(s *sheet) error {
 		return err
 	}
 	for i, width := range s.widths {
-		if err := stream.SetColWidth(i+1, i+1, max(width, 6)); err != nil {
-			return err
-		}
+		err = errors.Join(err, stream.SetColWidth(i+1, i+1, max(width, 6)))
 	}
 	for _, row := range s.banners {
 		if len(s.widths) > 1 && row <= len(s.rows) {
-			if err := stream.MergeCell(fmt.Sprint("A", row), fmt.Sprint(column(len(s.widths)-1), row)); err != nil {
-				return err
-			}
+			err = errors.Join(err, stream.MergeCell(fmt.Sprint("A", row), fmt.Sprint(column(len(s.widths)-1), row)))
 		}
 	}
 	row := 0
@@ -175,7 +171,7 @@ func (b *book) add(s *sheet) error {
 			}
 		}
 	}
-	return stream.Flush()
+	return errors.Join(err, stream.Flush())
 }
 
 func (b *book) addRow(stream *excelize.StreamWriter, row int, cells []cell, height float64) error {

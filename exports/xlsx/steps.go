@@ -164,23 +164,18 @@ func (c *comparison) confirm() (frozen string) {
 	return unexplained
 }
 
-// findingFollows reports whether the usual rule gives the published finding.
+// findingFollows reports whether the usual rule gives the published finding. A formula reads an empty low as 0.
 func (c *comparison) findingFollows() bool {
-	interval := compare.Interval{Low: known(c.Low), High: math.Inf(1)}
-	if c.High.Known() {
-		interval.High = float64(c.High)
-	}
-	finding := interval.Finding(c.setting.margin)
+	finding := compare.Interval{Low: knownOr(c.Low, 0), High: knownOr(c.High, math.Inf(1))}.Finding(c.setting.margin)
 	if c.Neutral && (finding == report.Faster || finding == report.Slower) {
 		finding = report.Changed
 	}
 	return finding == c.Finding
 }
 
-// known returns n, or 0 if it is unknown, as a formula reads an empty cell.
-func known(n report.Number) float64 {
+func knownOr(n report.Number, otherwise float64) float64 {
 	if !n.Known() {
-		return 0
+		return otherwise
 	}
 	return float64(n)
 }

@@ -99,16 +99,14 @@ func addInputs(s *sheet, m *model) {
 // addMainResults mirrors the leading rows of Results, so that a reviewer sees
 // them move beside the inputs.
 func addMainResults(s *sheet, m *model) {
-	shown := slices.DeleteFunc(slices.Clone(m.all), func(c *comparison) bool { return c.block.Detail || !c.Primary })
+	shown := lists.Filter(m.all, func(c *comparison) bool { return c.Primary && !c.block.Detail })
 	if len(shown) == 0 {
 		shown = m.all
 	}
 	if len(shown) > mainResults {
-		shown = slices.Clone(shown)
-		slices.SortStableFunc(shown, func(a, b *comparison) int {
+		shown = slices.SortedStableFunc(slices.Values(shown), func(a, b *comparison) int {
 			return cmp.Or(min(len(b.Members), 1)-min(len(a.Members), 1), report.ByImportance(a.Ratio, b.Ratio))
-		})
-		shown = shown[:mainResults]
+		})[:mainResults]
 	}
 	addHeading(s, "Main results")
 	s.addBanner(text(fmt.Sprintf("A speedup above 1 means that the second arm is better; low and high bound it. "+

@@ -3,6 +3,7 @@ package xlsx
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"strconv"
@@ -111,9 +112,7 @@ func (b *book) columnFormats(table *report.Table, col int) (formats []string, ok
 	if len(b.formats)+len(fresh) > maxFormats {
 		return nil, false
 	}
-	for format := range fresh {
-		b.formats[format] = true
-	}
+	maps.Copy(b.formats, fresh)
 	return formats, true
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The sheets that formulas and charts refer to.
@@ -37,11 +38,8 @@ func write(w io.Writer, doc *report.Document, maxRows int) error {
 	b := &book{file: excelize.NewFile(), maxRows: maxRows, styles: map[style]int{}, formats: map[string]bool{}}
 	defer b.file.Close()
 	blocks, opening := content.Unlink(doc.Blocks()), content.Open(doc)
-	for _, block := range blocks {
-		if block.Experiment != "" && !slices.Contains(b.experiments, block.Experiment) {
-			b.experiments = append(b.experiments, block.Experiment)
-		}
-	}
+	named := lists.Filter(blocks, func(block report.Block) bool { return block.Experiment != "" })
+	b.experiments = len(lists.Group(named, func(block report.Block) string { return block.Experiment }))
 	m := newModel(blocks, maxRows)
 
 	// The summary comes first because it places the inputs of the formulas.
@@ -72,12 +70,12 @@ type book struct {
 	styles  map[style]int
 	// formats holds the number formats that tables have brought in.
 	formats     map[string]bool
-	experiments []string
+	experiments int
 }
 
 // qualify adds a block's experiment to its title, if the report has several.
 func (b *book) qualify(title string, block report.Block) string {
-	if len(b.experiments) < 2 || block.Experiment == "" {
+	if b.experiments < 2 || block.Experiment == "" {
 		return title
 	}
 	return title + " (" + block.Experiment + ")"

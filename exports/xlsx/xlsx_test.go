@@ -152,7 +152,7 @@ func TestFiguresAreFormulasUnlessMarked(t *testing.T) {
 		if status != c.status || (formula != "") != (c.status == asPublished) {
 			t.Errorf("%s: status %q with formula %q, want %q", c.row.Name, status, formula, c.status)
 		}
-		if got, _ := strconv.ParseFloat(value, 64); math.Abs(got-known(c.row.Speedup)) > 1e-12 {
+		if got, _ := strconv.ParseFloat(value, 64); math.Abs(got-knownOr(c.row.Speedup, 0)) > 1e-12 {
 			t.Errorf("%s: stored speedup %q, want %v", c.row.Name, value, c.row.Speedup)
 		}
 	}

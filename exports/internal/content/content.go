@@ -114,16 +114,12 @@ func Name(block report.Block) string {
 
 // VerdictTone returns the colour of a verdict.
 func VerdictTone(verdict report.Verdict) report.Tone {
-	return map[report.Verdict]report.Tone{
-		report.Pass: report.Good, report.Fail: report.Bad, report.Inconclusive: report.Doubtful,
-	}[verdict]
+	return map[report.Verdict]report.Tone{report.Pass: report.Good, report.Fail: report.Bad, report.Inconclusive: report.Doubtful}[verdict]
 }
 
 // ResultTone returns the colour of a hypothesis's result.
 func ResultTone(result report.Result) report.Tone {
-	return map[report.Result]report.Tone{
-		report.Holds: report.Good, report.Refuted: report.Bad, report.Undecided: report.Doubtful,
-	}[result]
+	return map[report.Result]report.Tone{report.Holds: report.Good, report.Refuted: report.Bad, report.Undecided: report.Doubtful}[result]
 }
 
 // Caveats returns the sentences that must accompany a scorecard's verdict.
@@ -143,3 +139,44 @@ func Caveats(card *report.Scorecard) []string {
 
 // NoHypotheses stands in for the table of a scorecard that has none.
 const NoHypotheses = "No hypothesis was stated, so this report describes what was measured and gives no verdict."
+
+// FlameKey says how to read a flame graph.
+func FlameKey(flame *report.Flame) string {
+	if flame.Differential {
+		return "Each box is a method, under its caller and as wide as its totals in base and head together."
+	}
+	return "Each box is a method, under its caller and as wide as its total."
+}
+
+// Unlink takes each flame graph's block apart for a medium that cannot link its
+// parts, into the table of methods, the graph and the call tree.
+func Unlink(blocks []report.Block) []report.Block {
+	var parts []report.Block
+	for _, block := range blocks {
+		flame := block.Flame
+		if flame == nil || len(flame.Views) == 0 {
+			parts = append(parts, block)
+			continue
+		}
+		part := func(title, caption string, table *report.Table) {
+			b := block
+			b.Title, b.Caption = title, strings.TrimSpace(caption)
+			if b.Table = table; table != nil {
+				b.Flame = nil
+			}
+			parts = append(parts, b)
+		}
+		view, of := flame.Views[0], ""
+		if block.Title != "" {
+			of = ": " + block.Title
+		}
+		if view.Methods != nil {
+			part(block.Title, block.Caption, view.Methods)
+		}
+		part("Flame graph"+of, FlameKey(flame)+" "+view.Pruned, nil)
+		if flame.Calls != nil {
+			part("Call tree"+of, "Calls stand under their callers. Methods that only pass a call on share its row, whose figures are those of the last.", flame.Calls)
+		}
+	}
+	return parts
+}

@@ -35,8 +35,7 @@ var titleHeading = regexp.MustCompile(`^\s*# +([^\n]*)\n?`)
 
 // Open works out a document's opening.
 func Open(doc *report.Document) Opening {
-	o := Opening{Title: doc.Title, Failure: doc.Failure, Parts: slices.Clone(doc.Parts)}
-	o.Byline = show.Join(" · ", doc.Date, doc.Generator)
+	o := Opening{Title: doc.Title, Byline: show.Join(" · ", doc.Date, doc.Generator), Failure: doc.Failure, Parts: slices.Clone(doc.Parts)}
 	o.Verdict, o.Finding = doc.Verdict()
 	for i, part := range o.Parts {
 		if match := titleHeading.FindStringSubmatch(part.Markdown); match != nil {
@@ -108,13 +107,9 @@ var bare = strings.NewReplacer("`", "", "*", "", "_", "", `\`, "", "#", "", " ",
 
 // Tally counts the results of the hypotheses, such as "3 hold" and "1 refuted".
 func (o Opening) Tally() []report.Cell {
-	counts := map[report.Result]int{}
-	for _, score := range o.Scores {
-		counts[score.Result]++
-	}
 	var tally []report.Cell
 	for _, result := range []report.Result{report.Holds, report.Refuted, report.Undecided} {
-		n, word := counts[result], string(result)
+		n, word := len(lists.Filter(o.Scores, func(s report.Score) bool { return s.Result == result })), string(result)
 		if result == report.Holds && n > 1 {
 			word = "hold"
 		}

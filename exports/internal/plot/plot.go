@@ -7,6 +7,7 @@
 package plot
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -72,7 +73,7 @@ const fewPoints = 40
 // New prepares a chart. A series above its share of the budget is thinned in a
 // way that keeps its extremes.
 func New(chart *report.Chart, budget Budget) *Plot {
-	p := &Plot{Horizontal: len(chart.Y.Categories) > 0}
+	p := &Plot{Horizontal: len(chart.Y.Categories) > 0, Height: 270}
 	dots := 0
 	for _, layer := range chart.Layers {
 		s := Series{Name: content.Line(layer.Name), Mark: layer.Mark, Points: p.points(chart, layer)}
@@ -104,7 +105,6 @@ func New(chart *report.Chart, budget Budget) *Plot {
 		}
 		p.Guides[i].From, p.Guides[i].To = scale.Clamp(guide.From), scale.Clamp(guide.To)
 	}
-	p.Height = 270
 	if p.Horizontal {
 		p.Height = categoryHeight(len(chart.Y.Categories))
 	}
@@ -175,19 +175,16 @@ func (p *Plot) Along() Scale {
 // arrangeBars stands the bars that share a position side by side.
 func (p *Plot) arrangeBars() {
 	groups := map[float64][]*Point{}
-	var positions []float64
 	largest := 0
 	for _, s := range p.Series {
 		for i, point := range s.Points {
 			if across, _ := p.Split(point); s.Mark == report.Bars && !math.IsNaN(across) {
 				groups[across] = append(groups[across], &s.Points[i])
-				positions = append(positions, across)
 				largest = max(largest, len(groups[across]))
 			}
 		}
 	}
-	slices.Sort(positions)
-	positions = slices.Compact(positions)
+	positions := slices.Sorted(maps.Keys(groups))
 	pitch := 1.0
 	for i := 1; i < len(positions); i++ {
 		if step := positions[i] - positions[i-1]; step < pitch || (i == 1 && !p.Horizontal) {

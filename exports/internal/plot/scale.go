@@ -172,7 +172,7 @@ func (s Scale) ticks(values []float64, onY, along bool) []Tick {
 		return label(swept, true)
 	}
 	decades := s.Max - s.Min
-	var multiples []float64
+	multiples := []float64{1}
 	switch {
 	case decades < 0.6:
 		return label(evenSteps(math.Pow(10, s.Min), math.Pow(10, s.Max), wanted, false), true)
@@ -180,8 +180,6 @@ func (s Scale) ticks(values []float64, onY, along bool) []Tick {
 		multiples = []float64{1, 1.5, 2, 3, 5, 7}
 	case decades*3 <= wanted+3:
 		multiples = []float64{1, 2, 5}
-	default:
-		multiples = []float64{1}
 	}
 	var chosen []float64
 	stride := math.Ceil(decades / (wanted + 2))

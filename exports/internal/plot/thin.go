@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // minPoints is how many points a series may keep, however many series there are.
@@ -58,13 +59,8 @@ func (p *Plot) thinLine(points []Point, limit int) []Point {
 		keep = append(keep, low, high, gap)
 	}
 	slices.Sort(keep)
-	var kept []Point
-	for _, i := range slices.Compact(keep) {
-		if i >= 0 {
-			kept = append(kept, points[i])
-		}
-	}
-	return kept
+	keep = slices.DeleteFunc(slices.Compact(keep), func(i int) bool { return i < 0 })
+	return lists.Map(keep, func(i int) Point { return points[i] })
 }
 
 // thinDots keeps one dot from each cell of a grid, which it coarsens until few
