@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -51,8 +52,8 @@ func readComparison(ctx context.Context, e *env, j *judgeFlags, args []string) (
 	exclude, _ := runners.Exclusions(j.exclude) // checked with the questions
 	set.Exclude(exclude)
 	// A stored experiment has the outcomes of the checks that ran with it.
-	unchecked := slices.DeleteFunc(slices.Clone(questions.Hypotheses), func(h verdict.Hypothesis) bool {
-		return slices.ContainsFunc(set.Checks, func(c measure.Check) bool { return c.Command == h.Command() })
+	unchecked := lists.Filter(questions.Hypotheses, func(h verdict.Hypothesis) bool {
+		return !slices.ContainsFunc(set.Checks, func(c measure.Check) bool { return c.Command == h.Command() })
 	})
 	checks, err := runners.RunChecks(ctx, unchecked)
 	set.Checks = append(set.Checks, checks...)

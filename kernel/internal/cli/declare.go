@@ -4,6 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/present"
 )
@@ -50,11 +53,7 @@ func hypothesesCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var ids []string
-			for _, h := range hypotheses {
-				ids = append(ids, h.ID())
-			}
-			return e.Show(report.Block{Prose: &report.Prose{Paragraphs: []string{"Declared " + report.List(ids, 12) + "."}}})
+			return e.Show(report.Block{Prose: show.Paragraphs("Declared " + report.List(lists.Map(hypotheses, verdict.Hypothesis.ID), 12) + ".")})
 		},
 	}
 }

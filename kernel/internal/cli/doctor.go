@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -30,7 +29,12 @@ func doctorCommand(e *env) *cobra.Command {
 				return doctor.Probe()
 			}
 			if cmd.Flags().Changed("fetch") {
-				return fetch(cmd.Context(), e, parts)
+				fetched, err := doctor.Fetch(cmd.Context(), parts, e.say("fetch"))
+				e.Progress(runners.Progress{Experiment: "fetch", Done: true})
+				if len(fetched) > 0 {
+					fmt.Fprintf(e.Stdout, "Ready with no network: %s.\n", strings.Join(fetched, ", "))
+				}
+				return err
 			}
 			self, err := os.Executable()
 			if err != nil {
@@ -53,13 +57,4 @@ func doctorCommand(e *env) *cobra.Command {
 	cmd.Flags().BoolVar(&probe, "probe", false, "do the fixed work that doctor times")
 	cmd.Flags().Lookup("probe").Hidden = true
 	return cmd
-}
-
-func fetch(ctx context.Context, e *env, parts []string) error {
-	fetched, err := doctor.Fetch(ctx, parts, e.say("fetch"))
-	e.Progress(runners.Progress{Experiment: "fetch", Done: true})
-	if len(fetched) > 0 {
-		fmt.Fprintf(e.Stdout, "Ready with no network: %s.\n", strings.Join(fetched, ", "))
-	}
-	return err
 }

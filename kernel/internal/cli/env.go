@@ -2,10 +2,8 @@ package cli
 
 import (
 	"io"
-	"os"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/input"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
@@ -37,13 +35,6 @@ type env struct {
 	rerunTo *output
 	// verdict, once a command sets it, decides the exit status.
 	verdict report.Verdict
-}
-
-func terminalEnv(args []string) *env {
-	e := &env{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Args: args, Settings: settings.Default()}
-	e.Show = func(blocks ...report.Block) error { return display.Print(os.Stdout, blocks) }
-	e.Progress = display.TerminalProgress(os.Stderr)
-	return e
 }
 
 // input returns the reader of the measurements that arguments name.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,13 +89,4 @@ func (m *magics) exportLater(out output) (err error) {
 		m.exports = append(m.exports, out)
 	}
 	return nil
-}
-
-// outdated returns the exports that an earlier run has written. A failed run
-// replaces those with its own report, or they would pass for its result.
-func outdated(exports []output) []output {
-	return slices.DeleteFunc(exports, func(out output) bool {
-		_, err := os.Stat(out.dir)
-		return err != nil
-	})
 }

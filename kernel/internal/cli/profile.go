@@ -94,11 +94,7 @@ func profileCommand(e *env) *cobra.Command {
 		case source == fromFiles && len(args) == 2:
 			return f.difference(ctx, e, args)
 		default:
-			recording, err := f.obtain(ctx, e, source, args)
-			if err != nil {
-				return err
-			}
-			return f.summarise(ctx, e, recording)
+			return f.summarise(ctx, e, source, args)
 		}
 	}
 	return cmd
@@ -127,17 +123,10 @@ func (f *profileFlags) checkFlags(source profileSource, args []string) error {
 		return errors.New("--method lists call sites in one profile; give one")
 	case source == fromList && (f.dir != "" || f.save != "" || f.markdown):
 		return errors.New("--list writes no report and no profile")
-	}
-	if f.save != "" {
-		if source == fromFiles && sameFile(args[0], f.save) {
-			return fmt.Errorf("--save would replace %s itself; choose another name", args[0])
-		}
-		if err := formats.CheckTarget(f.save); err != nil {
-			return err
-		}
-	}
-	if f.view.Kind == hotspots.Allocation {
-		f.recording.Allocations = true
+	case source == fromFiles && sameFile(args[0], f.save):
+		return fmt.Errorf("--save would replace %s itself; choose another name", args[0])
+	case f.save != "":
+		return formats.CheckTarget(f.save)
 	}
 	return nil
 }
@@ -157,7 +146,11 @@ func (f *profileFlags) setOperations(p *hotspots.Profile, position int) {
 	}
 }
 
-func (f *profileFlags) summarise(ctx context.Context, e *env, r *profile.Recording) error {
+func (f *profileFlags) summarise(ctx context.Context, e *env, source profileSource, args []string) error {
+	r, err := f.obtain(ctx, e, source, args)
+	if err != nil {
+		return err
+	}
 	f.setOperations(r.Profile, 0)
 	// Saving comes first, so that a mistyped --thread does not lose a recording.
 	if f.save != "" {
@@ -260,6 +253,7 @@ func (f *profileFlags) obtain(ctx context.Context, e *env, source profileSource,
 	if source == fromFiles {
 		return f.read(ctx, args[0])
 	}
+	f.recording.Allocations = f.recording.Allocations || f.view.Kind == hotspots.Allocation
 	f.recording.Say = e.say("profile")
 	defer e.Progress(runners.Progress{Experiment: "profile", Done: true})
 	switch source {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/kernel/internal/version"
@@ -78,7 +79,9 @@ func parseCall(words []string) (call.Call, error) {
 
 // Main runs one command in a terminal and returns its exit status.
 func Main(ctx context.Context, args []string) int {
-	e := terminalEnv(args)
+	e := &env{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Args: args, Settings: settings.Default()}
+	e.Show = func(blocks ...report.Block) error { return display.Print(os.Stdout, blocks) }
+	e.Progress = display.TerminalProgress(os.Stderr)
 	root := newRoot(e, shell)
 	root.SetArgs(args)
 	if cmd, err := root.ExecuteContextC(ctx); err != nil {

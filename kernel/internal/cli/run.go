@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/executed"
 	"github.com/perfnb/perfnb/kernel/internal/headless"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
@@ -125,7 +126,11 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	ctx = context.WithoutCancel(ctx)
 	errs := []error{r.out.printVerdict(e, contents.Document)}
 	if failure != nil {
-		commands.exports = outdated(commands.exports)
+		// A failed run replaces only the exports that an earlier run wrote, which would pass for its result.
+		commands.exports = lists.Filter(commands.exports, func(out output) bool {
+			_, err := os.Stat(out.dir)
+			return err == nil
+		})
 		errs = append(errs, fmt.Errorf("%s: %w", r.name, failure))
 	} else if problem := contents.Document.Failure; problem != "" {
 		errs = append(errs, fmt.Errorf("%s: %s", r.name, problem))

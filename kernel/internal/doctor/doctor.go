@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/ansi"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/kind"
@@ -74,21 +75,21 @@ func Diagnose(ctx context.Context, probe []string, progress func(runners.Progres
 
 // Blocks shows the diagnosis.
 func (d Diagnosis) Blocks() []report.Block {
-	tools := &report.Table{Columns: []report.Column{{Title: "tool"}, {Title: "found"}, {Title: "needed for"}}}
+	tools := show.Table(0, "tool", "found", "needed for")
 	for _, tool := range d.Tools {
 		found := report.Text(tool.Version)
 		if tool.Version == "" {
 			found = report.Cell{Text: "missing: " + tool.Remedy, Tone: report.Doubtful}
 		}
-		tools.Rows = append(tools.Rows, []report.Cell{report.Text(tool.Name), found, report.Text(tool.Use)})
+		tools.Add(report.Text(tool.Name), found, report.Text(tool.Use))
 	}
 	noise := report.Block{Title: "Sources of noise", Warnings: &report.Warnings{Items: d.Noise}}
 	if len(d.Noise) == 0 {
-		noise.Warnings, noise.Prose = nil, &report.Prose{Paragraphs: []string{"None was found in the host's settings."}}
+		noise.Warnings, noise.Prose = nil, show.Paragraphs("None was found in the host's settings.")
 	}
-	effects := &report.Table{Columns: []report.Column{{Title: "rounds", Numeric: true}, {Title: "smallest effect", Numeric: true}}}
+	effects := show.Table(0, "#rounds", "#smallest effect")
 	for _, step := range d.Resolution.Effects {
-		effects.Rows = append(effects.Rows, []report.Cell{report.Count(step.Rounds), report.Value(100*step.Effect, fmt.Sprintf("%.1f%%", 100*step.Effect))})
+		effects.Add(report.Count(step.Rounds), report.Value(100*step.Effect, fmt.Sprintf("%.1f%%", 100*step.Effect)))
 	}
 	return []report.Block{
 		{Title: "Host", Environment: &report.Environment{Facts: d.Host}},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/internal/host"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/lab"
 	"github.com/perfnb/perfnb/kernel/internal/library"
 	"github.com/perfnb/perfnb/runners/clojure"
@@ -39,13 +40,7 @@ var parts = []part{
 }
 
 // Parts names what Fetch can fetch.
-func Parts() []string {
-	var names []string
-	for _, p := range parts {
-		names = append(names, p.name)
-	}
-	return names
-}
+func Parts() []string { return lists.Map(parts, func(p part) string { return p.name }) }
 
 // Fetch prepares the named parts for use with no network. A part that fails
 // does not stop the others, and fetched lists those that are ready.

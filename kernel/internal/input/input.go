@@ -47,24 +47,6 @@ func (r Reader) Trials(args []string) (*measure.Set, error) {
 	return r.files(paths)
 }
 
-// sides reads the sides of a comparison, so that their rows match.
-func (r Reader) sides(args []string) ([]*measure.Set, error) {
-	sides, errs := make([]*measure.Set, len(args)), make([]error, len(args))
-	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
-		return nil, errors.New("standard input can be only one side; save the other to a file")
-	}
-	var group sync.WaitGroup
-	for i, arg := range args {
-		group.Go(func() { sides[i], errs[i] = r.side(arg) })
-	}
-	group.Wait()
-	if err := cmp.Or(errs...); err != nil {
-		return nil, err
-	}
-	results.Align(sides...)
-	return sides, nil
-}
-
 // side reads what an argument names: a file, "-", a Criterion folder,
 // several files as a list with commas or a pattern, or else stored measurements.
 // A final ":ARM" keeps one arm.
@@ -109,10 +91,19 @@ func (r Reader) files(paths []string) (*measure.Set, error) {
 
 // Comparison reads the arguments into one set with an arm for each side.
 func (r Reader) Comparison(args []string) (*measure.Set, error) {
-	sides, err := r.sides(args)
-	if err != nil {
+	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
+		return nil, errors.New("standard input can be only one side; save the other to a file")
+	}
+	sides, errs := make([]*measure.Set, len(args)), make([]error, len(args))
+	var group sync.WaitGroup
+	for i, arg := range args {
+		group.Go(func() { sides[i], errs[i] = r.side(arg) })
+	}
+	group.Wait()
+	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
+	results.Align(sides...) // so that their rows match
 	for _, side := range sides {
 		if side.Design != nil && side.Design.Stopped == measure.Failed {
 			return nil, fmt.Errorf("a process failed while %s was measured; mend it and measure again", side.Name)

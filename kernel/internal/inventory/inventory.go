@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/collected"
 )
@@ -77,12 +78,9 @@ func describe(dir, name string) Experiment {
 // Blocks shows the inventory as a table.
 func (v Inventory) Blocks() []report.Block {
 	if len(v.Experiments)+len(v.Collected) == 0 {
-		return []report.Block{{Prose: &report.Prose{Paragraphs: []string{"No measurements are stored in this folder."}}}}
+		return []report.Block{{Prose: show.Paragraphs("No measurements are stored in this folder.")}}
 	}
-	table := &report.Table{Columns: []report.Column{
-		{Title: "name"}, {Title: "harness"}, {Title: "attempts", Numeric: true}, {Title: "rows", Numeric: true},
-		{Title: "rounds", Numeric: true}, {Title: "started"}, {Title: "state"},
-	}}
+	table := show.Table(0, "name", "harness", "#attempts", "#rows", "#rounds", "started", "state")
 	when := func(started time.Time) report.Cell {
 		if started.IsZero() {
 			return report.Cell{}
@@ -90,10 +88,8 @@ func (v Inventory) Blocks() []report.Block {
 		return report.Text(started.Local().Format("2006-01-02 15:04"))
 	}
 	for _, x := range v.Experiments {
-		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(x.Name), report.Text(x.Source), report.Count(x.Attempts), report.Count(x.Rows),
-			report.Count(x.Rounds), when(x.Started), report.Text(x.State),
-		})
+		table.Add(report.Text(x.Name), report.Text(x.Source), report.Count(x.Attempts), report.Count(x.Rows),
+			report.Count(x.Rounds), when(x.Started), report.Text(x.State))
 	}
 	for _, d := range v.Collected {
 		table.Rows = append(table.Rows, []report.Cell{report.Text(d.Name), report.Text("nb.Collect"), {}, {}, {}, when(d.Started), report.Text(d.State)})

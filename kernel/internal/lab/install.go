@@ -35,15 +35,12 @@ func InstallKernel(prefix string) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	spec, err := json.MarshalIndent(map[string]any{
+	spec, _ := json.MarshalIndent(map[string]any{ // Strings can always be written.
 		"argv":           []string{program, "kernel", "--path=" + os.Getenv("PATH"), "{connection_file}"},
 		"display_name":   ipynb.DisplayName,
 		"language":       "go",
 		"interrupt_mode": "message",
 	}, "", "  ")
-	if err != nil {
-		return "", err
-	}
 	return dir, atomicfile.Write(filepath.Join(dir, "kernel.json"), append(spec, '\n'), 0o644)
 }
 

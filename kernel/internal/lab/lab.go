@@ -4,7 +4,6 @@ package lab
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -40,8 +39,7 @@ func Exec(out io.Writer, command []string, root string, ip net.IP, port int) err
 	if err != nil {
 		return err
 	}
-	port, err = freePort(ip, port)
-	if err != nil {
+	if port, err = freePort(ip, port); err != nil {
 		return err
 	}
 	page, err := copyNotebooks(root)
@@ -57,19 +55,14 @@ func Exec(out io.Writer, command []string, root string, ip net.IP, port int) err
 	}
 	// The token goes in a file, since other users can read a command line.
 	token, config := rand.Text(), filepath.Join(private, "config.json")
-	data, err := json.Marshal(map[string]map[string]any{"IdentityProvider": {"token": token}})
-	if err == nil {
-		err = atomicfile.Write(config, data, 0o600)
-	}
-	if err != nil {
+	if err := atomicfile.Write(config, fmt.Appendf(nil, `{"IdentityProvider":{"token":%q}}`, token), 0o600); err != nil {
 		return err
 	}
 	command = append(command, "--config="+config, "--ip="+ip.String(), "--port="+strconv.Itoa(port),
 		"--ServerApp.port_retries=0", "--ServerApp.root_dir="+root, "--LabApp.default_url="+page,
 		"--MappingKernelManager.default_kernel_name=perfnb", "--log-level=WARN", "--allow-root")
 	search := append([]string{filepath.Join(private, "share", "jupyter")}, filepath.SplitList(os.Getenv("JUPYTER_PATH"))...)
-	err = errors.Join(os.Setenv("JUPYTER_PATH", strings.Join(search, string(filepath.ListSeparator))), os.Chdir(root))
-	if err != nil {
+	if err := errors.Join(os.Setenv("JUPYTER_PATH", strings.Join(search, string(filepath.ListSeparator))), os.Chdir(root)); err != nil {
 		return err
 	}
 	if ip.IsUnspecified() {

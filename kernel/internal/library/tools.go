@@ -34,8 +34,7 @@ var ErrNoGo = errors.New("a Go cell needs the `go` command, which is not on the 
 // Version returns the version of a module that perfnb depends on.
 func Version(module string) string {
 	data, _ := perfnb.Source.ReadFile("go.mod") // The embed directive names it.
-	file, err := modfile.ParseLax("go.mod", data, nil)
-	if err == nil {
+	if file, err := modfile.ParseLax("go.mod", data, nil); err == nil {
 		for _, required := range file.Require {
 			if required.Mod.Path == module {
 				return required.Mod.Version

@@ -8,6 +8,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/warmup"
 )
@@ -47,7 +48,7 @@ func (w *Warmup) AddTimelines(process int) bool {
 // Blocks returns everything if complete is set, and otherwise a terminal's tables.
 func (w *Warmup) Blocks(complete bool) []report.Block {
 	if !complete {
-		blocks := slices.Concat(w.Tables(), slices.DeleteFunc(slices.Clone(w.timelines), func(b report.Block) bool { return b.Chart != nil }))
+		blocks := slices.Concat(w.Tables(), lists.Filter(w.timelines, func(b report.Block) bool { return b.Chart == nil }))
 		if w.assessed != nil {
 			blocks = append(blocks, w.assessed.Brief()...)
 		}

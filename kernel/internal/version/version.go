@@ -13,24 +13,20 @@ var release = "0.1.0"
 // Number returns the version, followed by the commit when the build knows it:
 // "0.1.0" or "0.1.0+1a2b3c4d".
 func Number() string {
-	number := strings.TrimPrefix(release, "v")
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return number
-	}
-	var commit, modified string
-	for _, setting := range info.Settings {
-		switch {
-		case setting.Key == "vcs.revision":
-			commit = setting.Value[:min(8, len(setting.Value))]
-		case setting.Key == "vcs.modified" && setting.Value == "true":
-			modified = ".modified"
+	build := map[string]string{}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			build[setting.Key] = setting.Value
 		}
 	}
-	if commit == "" {
-		return number
+	number := strings.TrimPrefix(release, "v")
+	if commit := build["vcs.revision"]; commit != "" {
+		number += "+" + commit[:min(8, len(commit))]
+		if build["vcs.modified"] == "true" {
+			number += ".modified"
+		}
 	}
-	return number + "+" + commit + modified
+	return number
 }
 
 // Generator returns the program's name and version, as reports state them.

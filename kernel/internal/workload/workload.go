@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/steady"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/jmh"
@@ -36,10 +37,7 @@ func (r Request) Harness() (runners.Harness, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var names []string
-	for _, arm := range arms {
-		names = append(names, arm.Name)
-	}
+	names := lists.Map(arms, armName)
 	if arms, err = r.variants(arms); err != nil {
 		return nil, nil, err
 	}
@@ -53,12 +51,13 @@ func (r Request) Harness() (runners.Harness, []string, error) {
 		}
 		return h, names, nil
 	}
-	h := warmup.JMH{Options: r.Args, Steady: r.Steady}
-	for _, arm := range arms {
-		h.Arms = append(h.Arms, jmh.Arm{Name: arm.Name, Classpath: arm.Classpath, JDK: r.JDK, Flags: arm.Flags})
-	}
-	return h, names, nil
+	jars := lists.Map(arms, func(a warmup.Arm) jmh.Arm {
+		return jmh.Arm{Name: a.Name, Classpath: a.Classpath, JDK: r.JDK, Flags: a.Flags}
+	})
+	return warmup.JMH{Arms: jars, Options: r.Args, Steady: r.Steady}, names, nil
 }
+
+func armName(arm warmup.Arm) string { return arm.Name }
 
 var (
 	languages = map[string]string{"java": "java", "js": "js", "cjs": "js", "javascript": "js", "node": "js", "go": "go"}
@@ -70,10 +69,10 @@ var (
 func (r Request) workloads() ([]warmup.Arm, error) {
 	var arms []warmup.Arm
 	add := func(name, language, source string) error {
-		switch arm := (warmup.Arm{Name: name}); languages[strings.ToLower(language)] {
+		switch languages[strings.ToLower(language)] {
 		case "java":
-			arm.Java, arm.JDK, arm.Classpath = source, r.JDK, filepath.SplitList(strings.Join(r.Classpath, string(filepath.ListSeparator)))
-			arms = append(arms, arm)
+			classpath := filepath.SplitList(strings.Join(r.Classpath, string(filepath.ListSeparator)))
+			arms = append(arms, warmup.Arm{Name: name, Java: source, JDK: r.JDK, Classpath: classpath})
 		case "js":
 			arms = append(arms, warmup.Arm{Name: name, JavaScript: source})
 		case "go":
@@ -84,8 +83,7 @@ func (r Request) workloads() ([]warmup.Arm, error) {
 		return nil
 	}
 	var errs []error
-	inCell := strings.TrimSpace(r.Body) != ""
-	switch {
+	switch inCell := strings.TrimSpace(r.Body) != ""; {
 	case inCell && len(r.Args) != 1:
 		return nil, errors.New("say what language the cell is in: %%warmup java, js or go")
 	case inCell:
@@ -121,12 +119,8 @@ func (r Request) workloads() ([]warmup.Arm, error) {
 // names differ.
 func (r Request) variants(workloads []warmup.Arm) ([]warmup.Arm, error) {
 	if r.Arms == nil {
-		names := map[string]bool{}
-		for _, arm := range workloads {
-			names[arm.Name] = true
-		}
-		for i := range workloads {
-			if len(names) < len(workloads) {
+		if len(lists.Group(workloads, armName)) < len(workloads) {
+			for i := range workloads {
 				workloads[i].Name = "" // base and head
 			}
 		}
