@@ -11,6 +11,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -84,7 +85,7 @@ func Send(m Message) error {
 }
 
 // Receipts is the kernel's end of the named pipe.
-type Receipts struct{ pipe *os.File }
+type Receipts struct{ io.WriteCloser }
 
 // Listen makes the named pipe in the kernel's private folder.
 func Listen(session string) (*Receipts, error) {
@@ -98,7 +99,4 @@ func Listen(session string) (*Receipts, error) {
 }
 
 // Confirm lets the cell that sent a message carry on.
-func (r *Receipts) Confirm(m Message) { fmt.Fprintln(r.pipe, m.ID) }
-
-// Close closes the pipe.
-func (r *Receipts) Close() error { return r.pipe.Close() }
+func (r *Receipts) Confirm(m Message) { fmt.Fprintln(r, m.ID) }

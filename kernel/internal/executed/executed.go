@@ -15,6 +15,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/show"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
@@ -46,8 +48,7 @@ func New(notebook *ipynb.Notebook, name string) (r Report, err error) {
 	unfinished := r.inspectCells(notebook)
 	doc.Failure = cmp.Or(doc.Failure, unfinished, untested(doc))
 	if !r.InOrder {
-		warning := report.Block{Warnings: &report.Warnings{Items: []measure.Warning{OutOfOrder}}}
-		doc.Parts = slices.Insert(doc.Parts, 0, report.Part{Blocks: []report.Block{warning}})
+		doc.Parts = slices.Insert(doc.Parts, 0, report.Part{Blocks: show.Warnings("", []measure.Warning{OutOfOrder})})
 	}
 	r.Notebook, err = notebook.Marshal()
 	return r, err
@@ -149,9 +150,7 @@ func judgedHypotheses(doc *report.Document) map[string]bool {
 		}
 		for _, block := range part.Blocks {
 			if block.Scorecard != nil {
-				for _, score := range block.Scorecard.Hypotheses {
-					ids = append(ids, score.ID)
-				}
+				ids = append(ids, lists.Map(block.Scorecard.Hypotheses, func(s report.Score) string { return s.ID })...)
 			}
 		}
 		if len(texts) == 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/session"
@@ -76,13 +77,13 @@ func checkSaved(path string, notebook *ipynb.Notebook, history []session.Executi
 		same := func(run session.Execution) bool {
 			return strings.TrimSpace(strings.ReplaceAll(run.Code, "\r\n", "\n")) == source
 		}
+		blocks := lists.Filter(cell.Outputs, func(o ipynb.Output) bool { return o.Data[report.MIMEType] != nil })
 		switch {
 		case cellparse.Uses(source, "%export"):
 			return fmt.Errorf("cell %d does more than export, and a running cell cannot be saved; give %%export a cell of its own", i+1)
 		case !slices.ContainsFunc(history, same):
 			return fmt.Errorf("cell %d, as saved, has not been run since the kernel started; run it if need be, %s", i+1, saveRemedy)
-		case cell.Count < 1 || cell.Count > len(history) || !same(history[cell.Count-1]) ||
-			countBlocks(cell) != history[cell.Count-1].Blocks:
+		case cell.Count < 1 || cell.Count > len(history) || !same(history[cell.Count-1]) || len(blocks) != history[cell.Count-1].Blocks:
 			return fmt.Errorf("the saved output of cell %d is not what it showed; %s", i+1, saveRemedy)
 		case slices.ContainsFunc(cell.Outputs, func(o ipynb.Output) bool { return o.Type == ipynb.ErrorOutput }):
 			return fmt.Errorf("cell %d failed; mend it or delete it, %s", i+1, saveRemedy)
@@ -107,12 +108,3 @@ func checkSaved(path string, notebook *ipynb.Notebook, history []session.Executi
 
 // maxClockLag is how far a file's time may lag behind the clock.
 const maxClockLag = 20 * time.Millisecond
-
-func countBlocks(cell ipynb.Cell) (n int) {
-	for _, output := range cell.Outputs {
-		if output.Data[report.MIMEType] != nil {
-			n++
-		}
-	}
-	return n
-}

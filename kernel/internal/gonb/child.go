@@ -3,6 +3,7 @@
 package gonb
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,8 +90,7 @@ func Start(ctx context.Context, options Options) (_ *Child, err error) {
 	c.life, c.end = context.WithCancelCause(context.Background())
 	limited, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("gonb did not answer within a minute"))
 	defer cancel()
-	stopWatching := context.AfterFunc(limited, func() { c.end(context.Cause(limited)) })
-	defer stopWatching()
+	defer context.AfterFunc(limited, func() { c.end(context.Cause(limited)) })()
 	if err := c.launch(tools); err != nil {
 		if c.life.Err() != nil {
 			err = context.Cause(c.life)
@@ -123,7 +123,10 @@ func (c *Child) launch(tools string) (err error) {
 				"-logtostderr=false", "-log_file", os.DevNull, "-stderrthreshold", "FATAL"},
 			Env: []string{"PATH=" + c.path(os.Getenv("PATH")), settings.SessionVariable + "=" + c.options.Session},
 		}))
-		c.end(exitError(err))
+		if failed, ok := errors.AsType[*process.Error](err); ok {
+			failed.Program, err = "gonb", failed // not the shell that started it
+		}
+		c.end(cmp.Or(err, errors.New("gonb exited")))
 	})
 	if c.client, err = jupyter.Dial(c.life, connection); err != nil {
 		return err
@@ -142,19 +145,6 @@ func (c *Child) launch(tools string) (err error) {
 	}
 	c.completer.listen()
 	return c.SeedModule()
-}
-
-// exitError explains why gonb ended.
-func exitError(err error) error {
-	var failed *process.Error
-	switch {
-	case errors.As(err, &failed):
-		failed.Program = "gonb"
-		return failed
-	case err == nil:
-		return errors.New("gonb exited")
-	}
-	return err
 }
 
 func (c *Child) binDir() string { return filepath.Join(c.dir, "bin") }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
 )
 
@@ -31,8 +32,7 @@ func (c *Child) Run(ctx context.Context, count int, code string, handle func(*ju
 	err := c.execute(ctx, code, c.count < count, handle)
 	// gonb would run `go get` before every cell, which is slow in a module this
 	// large. Here it runs only when the cell cannot be compiled without it.
-	var failure *Failure
-	if c.fetch && errors.As(err, &failure) && missingModule.MatchString(failure.Message) {
+	if failure, ok := errors.AsType[*Failure](err); ok && c.fetch && missingModule.MatchString(failure.Message) {
 		if _, err := c.runMagics("%autoget"); err != nil {
 			return err
 		}
@@ -127,16 +127,14 @@ func quote(word string) string {
 
 // Words splits a magic's arguments as gonb does: only double quotes group
 // words, and a backslash escapes only within them.
-func Words(line string) (words []string) {
-	for _, word := range magicWord.FindAllString(line, -1) {
-		words = append(words, quotedPart.ReplaceAllStringFunc(word, func(part string) string {
-			if text, err := strconv.Unquote(part); err == nil {
-				return text
-			}
-			return strings.Trim(part, `"`)
-		}))
+func Words(line string) []string {
+	unquote := func(part string) string {
+		if text, err := strconv.Unquote(part); err == nil {
+			return text
+		}
+		return strings.Trim(part, `"`)
 	}
-	return words
+	return lists.Map(magicWord.FindAllString(line, -1), func(word string) string { return quotedPart.ReplaceAllStringFunc(word, unquote) })
 }
 
 var (

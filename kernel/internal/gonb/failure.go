@@ -1,6 +1,8 @@
 package gonb
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -73,7 +75,8 @@ func (o outcome) failure(code, stderr string, from sources) error {
 			case last >= 0 && strings.HasPrefix(entry, "\t"):
 				f.Problems[last].Message += "\n" + entry
 			default:
-				f.Problems = append(f.Problems, problemAt(entry, message))
+				cell, line := cellAndLine(compilerPlace.FindStringSubmatch(entry))
+				f.Problems = append(f.Problems, Problem{cell, line, message})
 			}
 		}
 	}
@@ -83,12 +86,60 @@ func (o outcome) failure(code, stderr string, from sources) error {
 	return f
 }
 
-// problemAt returns a problem at the place that starts an entry of a traceback.
-func problemAt(entry, message string) Problem {
-	problem := Problem{Message: message}
-	if place := compilerPlace.FindStringSubmatch(entry); place != nil {
-		problem.Cell, _ = strconv.Atoi(place[1])
-		problem.Line, _ = strconv.Atoi(place[2])
+// cellAndLine returns the numbers in a match's first two groups, or zeros for no match.
+func cellAndLine(match []string) (cell, line int) {
+	if match != nil {
+		cell, _ = strconv.Atoi(match[1])
+		line, _ = strconv.Atoi(match[2])
 	}
-	return problem
+	return cell, line
+}
+
+// cellFrame matches a frame of a panic's stack that lies in the file which gonb
+// generates, with the cell and the line if gonb has put them before it.
+var cellFrame = regexp.MustCompile(`(?:\[\[ Cell \[(\d+)\] Line (\d+) \]\].*|/gonb_[^/\s]+)/main(?:_test)?\.go:(\d+)`)
+
+// sources is what a stack's frames are traced back to.
+type sources struct {
+	// module is where gonb compiles cells.
+	module string
+	// cells holds the code that ran, by execution count.
+	cells map[int]string
+}
+
+// innermost returns the cell and the line of a stack's first frame in a cell,
+// or zeros if they are unknown.
+//
+// gonb marks such frames, but only those that reach it in one read, and Go
+// prints a frame in several writes. An unmarked frame is found by its text.
+func (s sources) innermost(stack string) (cell, line int) {
+	frame := cellFrame.FindStringSubmatch(stack)
+	if frame == nil || frame[1] != "" {
+		return cellAndLine(frame)
+	}
+	file, _, _ := strings.Cut(filepath.Base(frame[0]), ":")
+	generated, _ := os.ReadFile(filepath.Join(s.module, file)) // Without it the place stays unknown.
+	lines := strings.Split(string(generated), "\n")
+	if n, _ := strconv.Atoi(frame[3]); n >= 1 && n <= len(lines) {
+		return s.findLine(lines[n-1])
+	}
+	return 0, 0
+}
+
+// findLine returns the place of a line of code, if there is just one such line.
+func (s sources) findLine(text string) (cell, line int) {
+	bare := func(code string) string { return strings.Join(strings.Fields(code), "") }
+	text = bare(text)
+	for count, code := range s.cells {
+		for i, candidate := range strings.Split(code, "\n") {
+			if bare(candidate) != text {
+				continue
+			}
+			if line != 0 {
+				return 0, 0
+			}
+			cell, line = count, i+1
+		}
+	}
+	return cell, line
 }

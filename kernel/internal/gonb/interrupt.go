@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -52,10 +53,8 @@ func (c *Child) interrupt(over <-chan struct{}) {
 }
 
 func kill(processes []processEntry, chosen func(processEntry) bool) {
-	for _, p := range processes {
-		if chosen(p) {
-			_ = syscall.Kill(p.pid, syscall.SIGKILL)
-		}
+	for _, p := range lists.Filter(processes, chosen) {
+		_ = syscall.Kill(p.pid, syscall.SIGKILL)
 	}
 }
 

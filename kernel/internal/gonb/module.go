@@ -65,8 +65,7 @@ func readModule(dir string) (*modfile.File, error) {
 
 // enclosingModule returns the nearest folder upward that has a go.mod, or "".
 func enclosingModule() string {
-	dir, err := os.Getwd()
-	for ; err == nil; dir = filepath.Dir(dir) {
+	for dir, err := os.Getwd(); err == nil; dir = filepath.Dir(dir) {
 		// As for the go command, a go.mod left in the temporary folder does not count.
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil && dir != filepath.Clean(os.TempDir()) {
 			return dir

@@ -20,14 +20,16 @@ func (n *Notebook) Marshal() ([]byte, error) {
 		taken[cell.ID] = true
 		cells[i] = cell.fields()
 	}
-	var file bytes.Buffer
-	encoder := json.NewEncoder(&file)
+	return encode(map[string]any{"cells": cells, "metadata": object(n.Metadata), "nbformat": formatMajor, "nbformat_minor": formatMinor})
+}
+
+func encode(value any) ([]byte, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", " ")
-	err := encoder.Encode(map[string]any{
-		"cells": cells, "metadata": object(n.Metadata), "nbformat": formatMajor, "nbformat_minor": formatMinor,
-	})
-	return file.Bytes(), err
+	err := encoder.Encode(value)
+	return data.Bytes(), err
 }
 
 // fields returns exactly the keys that the schema allows for the cell's type.

@@ -14,7 +14,7 @@ type Sockets struct {
 	Shell, Control, Stdin chan *Message
 
 	shell, control, stdin, iopub *channel
-	heartbeat                    zmq4.Socket
+	all                          []zmq4.Socket
 	cancel                       context.CancelFunc
 }
 
@@ -25,14 +25,16 @@ func Listen(c Connection) (*Sockets, error) {
 	s := &Sockets{
 		Shell: make(chan *Message), Control: make(chan *Message), Stdin: make(chan *Message),
 		shell: open(zmq4.NewRouter(ctx)), control: open(zmq4.NewRouter(ctx)), stdin: open(zmq4.NewRouter(ctx)),
-		iopub: open(zmq4.NewPub(ctx)), heartbeat: zmq4.NewRep(ctx), cancel: cancel,
+		iopub: open(zmq4.NewPub(ctx)), cancel: cancel,
 	}
+	heartbeat := zmq4.NewRep(ctx)
+	s.all = []zmq4.Socket{s.iopub.socket, heartbeat, s.stdin.socket, s.control.socket, s.shell.socket}
 	for i, port := range []int{c.IOPub, c.Heartbeat, c.Stdin, c.Control, c.Shell} {
 		if c.Transport == "ipc" {
 			// A kernel that was killed leaves its socket files for its successor.
 			_ = os.Remove(c.endpoint(port)[len("ipc://"):])
 		}
-		if err := s.all()[i].Listen(c.endpoint(port)); err != nil {
+		if err := s.all[i].Listen(c.endpoint(port)); err != nil {
 			s.Close()
 			return nil, fmt.Errorf("cannot open the kernel's sockets: %w", err)
 		}
@@ -42,16 +44,12 @@ func Listen(c Connection) (*Sockets, error) {
 	go s.stdin.receive(ctx, s.Stdin)
 	go func() {
 		for ctx.Err() == nil {
-			if ping, err := s.heartbeat.Recv(); err == nil {
-				_ = s.heartbeat.Send(ping)
+			if ping, err := heartbeat.Recv(); err == nil {
+				_ = heartbeat.Send(ping)
 			}
 		}
 	}()
 	return s, nil
-}
-
-func (s *Sockets) all() []zmq4.Socket {
-	return []zmq4.Socket{s.iopub.socket, s.heartbeat, s.stdin.socket, s.control.socket, s.shell.socket}
 }
 
 // A client may leave at any time, so the methods that send report no errors.
@@ -71,7 +69,7 @@ func (s *Sockets) Publish(m *Message) { _ = s.iopub.send([][]byte{[]byte(m.Heade
 // Close closes the sockets.
 func (s *Sockets) Close() {
 	s.cancel()
-	for _, socket := range s.all() {
+	for _, socket := range s.all {
 		_ = socket.Close()
 	}
 }

@@ -25,6 +25,8 @@ const (
 	shutdownTimeout = 3 * time.Second
 	// parentPeriod is how often the kernel checks that Jupyter still runs.
 	parentPeriod = 2 * time.Second
+	// queueDelay is how long the rest of a "run all" is given to arrive, after a cell has failed at once.
+	queueDelay = 50 * time.Millisecond
 )
 
 var kernelFile = regexp.MustCompile(`^kernel-([0-9a-f-]+)\.json$`)
@@ -210,7 +212,3 @@ func (s *server) work(ctx context.Context) {
 		s.status(m, "idle")
 	}
 }
-
-// queueDelay is how long the rest of a "run all" is given to arrive, after a
-// cell has failed at once.
-const queueDelay = 50 * time.Millisecond

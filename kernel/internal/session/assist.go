@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 )
@@ -108,10 +109,7 @@ func (s *Session) Complete(ctx context.Context, code string, cursor int) Complet
 func (s *Session) candidates(name, typed string) (partial string, words []string) {
 	params := s.options.Settings.Params
 	if partial = lastVariable.FindString(typed); partial != "" {
-		for _, param := range slices.Sorted(maps.Keys(params)) {
-			words = append(words, "$"+param)
-		}
-		return partial, words
+		return partial, lists.Map(slices.Sorted(maps.Keys(params)), func(param string) string { return "$" + param })
 	}
 	if partial = lastWord.FindString(typed); partial == typed {
 		return partial, s.names()
@@ -124,10 +122,7 @@ func (s *Session) candidates(name, typed string) (partial string, words []string
 	} else {
 		words = Files(plain)
 	}
-	for i, word := range words {
-		words[i] = special.ReplaceAllString(word, `\$0`)
-	}
-	return partial, words
+	return partial, lists.Map(words, func(word string) string { return special.ReplaceAllString(word, `\$0`) })
 }
 
 // Files returns the paths that start with a prefix. Folders end in a slash.

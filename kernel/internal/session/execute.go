@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,22 +46,16 @@ func (s *Session) Execute(ctx context.Context, code string, counted bool, front 
 	r := &run{Session: s, Cell: cellparse.Parse(code), out: &output{front: front}}
 	if counted {
 		s.history = append(s.history, Execution{Code: code})
-		defer func() {
-			s.history[len(s.history)-1] = Execution{Code: code, Finished: time.Now(), Blocks: r.out.blocks}
-		}()
+		defer func() { s.history[len(s.history)-1] = Execution{code, time.Now(), r.out.blocks} }()
 	}
 	if child := s.running(); child != nil {
 		defer child.PauseCompletion()()
 	}
 	defer r.out.endProgress()
-	line, err := r.steps(ctx)
-	if err == nil {
-		return nil
+	if line, err := r.steps(ctx); err != nil {
+		return r.failure(ctx, line, err)
 	}
-	if ctx.Err() != nil {
-		return r.interrupted()
-	}
-	return r.failure(line, err)
+	return nil
 }
 
 // steps runs the cell's parts. With an error it returns the line of the command
@@ -146,8 +141,7 @@ func (r *run) relay(ctx context.Context, code string) error {
 	defer abandon(nil)
 	var reported error
 	err = child.Run(ctx, len(r.history), code, func(m *jupyter.Message) {
-		message, ok := fromCell(m)
-		switch {
+		switch message, ok := fromCell(m); {
 		case ok:
 			reported = errors.Join(reported, r.receive(message))
 		case m.Header.Type == "input_request":
@@ -158,10 +152,7 @@ func (r *run) relay(ctx context.Context, code string) error {
 			r.out.publish(m.Header.Type, m.Content)
 		}
 	})
-	if reported != nil {
-		return reported
-	}
-	return err
+	return cmp.Or(reported, err)
 }
 
 // fromCell returns what package nb sent, if the message is that.
@@ -186,4 +177,57 @@ func (r *run) receive(message cellpipe.Message) error {
 		return nil
 	}
 	return r.out.show(message.Blocks...)
+}
+
+// Failure is a cell's error, in the form that Jupyter shows.
+type Failure struct {
+	Name string `json:"ename"`
+	// Value is the first problem, with its line.
+	Value string `json:"evalue"`
+	// Traceback is every problem, each followed by the line at fault.
+	Traceback []string `json:"traceback"`
+}
+
+// failure describes an error at a line of the cell, or at none if that is 0.
+// If the cell was interrupted, it says only that.
+func (r *run) failure(ctx context.Context, line int, err error) *Failure {
+	if ctx.Err() != nil {
+		message := "interrupted"
+		if r.out.measured {
+			message += "; finished rounds are kept"
+		}
+		return &Failure{Name: "Interrupted", Value: message, Traceback: []string{message}}
+	}
+	problems := []gonb.Problem{{Cell: len(r.history), Line: line, Message: err.Error()}}
+	if failed, ok := errors.AsType[*gonb.Failure](err); ok && line == 0 {
+		problems = failed.Problems
+	}
+	f := &Failure{Name: "Error"}
+	for _, problem := range problems {
+		place, source := r.locate(problem)
+		f.Value = cmp.Or(f.Value, place+problem.Message)
+		f.Traceback = append(f.Traceback, place+problem.Message)
+		if source != "" {
+			f.Traceback = append(f.Traceback, "    "+source)
+		}
+	}
+	return f
+}
+
+// locate returns words that say where a problem is, and the line that is there.
+func (r *run) locate(problem gonb.Problem) (place, source string) {
+	if problem.Line == 0 {
+		return "", ""
+	}
+	lines := r.Lines
+	place = fmt.Sprintf("line %d: ", problem.Line)
+	// Declarations live on, so a change here can break an earlier cell.
+	if problem.Cell > 0 && problem.Cell < len(r.history) {
+		lines = strings.Split(r.history[problem.Cell-1].Code, "\n")
+		place = fmt.Sprintf("cell [%d], %s", problem.Cell, place)
+	}
+	if problem.Line <= len(lines) {
+		source = strings.TrimSpace(lines[problem.Line-1])
+	}
+	return place, source
 }

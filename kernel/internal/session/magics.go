@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
@@ -28,10 +30,7 @@ func (s *Session) isCommand(name string) bool {
 
 // names returns every magic's name, sorted.
 func (s *Session) names() []string {
-	names := slices.Clone(gonbMagics)
-	for _, magic := range s.options.Commands.List() {
-		names = append(names, magic.Name)
-	}
+	names := append(lists.Map(s.options.Commands.List(), func(m Magic) string { return m.Name }), gonbMagics...)
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -144,28 +143,20 @@ func (r *run) moduleMagic(ctx context.Context, c cellparse.Command) error {
 
 // words returns the arguments of one of gonb's magics, by gonb's rules.
 func (r *run) words(c cellparse.Command) []string {
-	words := gonb.Words(c.Rest)
-	for i, word := range words {
-		words[i] = substitute(word, r.options.Settings.Params)
-	}
-	return words
+	return lists.Map(gonb.Words(c.Rest), func(word string) string { return substitute(word, r.options.Settings.Params) })
 }
 
 func (r *run) changeDir(args []string) error {
-	switch len(args) {
-	case 0:
+	if len(args) == 0 {
 		dir, err := os.Getwd()
 		r.out.print("stdout", fmt.Sprintf("Current directory: %q\n", dir))
 		return err
-	case 1:
-	default:
+	}
+	if len(args) > 1 {
 		return errors.New("%cd takes one folder; put double quotes around a name with spaces")
 	}
 	dir, err := filepath.Abs(fromHome(args[0]))
-	if err != nil {
-		return err
-	}
-	if err := os.Chdir(dir); err != nil {
+	if err = cmp.Or(err, os.Chdir(dir)); err != nil {
 		return err
 	}
 	if err := os.Setenv("PWD", dir); err != nil {

@@ -142,11 +142,8 @@ func (s *Session) gonb(ctx context.Context, say func(string)) (*gonb.Child, erro
 		return child, nil
 	}
 	child, err := gonb.Start(ctx, gonb.Options{Session: s.dir, KernelID: s.options.KernelID, Say: say, Unsolicited: s.options.Unsolicited})
-	if err != nil {
-		return nil, err
-	}
 	s.child.Store(child)
-	return child, nil
+	return child, err
 }
 
 // Forward passes a widget's message to the Go cell that made the widget.

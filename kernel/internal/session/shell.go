@@ -66,7 +66,7 @@ func (r *run) process(ctx context.Context, cmd process.Command, text string) (er
 	life, end := context.WithCancel(r.life)
 	defer context.AfterFunc(ctx, end)()
 	_, err = process.Run(life, cmd)
-	if failed := (*process.Error)(nil); errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*process.Error](err); ok {
 		return errors.New("the command " + failed.Reason) // Its output is already shown.
 	}
 	return err
