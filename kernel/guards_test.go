@@ -50,6 +50,8 @@ func TestEveryGuardHoldsForTheCommandTheMagicAndTheGoCell(t *testing.T) {
 		{`--git HEAD~1..HEAD --build true --jmh DIR/b.jar`, `Harness: git.Revisions{Range: "HEAD~1..HEAD", Harness: func(base, head string) runners.Harness {
 			return jmh.Harness{Arms: []jmh.Arm{{Dir: base, Classpath: []string{"DIR/b.jar"}}, {Dir: head, Classpath: []string{"DIR/b.jar"}}}} }}`, "is in your checkout"},
 		{`--git HEAD..HEAD --cmd ./app.sh --fail-on slower`, `Harness: between("HEAD..HEAD", "", "./app.sh"), Hypotheses: gate("slower")`, "no change to judge"},
+		{`--git HEAD..HEAD --cmd ./app.sh --fail-on memory`, `Hypotheses: gate("memory"), Harness: git.Revisions{Range: "HEAD..HEAD", Harness: func(base, head string) runners.Harness {
+			return command.Harness{Commands: []command.Command{{Line: base + "/app.sh"}, {Line: head + "/app.sh"}}} }}`, "no change to judge"},
 		{`true true --fail-on allocs`, `Harness: commands("true", "", ""), Hypotheses: gate("allocs")`, "allocations are not counted"},
 		{`true true --rounds 2 --budget 1s`, `Harness: commands("true", "", ""), Rounds: 2, Budget: 1e9`, "give one or the other"},
 		// The gate leaves the control row to a hypothesis of its own.

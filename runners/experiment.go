@@ -71,9 +71,6 @@ type Options struct {
 	// Store, if not empty, is the folder that keeps the rounds.
 	Store string
 	Reuse Reuse
-	// KeepEnv stores the values of a harness's environment variables. They are
-	// withheld otherwise, since code may have taken them from anywhere.
-	KeepEnv bool
 	// Commits, if not empty, replace the range of a harness of git revisions. It takes
 	// the entry that was recorded for its range, or else the first.
 	Commits []measure.Revisions

@@ -59,8 +59,6 @@ func (r *run) storedValue() (json.RawMessage, error) {
 	resolved := r.Experiment
 	resolved.Harness = r.suite.Resolve(r.Harness)
 	data, err := json.Marshal(resolved)
-	if !r.KeepEnv {
-		data = spec.WithholdEnv(data)
-	}
-	return data, err
+	// A variable's value may be a secret, and whatever shows these rounds would publish it.
+	return spec.RewriteEnv(data, func(entry string) string { return strings.Split(entry, "=")[0] }), err
 }

@@ -108,12 +108,12 @@ func TestWhatMakesAnExperimentAnother(t *testing.T) {
 
 func TestCodeThatSetsAVariableDoesNotStoreItsValue(t *testing.T) {
 	t.Setenv("PERFNB_LOCK", t.TempDir()+"/lock")
-	harness := command.Harness{Commands: []command.Command{{Line: "true"}}, Env: []string{"KEY=read-from-a-vault"}}
+	harness := command.Harness{Commands: []command.Command{{Line: "true {env}"}}, Env: []string{"KEY=read-from-a-vault"}, Params: map[string][]string{"env": {"a=b"}}}
 	set, err := runners.Run(t.Context(), runners.Experiment{Name: "x", Harness: harness, Rounds: 1}, runners.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if data, _ := json.Marshal(set); strings.Contains(string(data), "vault") || !strings.Contains(string(data), `"KEY=$KEY"`) {
+	if data, _ := json.Marshal(set); strings.Contains(string(data), "vault") || !strings.Contains(string(data), `"env":["KEY"]`) || !strings.Contains(string(data), `"env":["a=b"]`) {
 		t.Errorf("the set holds %s", set.Design.Experiment)
 	}
 }

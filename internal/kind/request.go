@@ -3,6 +3,7 @@ package kind
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,4 +142,13 @@ func expandRange(item string) (values []string, err error) {
 		values = append(values, strconv.FormatInt(n, 10))
 	}
 	return values, nil
+}
+
+// UsedVariables returns those that the Body reads as a shell would.
+func (r Request) UsedVariables() map[string]string {
+	used := maps.Clone(r.Variables)
+	maps.DeleteFunc(used, func(name, _ string) bool {
+		return !strings.Contains(r.Body, "$"+name) && !strings.Contains(r.Body, "${"+name)
+	})
+	return used
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -60,18 +61,14 @@ func Lines(value json.RawMessage) (lines []string) {
 	return lines
 }
 
-// WithholdEnv turns each NAME=VALUE of a harness's environment into NAME=$NAME.
-func WithholdEnv(value json.RawMessage) json.RawMessage {
+var envEntry = regexp.MustCompile(`(harness|\])\.env\[\d+\]$`)
+
+// RewriteEnv passes each entry of a harness's environment through a function.
+func RewriteEnv(value json.RawMessage, change func(entry string) string) json.RawMessage {
 	return Rewrite(value, func(path, text string) string {
-		if name, _, _ := strings.Cut(text, "="); strings.Contains(path, ".env[") {
-			return name + "=$" + name
+		if envEntry.MatchString(path) {
+			return change(text)
 		}
 		return text
 	})
-}
-
-// Withheld returns the name of a variable whose value [WithholdEnv] took out.
-func Withheld(path, text string) (name string, ok bool) {
-	name, rest, _ := strings.Cut(text, "=")
-	return name, strings.Contains(path, ".env[") && rest == "$"+name
 }

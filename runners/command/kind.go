@@ -78,10 +78,8 @@ func cellFlags(flags *pflag.FlagSet) func(kind.Request) (runners.Harness, error)
 			err = fmt.Errorf("--prepare is given %d times for %d variants; give it once, or once for each", n, len(cell.Commands))
 		}
 		// The notebook's parameters are variables here, as in any shell cell.
-		for _, name := range slices.Sorted(maps.Keys(r.Variables)) {
-			if strings.Contains(r.Body, "$"+name) || strings.Contains(r.Body, "${"+name) {
-				r.Env = slices.Insert(r.Env, 0, name+"="+r.Variables[name])
-			}
+		for _, name := range slices.Sorted(maps.Keys(r.UsedVariables())) {
+			r.Env = slices.Insert(r.Env, 0, name+"="+r.Variables[name])
 		}
 		f.harness.Setup, f.harness.Shell = cell.Setup, !*direct
 		return f.harnessFor(r, cell.Commands), err

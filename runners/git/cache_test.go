@@ -69,15 +69,16 @@ func TestARestoredBuildIsTheOneThatWasMade(t *testing.T) {
 
 func TestABuildIsMadeAgainWhenAnythingThatItUsedChanges(t *testing.T) {
 	for name, c := range map[string]struct{ script, change string }{
-		"a file":              {"cat $OUT/data", "cp -p data old; echo 2 >data; touch -r old data"},
-		"a file by a link":    {"ln -s $OUT out; test -s out/data", "echo 2 >data"},
-		"a relative name":     {"cd $OUT/dir; ../tool", "echo true >>tool"},
-		"an interpreter":      {"$OUT/tool", "rm shell; cp /bin/sh shell"},
-		"a folder's entries":  {"echo $OUT/dir/*", "touch dir/new"},
-		"a missing file":      {"test -e $OUT/later || true", "touch later"},
-		"a tool on the path":  {"PATH=$OUT/bin:$PATH; cat code", "cp /bin/cat bin"},
-		"an odd name":         {"cat $OUT/'é <\">' || true", "touch 'é <\">'"},
-		"a file that it ends": {"rm -f $OUT/lock", "touch lock"},
+		"a file":                   {"cat $OUT/data", "cp -p data old; echo 2 >data; touch -r old data"},
+		"a file by a link":         {"ln -s $OUT out; test -s out/data", "echo 2 >data"},
+		"a relative name":          {"cd $OUT/dir; ../tool", "echo true >>tool"},
+		"an interpreter":           {"$OUT/tool", "rm shell; cp /bin/sh shell"},
+		"a folder's entries":       {"echo $OUT/dir/*", "touch dir/new"},
+		"a missing file":           {"test -e $OUT/later || true", "touch later"},
+		"a missing file by a link": {"ln -s $OUT out; test -e out/later || true", "touch later"},
+		"a tool on the path":       {"PATH=$OUT/bin:$PATH; cat code", "cp /bin/cat bin"},
+		"an odd name":              {"cat $OUT/'é <\">' || true", "touch 'é <\">'"},
+		"a file that it ends":      {"rm -f $OUT/lock", "touch lock"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, _, outside := cached(t, c.script)
@@ -153,6 +154,14 @@ func TestAScriptThatIsNeverReusedIsSoonNotTraced(t *testing.T) {
 		reuses(t, r, "", "true")
 	}
 	expect(t, sh(t, outside, "cat plain"), "0 0 0 0 0 0 1 1")
+}
+
+func TestAScriptThatAsksGitIsSoonNotTraced(t *testing.T) {
+	r, _, _ := cached(t, "git describe --always >version; grep -c 'TracerPid:.0' /proc/self/status >plain || true")
+	for range 3 {
+		reuses(t, r, "", "true")
+	}
+	expect(t, reuses(t, r, "", "cat plain"), "1 | 1")
 }
 
 func TestAProgramInstalledInOnePlaceIsRefusedEveryTime(t *testing.T) {

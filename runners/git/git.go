@@ -94,7 +94,7 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		}
 	}
 	// A gate would pass without having seen the change.
-	if len(span.changed) == 0 && len(workspace.Gates) > 0 && !spec.ArmsDiffer(spec.Harness{Value: r.Harness(dirs[0], dirs[1])}) {
+	if len(span.changed) == 0 && len(workspace.Gates) > 0 && !spec.ArmsDiffer(spec.Harness{Value: r.Harness(dirs[0], dirs[0])}) {
 		return nil, fmt.Errorf("%s and %s hold the same files, so there is no change to judge; %s", span.sides[0].name, span.sides[1].name, span.identicalRemedy)
 	}
 	files, err := compareFiles(ctx, r.Benchmarks, dirs, r.CopyBenchmarks)

@@ -50,14 +50,14 @@ func findMentions(c Contents) mentions {
 		}
 		return typed
 	}
-	if c.Notebook == nil && len(c.Command) > 0 && slices.Contains(command(c.Command).Command, "sh") {
-		m.addScript(c.Source)
-	}
 	param := func(name string) string {
 		if value, ok := c.Params[name]; ok {
 			return call.Quote(value)
 		}
 		return "${" + name + "}"
+	}
+	if c.Notebook == nil && len(c.Command) > 0 && slices.Contains(command(c.Command).Command, "sh") {
+		m.addScript(os.Expand(c.Source, param))
 	}
 	for _, part := range c.Document.Parts {
 		_, body := cellparse.CellMagic(part.Code)

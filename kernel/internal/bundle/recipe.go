@@ -22,13 +22,7 @@ func placeholders(c Contents, private privacy) []string {
 	if c.Notebook == nil {
 		texts = append(texts, c.Command...)
 		for _, value := range storedValues(c.Document) {
-			spec.Rewrite(value, func(path, text string) string {
-				if name, ok := spec.Withheld(path, text); ok {
-					found["$"+name] = true
-				}
-				texts = append(texts, text)
-				return text
-			})
+			texts = append(texts, spec.Lines(value)...)
 		}
 	}
 	for _, part := range c.Document.Parts {

@@ -90,8 +90,7 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 	if m.plan {
 		m.options.Preview = func(p *runners.Preview) { preview = p }
 	}
-	// Values of --env are kept, since the report publishes the command line anyway.
-	m.options.Progress, m.options.KeepEnv = e.Progress, true
+	m.options.Progress = e.Progress
 	set, err := e.Settings.Run(ctx, *x, m.options)
 	switch {
 	case err != nil:

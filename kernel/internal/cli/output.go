@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/kind"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/present"
@@ -136,6 +137,9 @@ func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) err
 		return nil
 	}
 	c.Command, c.Source, c.KeepPrivate, c.Parse = e.Args, e.Body, o.keepPrivate, parseCall
+	if e.Body != "" { // a cell's bundle needs the parameters that the cell reads
+		c.Params = kind.Request{Body: e.Body, Variables: e.Settings.Params}.UsedVariables()
+	}
 	c.Say = func(message string) { fmt.Fprintln(e.Stderr, message) }
 	if err := bundle.Write(ctx, o.dir, c); err != nil || e.rerunTo != nil {
 		return err

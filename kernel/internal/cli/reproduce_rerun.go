@@ -83,7 +83,7 @@ func (x *execution) runOneOff(ctx context.Context, e *env) error {
 		root.SetArgs(e.Args)
 		return root.ExecuteContext(ctx)
 	}
-	set, err := e.Settings.Run(ctx, *experiment, runners.Options{Progress: e.Progress, Shard: x.plan.Shard, KeepEnv: true})
+	set, err := e.Settings.Run(ctx, *experiment, runners.Options{Progress: e.Progress, Shard: x.plan.Shard, Check: x.plan.CheckSuite})
 	if err != nil {
 		return x.out.deliverFailure(ctx, e, experiment.Title, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -50,6 +51,9 @@ func (p *Plan) offerClone(ctx context.Context) error {
 		return nil // it is the user's to fetch into
 	} else if dir == "" {
 		dir = p.options.Scratch + "/clone"
+	}
+	if rest, ok := strings.CutPrefix(address, "~/"); ok {
+		address = filepath.Join(os.Getenv("HOME"), rest)
 	}
 	question := fmt.Sprintf("The original compared commits of %s, which are not here. Clone it into %s?", address, dir)
 	if err := p.options.Confirm(visible(question)); err != nil {

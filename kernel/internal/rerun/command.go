@@ -5,8 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
@@ -29,6 +33,10 @@ func (p *Plan) takeCommand() error {
 		// The raw data's hypotheses are certain to be those that were judged.
 		p.Rerun.Hypotheses, p.Shard = append([]string{}, outlines[0].Hypotheses...), outlines[0].Set.Shard
 	}
+	if measured {
+		// A magic takes its effort from the run that it is part of.
+		p.Effort = cmp.Or(p.options.Effort, runners.Effort(outlines[0].Set.Design.Effort))
+	}
 	if measured && outlines[0].Set.Design.Experiment != nil {
 		if found, err := p.takeExperiment(outlines[0]); found || err != nil {
 			return err
@@ -41,21 +49,19 @@ func (p *Plan) takeCommand() error {
 			"ask its author for the report of the whole notebook", name, call.Quote(p.source.Manifest.Command...))
 	case unrepeatable >= 0:
 		return fmt.Errorf("%s was made with --%s, which would name something else here; ask its author to give the command after -- instead", name, typed.Flags[unrepeatable].Name)
-	case measured && !typed.Measures:
-		return fmt.Errorf("%s analyses stored measurements, and does not say how they were made; "+
-			"ask its author for the report of the command or the notebook that measured them", name)
 	case slices.Contains(typed.Args, "-"):
 		return fmt.Errorf("%s analyses what was piped to it, and measured nothing; `perfnb verify` checks its analysis", name)
-	case measured:
-		// A magic takes its effort from the run that it is part of.
-		p.Effort = cmp.Or(p.options.Effort, runners.Effort(outlines[0].Set.Design.Effort))
-	case len(outlines) > 0:
+	case measured && !typed.Measures, !measured && len(typed.Args) > 0 && len(p.source.Manifest.Inputs) == 0 && p.source.Document.Failure == "":
+		return fmt.Errorf("%s analyses stored measurements, and does not hold all that it took to make them; "+
+			"ask its author for the report of the command or the notebook that measured them", name)
+	case !measured && len(outlines) > 0:
 		p.note("The bundle analyses files and measured nothing. The analysis will be repeated, but that replicates nothing.")
 	}
 	return nil
 }
 
-// takeExperiment reports false if the experiment's harness was code rather than data.
+// takeExperiment reports false if the experiment's harness was code rather than data,
+// or if the bundle's own command does not give the values of its variables.
 func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
 	var x runners.Experiment
 	if err := json.Unmarshal(o.Set.Design.Experiment, &x); err != nil {
@@ -63,13 +69,41 @@ func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
 	}
 	// Stored rounds may have been asked other questions than they were measured for.
 	x.Title, x.Hypotheses, x.Margin, x.Alpha, x.Exploratory = o.Title, nil, o.Margin, o.Alpha, o.Exploratory
-	x.Effort = cmp.Or(p.options.Effort, x.Effort)
+	x.Effort = p.Effort
+	// Variables are stored by name alone. A later one overrides an earlier.
+	variables, complete := map[string]string{}, true
+	maps.Copy(variables, p.source.Manifest.Params)
+	for _, flag := range p.typed.Flags {
+		if name, value, _ := strings.Cut(flag.Value, "="); flag.Name == "env" {
+			variables[name] = value
+		} else if flag.Name == "exclude" {
+			x.Exclude = lists.AddNew(x.Exclude, flag.Value)
+		}
+	}
 	value, err := json.Marshal(x)
-	if err != nil || bytes.Contains(value, []byte(`"harness":null`)) {
+	value = spec.RewriteEnv(value, func(name string) string {
+		text, given := variables[name]
+		complete = complete && given
+		return name + "=" + text
+	})
+	if err != nil || !complete || bytes.Contains(value, []byte(`"harness":null`)) {
 		return false, err
 	}
-	p.value = value
+	if p.value = value; !p.typed.Measures && !p.options.AllowChanged && len(p.Rerun.Commits) == 0 {
+		p.artifacts = o.Set.Design.Artifacts
+	}
 	return true, nil
+}
+
+// CheckSuite refuses other programs or files than stored measurements were made
+// with. Their bundle lists no inputs by which to tell sooner.
+func (p *Plan) CheckSuite(suite *runners.Suite) error {
+	for _, name := range slices.Sorted(maps.Keys(p.artifacts)) {
+		if suite.Artifacts[name] != p.artifacts[name] {
+			return fmt.Errorf("the artifact %q is not the original's; if it is a rebuild of the same source, add --allow-changed", name)
+		}
+	}
+	return nil
 }
 
 // Experiment returns the experiment to run, or nil if the plan has a command or a notebook.

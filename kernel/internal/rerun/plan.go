@@ -58,9 +58,11 @@ type Plan struct {
 	Source string
 
 	// value is the experiment of a one-off bundle.
-	value   json.RawMessage
-	source  *bundle.Bundle
-	options Options
+	value json.RawMessage
+	// artifacts, if not nil, are those that its suite must have.
+	artifacts map[string]string
+	source    *bundle.Bundle
+	options   Options
 	// typed is the original's command, if it can be read.
 	typed call.Call
 	// notes tell the user how the rerun departs from the original.

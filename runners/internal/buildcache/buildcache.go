@@ -126,7 +126,9 @@ func (b *Build) Make(ctx context.Context, building func()) (reused bool, err err
 	inputs, refusals, err := b.runTraced(ctx, cmd)
 	if refusals == 0 && b.save(ctx, inputs) != nil {
 		_ = os.RemoveAll(b.entry) // a full or read-only cache only costs time
-	} else if refusals > 0 && err == nil {
+		refusals = 1
+	}
+	if refusals > 0 && err == nil {
 		marks, _ := os.ReadFile(tally)
 		_ = atomicfile.Write(tally, append(marks, strings.Repeat(".", refusals)...), 0o600)
 	}
@@ -155,7 +157,7 @@ func (b *Build) takeSpare() error {
 func (b *Build) save(ctx context.Context, inputs []input) (err error) {
 	r := record{Inputs: inputs}
 	if r.Tree, r.Bytes, err = hashTree(b.Root); err != nil || r.Bytes > maxBytes/2 { // both sides must fit
-		return err
+		return cmp.Or(err, errors.New("the tree is too large"))
 	}
 	data, _ := json.Marshal(r) // strings and numbers cannot fail
 	if err := errors.Join(os.RemoveAll(b.entry), os.MkdirAll(b.entry, 0o700), atomicfile.Write(filepath.Join(b.entry, recordFile), data, 0o600)); err != nil {
@@ -166,12 +168,12 @@ func (b *Build) save(ctx context.Context, inputs []input) (err error) {
 }
 
 // evict removes the entries that were used longest ago until the rest fit, and all
-// that has no record, which includes the tallies of refusals.
+// that has no record, apart from recent tallies of refusals.
 func evict(folder string) {
 	var entries []fs.FileInfo
 	found, _ := os.ReadDir(folder)
 	for _, entry := range found {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), entryPrefix) {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), entryPrefix) && (info.IsDir() || time.Since(info.ModTime()) > refusalTime) {
 			entries = append(entries, info)
 		}
 	}

@@ -40,7 +40,7 @@ func TestTheBuildsUsedLongestAgoAreEvicted(t *testing.T) {
 	if want := []bool{false, false, true, false, true, false, false, false, true}; !slices.Equal(got, want) {
 		t.Errorf("reused %v, want %v", got, want)
 	}
-	if entries, _ := os.ReadDir(cache); len(entries) != 3 {
+	if entries, _ := os.ReadDir(cache); len(entries) != 4 {
 		t.Errorf("the cache holds %v", entries)
 	}
 }

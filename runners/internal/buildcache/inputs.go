@@ -58,6 +58,8 @@ func (in input) inspect() (state string, changed time.Time) {
 // inputs returns the trace's paths outside a tree, and whether all are as they were
 // when the script began. A temporary file that is gone again counts as unchanged.
 func (t *trace) inputs(root string, began time.Time) (inputs []input, unchanged bool) {
+	// A worktree's own folder in the repository is made anew for every run.
+	gitDir := strings.TrimSpace(strings.TrimPrefix(string(paths.Head(filepath.Join(root, ".git"), 4096)), "gitdir:"))
 	unchanged = true
 	seen := map[input]bool{}
 	var add func(in input)
@@ -73,26 +75,34 @@ func (t *trace) inputs(root string, began time.Time) (inputs []input, unchanged 
 		if !paths.Contains(root, in.Path) {
 			var changed time.Time
 			in.State, changed = in.inspect()
-			inputs, unchanged = append(inputs, in), unchanged && changed.Before(began)
+			inputs, unchanged = append(inputs, in), unchanged && changed.Before(began) && !paths.Contains(gitDir, in.Path)
 			return
 		}
 		// A link may lead out of the tree, as a virtual environment's does.
 		if target, err := os.Readlink(in.Path); err == nil && filepath.IsAbs(target) {
 			add(input{Path: target, Listed: in.Listed})
 		}
-		if target, err := filepath.EvalSymlinks(in.Path); err == nil {
-			add(input{Path: target, Listed: in.Listed})
-		}
+		add(input{Path: resolve(in.Path), Listed: in.Listed})
 	}
 	for path, listed := range t.paths {
 		// A way out by .. may pass through folders that only a built tree has.
 		if strings.HasPrefix(path, root+"/") && !paths.Contains(root, path) {
-			if target, err := filepath.EvalSymlinks(path); err == nil {
-				add(input{Path: target, Listed: listed})
-			}
+			add(input{Path: resolve(path), Listed: listed})
 			path = filepath.Clean(path)
 		}
 		add(input{Path: path, Listed: listed})
 	}
 	return inputs, unchanged
+}
+
+// resolve follows the links of a path as far as it exists.
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	dir, name := filepath.Split(strings.TrimRight(path, "/"))
+	if dir == "" {
+		return path
+	}
+	return filepath.Join(resolve(dir), name)
 }
