@@ -22,16 +22,12 @@ var (
 	headedRate = regexp.MustCompile(`(?i)throughput|(?:(?:ops?|req|s|b)/|[ _]per[ _])(?:[nuµμm]?s|sec|second|min|minute)[)\]]?$|(?:^|[ _(\[])[fqrt]ps[)\]]?$`)
 )
 
-// cell is one number of a column.
-type cell struct {
-	line int
-	unit string
-}
-
 // column is the lines of a file that holds one number on each.
 type column struct {
-	cells   []cell
 	numbers []string
+	// lines and units hold the line and the unit of each number.
+	lines   []int
+	units   []string
 	heading string
 }
 
@@ -47,57 +43,56 @@ func readColumn(text []byte) (column, error) {
 			continue
 		}
 		if m := entry.FindStringSubmatch(line); m != nil {
-			if len(c.cells) == MaxIterations {
+			if len(c.numbers) == MaxIterations {
 				return c, fmt.Errorf("line %d: a process may have at most %d iterations; time them in batches", number, MaxIterations)
 			}
-			c.cells, c.numbers = append(c.cells, cell{number, m[2]}), append(c.numbers, m[1])
+			c.numbers, c.lines, c.units = append(c.numbers, m[1]), append(c.lines, number), append(c.units, m[2])
 			continue
 		}
-		if words++; words > len(c.cells)+preamble {
+		if words++; words > len(c.numbers)+preamble {
 			return c, ErrFormat
 		}
-		if c.cells == nil && number > headingLine+1 && !notANumber.MatchString(line) {
+		if c.numbers == nil && number > headingLine+1 && !notANumber.MatchString(line) {
 			c.heading, headingLine = line, number
 		} else if mistake == nil {
 			mistake = fmt.Errorf("line %d: %q is not a time; put one number on each line, or start the line with #", number, textfile.Excerpt(line))
 		}
 	}
-	if c.cells == nil || words > len(c.cells) {
+	if c.numbers == nil || words > len(c.numbers) {
 		return c, ErrFormat
 	}
 	return c, mistake
 }
 
 func parseColumn(text []byte, unit string) (*measure.Set, error) {
-	read, err := readColumn(text)
+	c, err := readColumn(text)
 	if err != nil {
 		return nil, err
 	}
-	cells, numbers := read.cells, read.numbers
-	if numbered(numbers) {
-		return nil, fmt.Errorf("line %d: %s looks like an iteration's number and its time; keep only the column of times", cells[0].line, numbers[0])
+	if numbered(c.numbers) {
+		return nil, fmt.Errorf("line %d: %s looks like an iteration's number and its time; keep only the column of times", c.lines[0], c.numbers[0])
 	}
-	if headedRate.MatchString(read.heading) {
+	if headedRate.MatchString(c.heading) {
 		return nil, fmt.Errorf("the heading %q names a throughput, not a time; give 1 divided by each number, under a heading such as \"time (s)\"",
-			textfile.Excerpt(read.heading))
+			textfile.Excerpt(c.heading))
 	}
-	if m := headedUnit.FindStringSubmatch(strings.ToLower(read.heading)); m != nil {
+	if m := headedUnit.FindStringSubmatch(strings.ToLower(c.heading)); m != nil {
 		unit = m[1]
 	}
-	comma, err := decimalComma(numbers)
+	comma, err := decimalComma(c.numbers)
 	if err != nil {
 		return nil, err
 	}
-	common := cmp.Or(cells[0].unit, unit)
-	p := measure.Process{Values: make([]float64, len(cells))}
-	for i, c := range cells {
-		v, err := parseTime(numbers[i], comma)
+	common := cmp.Or(c.units[0], unit)
+	p := measure.Process{Values: make([]float64, len(c.numbers))}
+	for i, number := range c.numbers {
+		v, err := parseTime(number, comma)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", c.line, err)
+			return nil, fmt.Errorf("line %d: %w", c.lines[i], err)
 		}
-		factor, ok := measure.Convert(cmp.Or(c.unit, unit), common)
+		factor, ok := measure.Convert(cmp.Or(c.units[i], unit), common)
 		if !ok {
-			return nil, fmt.Errorf("line %d: only some of the times have a unit; give one to all or to none", c.line)
+			return nil, fmt.Errorf("line %d: only some of the times have a unit; give one to all or to none", c.lines[i])
 		}
 		p.Values[i] = v * factor
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
@@ -97,11 +98,7 @@ func parseCSV(text []byte, delimiter rune, unit string) (*measure.Set, error) {
 	if len(records) == 0 {
 		return nil, errors.New("it has a header but no processes")
 	}
-	var numbers []string
-	for _, r := range records {
-		numbers = append(numbers, r.times...)
-	}
-	comma, err := decimalComma(numbers)
+	comma, err := decimalComma(slices.Concat(lists.Map(records, func(r record) []string { return r.times })...))
 	if err != nil {
 		return nil, err
 	}

@@ -14,16 +14,14 @@ const (
 	stamp = `\d{4}-\d\d-\d\d[T ]` + clock + `(?:Z|[+-]\d\d:?\d\d)?`
 )
 
-var (
-	prefix = regexp.MustCompile(`^(?:(?:` +
-		`(?:[^\t]*\t[^\t]*\t)?\x{FEFF}?` + stamp + // GitHub Actions, with or without job and step
-		`|\[(?:` + stamp + `|` + clock + `)\]|` + clock + // Jenkins, TeamCity, Gradle --debug
-		`| *\[[A-Za-z][\w.:-]*\]` + // sbt, Maven, Ant, Gradle
-		`|[\w.-]+[-_]\d+ +\|` + // Docker Compose
-		`|#\d+ \d+\.\d+` + // docker build
-		`|>` + // a quotation
-		`)(?: |$))+`)
-)
+var prefix = regexp.MustCompile(`^(?:(?:` +
+	`(?:[^\t]*\t[^\t]*\t)?\x{FEFF}?` + stamp + // GitHub Actions, with or without job and step
+	`|\[(?:` + stamp + `|` + clock + `)\]|` + clock + // Jenkins, TeamCity, Gradle --debug
+	`| *\[[A-Za-z][\w.:-]*\]` + // sbt, Maven, Ant, Gradle
+	`|[\w.-]+[-_]\d+ +\|` + // Docker Compose
+	`|#\d+ \d+\.\d+` + // docker build
+	`|>` + // a quotation
+	`)(?: |$))+`)
 
 // Lines yields the lines of decoded text with their numbers, from 1. Colour
 // codes, trailing space and the prefixes that build tools and CI systems add

@@ -55,7 +55,6 @@ type comparison struct {
 	arms    []Arm
 }
 
-// Build implements [runners.Harness].
 func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	functions := lists.Map(c.arms, func(a Arm) string { return a.Function })
 	b, err := c.program.build(ctx, workspace.Say, workspace.Dir, functions...)

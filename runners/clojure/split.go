@@ -42,7 +42,6 @@ var lengths = map[runners.Effort]time.Duration{
 	runners.Quick: 2 * time.Second, runners.Standard: 4 * time.Second, runners.Thorough: 10 * time.Second,
 }
 
-// Build implements [runners.Harness].
 func (s split) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	b, err := s.program.build(ctx, workspace.Say, workspace.Dir, s.function, s.part)
 	if err != nil {

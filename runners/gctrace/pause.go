@@ -75,12 +75,10 @@ func (p Pauses) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	armFlags := []string{"-XX:ParallelGCThreads=1", fmt.Sprintf("-XX:ParallelGCThreads=%d", threads)}
 	lists := []int{1, wideLists}
 	return &runners.Suite{
-		Source: "HotSpot's GC log",
-		Arms:   []measure.Arm{{Name: "one-thread", Detail: armFlags[0]}, {Name: "all-threads", Detail: armFlags[1]}},
-		Rows:   []measure.ID{{Name: "deep"}, {Name: "wide"}},
-		Artifacts: map[string]string{
-			"classes": hash, "jdk": jdk.String(), "settings": fmt.Sprint(nodes, collections, flags, armFlags),
-		},
+		Source:    "HotSpot's GC log",
+		Arms:      []measure.Arm{{Name: "one-thread", Detail: armFlags[0]}, {Name: "all-threads", Detail: armFlags[1]}},
+		Rows:      []measure.ID{{Name: "deep"}, {Name: "wide"}},
+		Artifacts: map[string]string{"classes": hash, "jdk": jdk.String(), "settings": fmt.Sprint(nodes, collections, flags, armFlags)},
 		Subject: []measure.Fact{
 			{Name: "Heaps", Value: fmt.Sprintf("%d nodes, in one list (deep) or in %d (wide)", nodes, wideLists)},
 			{Name: "JVM flags", Value: strings.Join(flags, " ")},

@@ -138,9 +138,7 @@ func Published(survey heapshape.Survey) report.Block {
 			continue
 		}
 		s := run.Summary()
-		row := []report.Cell{
-			report.Text(p.name), report.Count(s.Depth), report.Value(othersDepth, fmt.Sprintf("at most %d", othersDepth)), {}, {}, {}, {},
-		}
+		row := []report.Cell{report.Text(p.name), report.Count(s.Depth), report.Value(othersDepth, fmt.Sprint("at most ", othersDepth)), {}, {}, {}, {}}
 		if s.Shortcuts != nil {
 			row[3], row[5] = report.Count(s.Shortcuts.MaxAdded), report.Count(int(s.Shortcuts.AverageAdded+0.5))
 		}

@@ -24,9 +24,6 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
-// headSize is how much of a file is read to tell its format.
-const headSize = 512
-
 // Files analyses heap dumps as the snapshots of one run.
 func Files(ctx context.Context, options heapshape.Options, paths ...string) (*heapshape.Run, error) {
 	if err := options.Check(); err != nil {
@@ -105,6 +102,7 @@ func read(ctx context.Context, file *os.File) (*heapshape.Graph, error) {
 	if mark, _ := content.Peek(3); charset.Marked(mark) {
 		content, asStored = bufio.NewReader(charset.Reader(content)), false
 	}
+	const headSize = 512 // enough to tell the format
 	head, err := content.Peek(headSize)
 	parse := hprof.Parse
 	switch {

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"testing/fstest"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
@@ -167,9 +168,7 @@ func (s *Sampling) finish(run *heapshape.Run, dir string, failure error) error {
 	if s.byCPUTime {
 		spacing += " in the main thread's CPU time"
 	}
-	run.Subject = append(run.Subject,
-		measure.Fact{Name: "JVM", Value: string(version)},
-		measure.Fact{Name: "Sampling", Value: spacing})
+	run.Subject = append(run.Subject, measure.Fact{Name: "JVM", Value: string(version)}, measure.Fact{Name: "Sampling", Value: spacing})
 	warn := func(code, message, remedy string) {
 		run.Warnings = append(run.Warnings, measure.Warning{Code: code, Message: message, Remedy: remedy})
 	}
@@ -209,12 +208,8 @@ func buildAgent(ctx context.Context, dir string) (string, error) {
 	}
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
-	manifest, err := archive.Create("META-INF/MANIFEST.MF")
-	if err != nil {
-		return "", err
-	}
-	_, err = io.WriteString(manifest, "Manifest-Version: 1.0\nPremain-Class: perfnb.HeapSampler\n")
-	if err := errors.Join(err, archive.AddFS(os.DirFS(classes)), archive.Close()); err != nil {
+	manifest := fstest.MapFS{"META-INF/MANIFEST.MF": {Data: []byte("Manifest-Version: 1.0\nPremain-Class: perfnb.HeapSampler\n")}}
+	if err := errors.Join(archive.AddFS(manifest), archive.AddFS(os.DirFS(classes)), archive.Close()); err != nil {
 		return "", err
 	}
 	path := filepath.Join(dir, "agent.jar")

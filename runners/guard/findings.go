@@ -21,7 +21,7 @@ const restated report.Result = "changed after measuring"
 
 // scores decides the hypotheses that were declared for a set.
 func scores(set *measure.Set) ([]report.Score, error) {
-	if set.Design == nil {
+	if set.Design == nil || len(set.Design.Declarations) == 0 {
 		return nil, nil
 	}
 	var lines []string
@@ -30,9 +30,6 @@ func scores(set *measure.Set) ([]report.Score, error) {
 		if forms[declared.ID]++; forms[declared.ID] == 1 {
 			lines = append(lines, declared.Text)
 		}
-	}
-	if len(lines) == 0 {
-		return nil, nil
 	}
 	hypotheses, err := verdict.Parse(set.Name, strings.Join(lines, "\n"))
 	if err != nil {

@@ -89,11 +89,7 @@ func (g Groovy) Build(ctx context.Context, workspace runners.Workspace) (*runner
 		if err != nil {
 			return nil, err
 		}
-		if all == nil {
-			all = suite
-		} else {
-			join(all, suite, "classic")
-		}
+		all = join(all, suite, "classic")
 	}
 	return all, nil
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,20 +89,8 @@ func java(ctx context.Context, jdk *jvm.JDK, flags, classpath []string, args ...
 	})
 }
 
-// arraySizes asks a JVM for the size of each array that the collector makes.
-func arraySizes(ctx context.Context, jdk *jvm.JDK, flags, classpath []string) (measure.Fact, error) {
-	out, err := java(ctx, jdk, flags, classpath, "guard.Layout")
-	if err != nil {
-		return measure.Fact{}, fmt.Errorf("measuring the size of arrays: %w", err)
-	}
-	var sizes []string
-	for line := range strings.Lines(string(out)) {
-		if size, ok := strings.CutPrefix(strings.TrimSpace(line), "size "); ok {
-			sizes = append(sizes, size)
-		}
-	}
-	return measure.Fact{Name: sizesFact, Value: strings.Join(sizes, ", ")}, nil
-}
+// arraySizeLine matches what Layout.java prints for each array that the collector makes.
+var arraySizeLine = regexp.MustCompile(`(?m)^\s*size (.*\S)`)
 
 // buildRows builds some benchmark methods. It names each row for its method alone,
 // keeps the two metrics that the study is about, and records the JVM's array sizes.
@@ -109,15 +98,16 @@ func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, a
 	options = append(options, "-prof", "gc", `\.(`+strings.Join(methods, "|")+")$")
 	// As JMH options, the flags that both arms share are shown once in the report.
 	options = append(options, lists.Map(flags, func(flag string) string { return "-jvmArgsAppend=" + flag })...)
-	sizes, err := arraySizes(ctx, jdk, flags, arms[0].Classpath)
+	layout, err := java(ctx, jdk, flags, arms[0].Classpath, "guard.Layout")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("measuring the size of arrays: %w", err)
 	}
+	sizes := lists.Map(arraySizeLine.FindAllSubmatch(layout, -1), func(match [][]byte) string { return string(match[1]) })
 	suite, err := study.Build(ctx, workspace, arms, options)
 	if err != nil {
 		return nil, err
 	}
-	suite.Environment = append(suite.Environment, sizes)
+	suite.Environment = append(suite.Environment, measure.Fact{Name: sizesFact, Value: strings.Join(sizes, ", ")})
 	relabel(suite, func(id *measure.ID) { *id = measure.ID{Name: id.Name[strings.LastIndex(id.Name, ".")+1:]} })
 	fork := suite.Measure
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
@@ -135,25 +125,26 @@ func relabel(suite *runners.Suite, change func(*measure.ID)) {
 	suite.Probes.Rows = slices.Clone(suite.Rows)
 }
 
-// join adds to a suite the rows of another with the same arms. The label tells
-// the other's artifacts and facts apart.
-func join(suite, other *runners.Suite, label string) {
-	first, second, count := suite.Measure, other.Measure, len(suite.Rows)
+// join adds to a suite, which may be nil, the rows of another with the same arms,
+// and returns it. The label tells the other's artifacts and facts apart.
+func join(suite, other *runners.Suite, label string) *runners.Suite {
+	if suite == nil {
+		return other
+	}
+	first, count := *suite, len(suite.Rows)
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 		if row < count {
-			return first(ctx, row, arm)
+			return first.Measure(ctx, row, arm)
 		}
-		return second(ctx, row-count, arm)
+		return other.Measure(ctx, row-count, arm)
 	}
-	expectedFirst := suite.Expected
 	suite.Expected = func(row int) time.Duration {
 		if row < count {
-			return expectedFirst(row)
+			return first.Expected(row)
 		}
 		return other.Expected(row - count)
 	}
-	closeFirst := suite.Close
-	suite.Close = func() error { return errors.Join(closeFirst(), other.Close()) }
+	suite.Close = func() error { return errors.Join(first.Close(), other.Close()) }
 	either := func(first, second runners.Probe) runners.Probe {
 		return func(ctx context.Context, row, arm int, dir string) (runners.Evidence, error) {
 			if row < count {
@@ -180,4 +171,5 @@ func join(suite, other *runners.Suite, label string) {
 	}
 	suite.Subject, suite.Environment = merge(suite.Subject, other.Subject), merge(suite.Environment, other.Environment)
 	suite.Warnings = lists.AddNew(suite.Warnings, other.Warnings...)
+	return suite
 }

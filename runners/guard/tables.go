@@ -19,8 +19,7 @@ import (
 // Speedups sets what [Mechanism] or [Groovy] measured beside the published
 // results: a table with geomeans, a chart, and a table of the two orders.
 func Speedups(set *measure.Set) []report.Block {
-	table := show.Table(0,
-		"row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")
+	table := show.Table(0, "row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")
 	add := func(speed report.Ratio, theirs float64) {
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(speed.Label())}, speedCells(speed),
 			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(study.Beside(speed, theirs), noFigure.Text))}))

@@ -117,9 +117,7 @@ func All(ctx context.Context) []*JDK {
 
 // usualFolders lists where package managers, version managers and IDEs put JDKs.
 var usualFolders = func() []string {
-	folders := []string{
-		"/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/Library/Java/JavaVirtualMachines",
-	}
+	folders := []string{"/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/Library/Java/JavaVirtualMachines"}
 	if home, err := os.UserHomeDir(); err == nil {
 		for _, folder := range []string{
 			".sdkman/candidates/java", ".jdks", ".gradle/jdks", ".asdf/installs/java",
@@ -211,9 +209,8 @@ func (j *JDK) String() string { return "JDK " + j.Fact().Value }
 
 // Fact describes the JDK for a report's environment.
 func (j *JDK) Fact() measure.Fact {
-	value := j.Version
-	if j.Vendor != "" {
-		value += " (" + j.Vendor + ")"
+	if j.Vendor == "" {
+		return measure.Fact{Name: "JDK", Value: j.Version}
 	}
-	return measure.Fact{Name: "JDK", Value: value}
+	return measure.Fact{Name: "JDK", Value: j.Version + " (" + j.Vendor + ")"}
 }

@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -38,10 +37,8 @@ func Attach(ctx context.Context, o Options, pid int, duration time.Duration) (*R
 		return target.record(ctx, o, dir, duration)
 	})
 	if err == nil && !strings.Contains(flags, "+DebugNonSafepoints") {
-		recording.Profile.Warnings = append(recording.Profile.Warnings, measure.Warning{
-			Code: "safepoint-bias", Message: "Time in inlined code may be charged to a neighbouring method.",
-			Remedy: "Start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
-		})
+		recording.warn("safepoint-bias", "Time in inlined code may be charged to a neighbouring method.",
+			"Start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.")
 	}
 	return recording, err
 }

@@ -22,6 +22,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/internal/formats/collapsed"
 	"github.com/perfnb/perfnb/internal/formats/cpuprofile"
@@ -38,6 +39,10 @@ type Recording struct {
 	// Timings lists, for each JVM in turn, the methods that it instrumented. See
 	// [Options.Timed].
 	Timings []hotspots.MethodTiming
+}
+
+func (r *Recording) warn(code, message, remedy string) {
+	r.Profile.Warnings = append(r.Profile.Warnings, measure.Warning{Code: code, Message: message, Remedy: remedy})
 }
 
 // extensions are those of the files that are read from a folder.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/runners/process"
@@ -53,10 +52,8 @@ func Command(ctx context.Context, o Options, cmd process.Command) (*Recording, e
 		return nil, err
 	}
 	if p := recording.Profile; len(p.Processes) > 1 {
-		p.Warnings = append(p.Warnings, measure.Warning{
-			Code: "several-programs", Message: fmt.Sprintf("The samples of %d JVMs, Node processes or workers are added up.", len(p.Processes)),
-			Remedy: "To see one alone, --keep their files.",
-		})
+		recording.warn("several-programs", fmt.Sprintf("The samples of %d JVMs, Node processes or workers are added up.", len(p.Processes)),
+			"To see one alone, --keep their files.")
 		recording.Profile = stacks.AsOneProcess(p, nil)
 	}
 	return recording, nil
@@ -123,13 +120,9 @@ func (o Options) record(ctx context.Context, name string, run func(dir string) e
 		// The temporary folder's name would mean nothing to the user.
 		return nil, cmp.Or(ctx.Err(), errors.New(strings.ReplaceAll(err.Error(), dir, "the recording of "+name)))
 	}
-	p := recording.Profile
-	p.Name = name
+	recording.Profile.Name = name
 	if len(o.Timed) > 0 && len(recording.Timings) == 0 {
-		p.Warnings = append(p.Warnings, measure.Warning{
-			Code: "no-timings", Message: "No timed method was called.",
-			Remedy: "Method timing needs JDK 25, and names such as java.util.HashMap::resize.",
-		})
+		recording.warn("no-timings", "No timed method was called.", "Method timing needs JDK 25, and names such as java.util.HashMap::resize.")
 	}
 	return recording, nil
 }

@@ -104,9 +104,7 @@ func parse(data []byte) (*measure.Set, error) {
 		return parseJSON(text)
 	case bytes.HasPrefix(text, []byte("command,mean,stddev,median,user,system")):
 		return refuse("hyperfine's CSV, which holds no runs; run hyperfine with --export-json")(text)
-	}
-	// In Markdown, JMH's table would pass for a long-form one.
-	if markdownJMH.Match(text[:min(len(text), 4096)]) {
+	case markdownJMH.Match(text[:min(len(text), 4096)]): // It would pass for a long-form table.
 		return jmhlog.Parse(text)
 	}
 	if set, err := parseTable(text); !errors.Is(err, grid.ErrNoHeader) {

@@ -53,9 +53,9 @@ func ReadFrom(stdin io.Reader, paths ...string) (*measure.Set, error) {
 				Message: fmt.Sprintf("%s holds the same run as %s, and is not counted again.", set.Name, trials[i].Name),
 				Remedy:  "Name each run once.",
 			})
-			continue
+		} else {
+			trials = append(trials, set)
 		}
-		trials = append(trials, set)
 	}
 	set, err := pool(trials)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/internal/study"
@@ -127,8 +128,7 @@ var iterations = study.Iterations{runners.Standard: "-wi 6 -w 50ms -i 4 -r 60ms"
 // options returns the JMH options: a fork's length, the flags that the arms
 // share, which a report then shows once, and the rows.
 func (e Equals) options(effort runners.Effort, chosen []row) []string {
-	options := iterations.Options(effort, e.Options)
-	benchmark := "Equals.spread"
+	options, benchmark := iterations.Options(effort, e.Options), "Equals.spread"
 	if e.OneCopy {
 		benchmark = "Equals.compare"
 	}
@@ -175,14 +175,14 @@ func (e Equals) Testable(hypotheses ...verdict.Hypothesis) (kept []verdict.Hypot
 	}
 	all, _ := selectRows(e.Rows + " all") // Both parts are well formed.
 	var untested []string
-	kept = slices.DeleteFunc(slices.Clone(hypotheses), func(h verdict.Hypothesis) bool {
+	for _, h := range hypotheses {
 		// A hypothesis that no rows could test is a mistake, and is kept to stop the experiment.
 		if fits(h, chosen) || !fits(h, all) {
-			return false
+			kept = append(kept, h)
+		} else {
+			untested = append(untested, h.ID())
 		}
-		untested = append(untested, h.ID())
-		return true
-	})
+	}
 	if len(untested) == 0 {
 		return kept, nil
 	}
@@ -196,9 +196,7 @@ func (e Equals) Testable(hypotheses ...verdict.Hypothesis) (kept []verdict.Hypot
 // fits reports whether the rows include all that a hypothesis speaks of.
 func fits(h verdict.Hypothesis, rows []row) bool {
 	set := &measure.Set{Arms: []measure.Arm{{Name: baseArm}, {Name: Head}}, Design: &measure.Design{}}
-	for _, r := range rows {
-		set.Rows = append(set.Rows, measure.Row{ID: r.id()})
-	}
+	set.Rows = lists.Map(rows, func(r row) measure.Row { return measure.Row{ID: r.id()} })
 	_, err := decide.NewJudge(set, []verdict.Hypothesis{h}, 0, 0)
 	return err == nil
 }

@@ -1,6 +1,7 @@
 package warmup
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -61,10 +62,7 @@ func parseHotSpot(log string, origin int64) []measure.Event {
 		if m == nil {
 			continue
 		}
-		t, remark := task{m[4], m[3], m[5]}, strings.TrimSpace(m[6])
-		if t.tier == "" {
-			t.tier = "4"
-		}
+		t, remark := task{m[4], cmp.Or(m[3], "4"), m[5]}, strings.TrimSpace(m[6])
 		if reason, ok := strings.CutPrefix(remark, "made not entrant"); ok {
 			add(m[1], steady.NotEntrant, m[2], t, strings.TrimPrefix(reason, ": "))
 		} else if reason, ok := strings.CutPrefix(remark, "COMPILE SKIPPED"); ok {

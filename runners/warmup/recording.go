@@ -105,8 +105,9 @@ func (r recording) readings(options steady.Options) []runners.Reading {
 		Warmup: r.times[:split], Values: r.times[split:], Events: r.events,
 	}
 	readings := []runners.Reading{whole}
+	censored := false
 	add := func(metric measure.Metric, v float64) {
-		readings = append(readings, runners.Reading{Metric: metric, Values: []float64{v}})
+		readings = append(readings, runners.Reading{Metric: metric, Values: []float64{v}, Censored: censored})
 	}
 	median, _ := stats.Median(whole.Values) // fails only when empty
 	add(measure.Metric{Name: "median", Unit: speedUnit}, median)
@@ -122,14 +123,11 @@ func (r recording) readings(options steady.Options) []runners.Reading {
 		}
 	}
 	add(measure.Metric{Name: "steady", HigherIsBetter: true, Exact: true}, settled)
-	always := len(readings)
+	censored = settled == 0 // for the metrics below
 	add(measure.Metric{Name: "steady-level", Unit: speedUnit}, level)
 	add(measure.Metric{Name: "warmup-batches", Exact: true}, batches)
 	if len(r.events) > 0 {
 		add(measure.Metric{Name: "warmup-time", Unit: "s", Resolution: 1e-9}, took)
-	}
-	for i := always; i < len(readings); i++ {
-		readings[i].Censored = settled == 0
 	}
 	return readings
 }

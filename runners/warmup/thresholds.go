@@ -87,11 +87,10 @@ func Thresholds(set *measure.Set, callee string) report.Block {
 		return block
 	}
 	times := set.Rows[0].Find("time", set.Arms[0].Name)
-	var processes []steady.Series
-	for _, p := range times.Processes {
+	processes := lists.Map(times.Processes, func(p measure.Process) steady.Series {
 		s, _ := steady.Process(times.Metric, p, steady.Options{})
-		processes = append(processes, s)
-	}
+		return s
+	})
 	block.Table = show.Table(0, "compilation", "threshold", "#met in batch", "#began in batch", "#range", "#processes")
 	for _, p := range predict(flag, callee, calls) {
 		var began []float64

@@ -89,15 +89,13 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 	for _, kind := range []hotspots.Kind{hotspots.CPU, hotspots.Wall} {
 		p.Periods[kind] = period
 		for _, n := range f.Nodes {
-			if kind == hotspots.Wall || !n.idle() {
+			if kind == hotspots.Wall || n.CallFrame.FunctionName != "(idle)" {
 				p.Add(hotspots.Sample{Kind: kind, Stack: stacks[n.ID], Thread: f.Thread, Count: counts[n.ID], Weight: counts[n.ID] * period})
 			}
 		}
 	}
 	return p, nil
 }
-
-func (n node) idle() bool { return n.CallFrame.FunctionName == "(idle)" }
 
 func (f *file) flatten(old oldNode, parent int64) {
 	n := node{ID: cmp.Or(old.ID, -int64(len(f.Nodes)+1)), Parent: parent, HitCount: old.HitCount, CallFrame: old.callFrame}

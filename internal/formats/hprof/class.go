@@ -100,6 +100,9 @@ func (d *dump) readClass(b []byte, c *class) int {
 // layOut finds the reference fields of a class's instances, and returns the
 // identifiers of their names.
 func (d *dump) layOut(c *class) (names []uint64, err error) {
+	if c.instances == 0 {
+		return nil, nil
+	}
 	size := 0
 	for ancestor, n := c, 0; size <= c.instanceSize; n++ {
 		if ancestor == nil || ancestor.at == 0 {

@@ -35,10 +35,8 @@ type checkpoint struct {
 const parts = 16
 
 func (d *dump) checkpoint(at int) {
-	c := checkpoint{at, int(d.index.count), d.references, make([]int, len(d.classList))}
-	for i, class := range d.classList {
-		c.instances[i] = class.instances
-	}
+	instances := lists.Map(d.classList, func(c *class) int { return c.instances })
+	c := checkpoint{at, int(d.index.count), d.references, instances}
 	d.checkpoints, d.nextCheckpoint = append(d.checkpoints, c), at+len(d.data)/parts
 }
 
@@ -98,12 +96,9 @@ func (l *linker) describeTypes() error {
 		if typ, ok := arrayTypes[name]; ok {
 			l.arrayClasses[typ] = c
 		}
-		var fields []uint64
-		if c.instances > 0 {
-			var err error
-			if fields, err = l.layOut(c); err != nil {
-				return err
-			}
+		fields, err := l.layOut(c)
+		if err != nil {
+			return err
 		}
 		l.addTypes(name, lists.Map(fields, l.name), lists.Map(c.statics, l.name))
 	}
@@ -124,9 +119,7 @@ func (l *linker) addTypes(name string, fields, statics []string) {
 func (l *linker) name(id uint64) string {
 	name, ok := l.names[id]
 	if !ok {
-		if name = decodeName(l.strings[id]); name == "" {
-			name = "<unnamed>"
-		}
+		name = cmp.Or(decodeName(l.strings[id]), "<unnamed>")
 		l.names[id] = name
 	}
 	return name
@@ -183,7 +176,8 @@ func (p *part) addObject(at int, record []byte) error {
 		}
 		p.endInstance(p.recent.find(p.classes, classID))
 	case tagPrimitiveArray:
-		p.endInstance(p.arrayClasses[p.elementType(record)])
+		elementType := record[9+p.idSize]
+		p.endInstance(p.arrayClasses[elementType])
 	}
 	return nil
 }

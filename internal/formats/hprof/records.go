@@ -102,8 +102,6 @@ func (d *dump) array(record []byte) (class uint64, elements []byte) {
 	return d.id(record[9+d.idSize:]), record[9+2*d.idSize:]
 }
 
-func (d *dump) elementType(primitiveArray []byte) byte { return primitiveArray[9+d.idSize] }
-
 // valueSize returns the size of a value of a type, or 0 if there is no such type.
 func (d *dump) valueSize(typ byte) int {
 	if typ == typeObject {

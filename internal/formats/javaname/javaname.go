@@ -3,9 +3,7 @@ package javaname
 
 import "strings"
 
-var elementTypes = map[string]string{
-	"B": "byte", "C": "char", "D": "double", "F": "float", "I": "int", "J": "long", "S": "short", "Z": "boolean",
-}
+var elementTypes = map[string]string{"B": "byte", "C": "char", "D": "double", "F": "float", "I": "int", "J": "long", "S": "short", "Z": "boolean"}
 
 // Class spells a class as Java source does: "[Ljava/lang/Object;" is
 // "java.lang.Object[]".

@@ -190,24 +190,12 @@ func (c *collector) addThrottled(s hotspots.Sample, thread uint64) {
 	c.profile.Add(s)
 }
 
-// addFirstAllocations adds each thread's first sample, with at most the largest later weight.
-func (c *collector) addFirstAllocations() {
-	for _, s := range c.firstAllocations {
-		if c.maxWeight > 0 {
-			s.Weight = min(s.Weight, c.maxWeight)
-		}
-		c.profile.Add(s)
-	}
-}
-
 // notePeriod keeps a kind's period only while all its samples share it.
 func (c *collector) notePeriod(kind hotspots.Kind, period time.Duration) {
-	switch known, ok := c.profile.Periods[kind]; {
-	case !ok:
-		c.profile.Periods[kind] = int64(period)
-	case known != int64(period):
-		c.profile.Periods[kind] = 0
+	if known, ok := c.profile.Periods[kind]; ok && known != int64(period) {
+		period = 0
 	}
+	c.profile.Periods[kind] = int64(period)
 }
 
 // kindsByState marks the thread states in which a jdk.ExecutionSample is a
@@ -226,9 +214,7 @@ func (c *collector) kindsByState(k *chunk) map[uint64]hotspots.Kind {
 	}
 	if len(kinds) > 0 || c.settings.event == "wall" {
 		for key := range states.pool {
-			if kinds[key] == "" {
-				kinds[key] = hotspots.Wall
-			}
+			kinds[key] = cmp.Or(kinds[key], hotspots.Wall)
 		}
 	}
 	return kinds

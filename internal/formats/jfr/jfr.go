@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Magic is what a recording begins with.
@@ -70,7 +71,11 @@ func (c *collector) warn(code, remedy, format string, args ...any) {
 }
 
 func (c *collector) finish() *Recording {
-	c.addFirstAllocations()
+	// Each thread's first allocation sample has at most the largest later weight.
+	for _, s := range c.firstAllocations {
+		s.Weight = min(s.Weight, cmp.Or(c.maxWeight, s.Weight))
+		c.profile.Add(s)
+	}
 	c.addWarnings()
 	timings := slices.SortedFunc(maps.Values(c.timings), func(a, b hotspots.MethodTiming) int {
 		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Method, b.Method), cmp.Compare(a.Parameters, b.Parameters))
@@ -80,13 +85,10 @@ func (c *collector) finish() *Recording {
 
 // addWarnings says what the samples leave out or overstate.
 func (c *collector) addWarnings() {
-	running := c.profile.Count(hotspots.CPU)
-	var inNative int64
-	for _, count := range c.native {
-		inNative += count
-	}
+	running, calls := c.profile.Count(hotspots.CPU), slices.Collect(maps.Keys(c.native))
+	inNative := lists.Sum(calls, func(call nativeCall) int64 { return c.native[call] })
 	if running > 0 && inNative*20 > running {
-		top := slices.MaxFunc(slices.Collect(maps.Keys(c.native)), func(a, b nativeCall) int {
+		top := slices.MaxFunc(calls, func(a, b nativeCall) int {
 			return cmp.Or(cmp.Compare(c.native[a], c.native[b]), cmp.Compare(b.method, a.method), cmp.Compare(b.thread, a.thread))
 		})
 		c.warn("native-samples", "If that code computes, record CPU time (--cpu-time, from JDK 25 on Linux) or use async-profiler.",

@@ -24,7 +24,6 @@ type storedTrace struct {
 // position is a line of a method.
 type position struct{ method, line uint64 }
 
-// traceDecoder fills a table.
 type traceDecoder struct {
 	traceTable
 	chunk *chunk
@@ -134,8 +133,7 @@ func fourNumbers(data []byte) (encodedFrame, int) {
 }
 
 func (d *traceDecoder) index(at position) int32 {
-	index, ok := d.indexes[at]
-	if ok {
+	if index, ok := d.indexes[at]; ok {
 		return index
 	}
 	var frame hotspots.Frame
@@ -146,7 +144,7 @@ func (d *traceDecoder) index(at position) int32 {
 		d.methods[at.method] = int32(len(d.frames))
 	}
 	frame.Line = max(0, int(int32(at.line)))
-	index, d.frames = int32(len(d.frames)), append(d.frames, frame)
-	d.indexes[at] = index
+	index := int32(len(d.frames))
+	d.indexes[at], d.frames = index, append(d.frames, frame)
 	return index
 }

@@ -23,15 +23,10 @@ import (
 const (
 	source     = "Criterion"
 	sampleFile = "sample.json"
-	// latest is the baseline in which Criterion keeps the last run.
-	latest = "new"
 )
 
-// sample holds, for each sample, a count of iterations and their total
-// nanoseconds.
-type sample struct {
-	Iters, Times []textfile.Float
-}
+// sample holds, for each sample, a count of iterations and their total nanoseconds.
+type sample struct{ Iters, Times []textfile.Float }
 
 // Parse reads one sample.json, which does not hold its benchmark's name. The
 // samples are the iterations of one process.
@@ -75,7 +70,7 @@ func find(dir, baseline string) ([]string, error) {
 	if _, err := os.Stat(filepath.Join(dir, sampleFile)); err == nil && baseline == "" {
 		return []string{dir}, nil
 	}
-	baseline = cmp.Or(baseline, latest)
+	baseline = cmp.Or(baseline, "new") // where Criterion keeps the last run
 	baselines := map[string][]string{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == sampleFile {

@@ -70,20 +70,16 @@ func Parse(data []byte) (*measure.Set, error) {
 			}
 			b.Add(collect.Key{ID: measure.ID{Name: bench.name}, Setup: occurrences.Next(bench.name)}, bench.series()...)
 		}
-		describe(b, f.Context)
+		b.Fact("Google Benchmark", f.Context.text("library_version"))
+		if cpus := f.Context.number("num_cpus"); cpus > 0 {
+			b.Fact("CPUs", fmt.Sprint(cpus))
+		}
+		b.Fact("Library build", f.Context.text("library_build_type"))
+		if f.Context["cpu_scaling_enabled"] == true {
+			b.Warn("cpu-scaling", "CPU frequency scaling was on, which makes timings noisier.", "Set the performance governor before measuring.")
+		}
 	}
 	return b.Set()
-}
-
-func describe(b *collect.Builder, context entry) {
-	b.Fact("Google Benchmark", context.text("library_version"))
-	if cpus := context.number("num_cpus"); cpus > 0 {
-		b.Fact("CPUs", fmt.Sprint(cpus))
-	}
-	if context["cpu_scaling_enabled"] == true {
-		b.Warn("cpu-scaling", "CPU frequency scaling was on, which makes timings noisier.", "Set the performance governor before measuring.")
-	}
-	b.Fact("Library build", context.text("library_build_type"))
 }
 
 func group(b *collect.Builder, entries []entry) ([]*benchmark, error) {

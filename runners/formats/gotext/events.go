@@ -9,19 +9,10 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
-// event is a line of `go test -json`.
-type event struct {
-	Action, Package, Output string
-}
-
-func isEvent(line []byte) bool {
-	return len(line) > 0 && line[0] == '{' && bytes.Contains(line, []byte(`"Action"`))
-}
-
 // isEventStream looks past what the go command may have printed first.
 func isEventStream(text []byte) bool {
 	for _, line := range textfile.Lines(text[:min(len(text), 64<<10)]) {
-		if isEvent(line) {
+		if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"Action"`)) {
 			return true
 		}
 		if bytes.HasPrefix(line, benchmarkPrefix) {
@@ -40,7 +31,7 @@ func (p *parser) events(text []byte) {
 		if !bytes.HasPrefix(line, []byte("{")) {
 			continue
 		}
-		var e event
+		var e struct{ Action, Package, Output string }
 		if err := json.Unmarshal(line, &e); err != nil {
 			p.out.Fail(fmt.Sprintf("Line %d", number), "it is truncated or not valid JSON", remedyTruncated)
 			continue

@@ -84,18 +84,15 @@ type parser struct {
 // is named "time", and the others are named by their units. A benchmark that
 // failed is left out and becomes a failed check.
 func Parse(data []byte) (*measure.Set, error) {
-	text, source := charset.Decode(data), "Go benchmark text"
-	stream := isEventStream(text)
-	if stream {
-		source = "go test -json"
-	}
 	p := &parser{
-		out: collect.New(source), settings: map[string]string{},
-		configurations: map[string]*configuration{}, metadata: map[string]map[string]string{}, printedKeys: map[string]bool{},
+		settings: map[string]string{}, configurations: map[string]*configuration{},
+		metadata: map[string]map[string]string{}, printedKeys: map[string]bool{},
 	}
-	if stream {
+	if text := charset.Decode(data); isEventStream(text) {
+		p.out = collect.New("go test -json")
 		p.events(text)
 	} else {
+		p.out = collect.New("Go benchmark text")
 		p.text(text)
 	}
 	p.collect()
@@ -123,11 +120,9 @@ func (p *parser) text(text []byte) {
 func (p *parser) where() string { return strings.TrimSpace(fmt.Sprintf("line %d %s", p.line, p.place)) }
 
 func (p *parser) otherLine(line string) {
-	if m := failedTest.FindStringSubmatch(line); m != nil {
-		p.fail(strings.TrimPrefix(m[1], "Benchmark"))
-		return
-	}
-	switch {
+	switch test := failedTest.FindStringSubmatch(line); {
+	case test != nil:
+		p.fail(strings.TrimPrefix(test[1], "Benchmark"))
 	case strings.Contains(line, "--- SKIP"):
 		p.started = ""
 	case failedProcess.MatchString(line):
@@ -139,12 +134,9 @@ func (p *parser) otherLine(line string) {
 	case line == "PASS" || strings.HasPrefix(line, "ok  \t") || (strings.HasPrefix(line, "ok ") && p.started == ""):
 		p.endProcess()
 	case strings.HasPrefix(line, "Unit "):
-		if fields := strings.Fields(line); len(fields) > 2 {
-			p.unitLine(fields)
-		}
+		p.unitLine(strings.Fields(line))
 	default:
-		m := configLine.FindStringSubmatch(line)
-		switch {
+		switch m := configLine.FindStringSubmatch(line); {
 		case m == nil:
 		case m[1] == "goos":
 			p.endProcess()
@@ -188,9 +180,7 @@ func (p *parser) configuration() *configuration {
 }
 
 func (p *parser) endProcess() {
-	if p.pendingAt != "" {
-		p.reportIncomplete()
-	}
+	p.reportIncomplete()
 	p.process++
 	p.started, p.ran, p.failed, p.lastFailed = "", p.ran[:0], false, ""
 }

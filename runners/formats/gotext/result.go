@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
@@ -62,9 +63,7 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 	if len(name) == 0 || name[0] == '-' || name[0] == '/' { // a function called just Benchmark
 		name = fields[0]
 	}
-	if p.pendingAt != "" {
-		p.reportIncomplete()
-	}
+	p.reportIncomplete()
 	if isResult(fields[1:]) {
 		p.record(name, fields[1:], unfinished)
 		return true
@@ -85,13 +84,14 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 	return true
 }
 
-// reportIncomplete reports a line that began like a result and was never completed.
+// reportIncomplete reports a line that began like a result and was never completed, if there is one.
 func (p *parser) reportIncomplete() {
-	if p.started != "" {
+	if p.pendingAt != "" && p.started != "" {
 		p.out.Fail(p.started, "its result at "+p.pendingAt+" is truncated or unreadable, and is left out",
 			"Keep other output away from the benchmarks' standard output, and run them again.")
+		p.started = ""
 	}
-	p.started, p.pendingAt = "", ""
+	p.pendingAt = ""
 }
 
 func (p *parser) truncated(name []byte) {
@@ -205,9 +205,7 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 func (p *parser) isCutUnit(unit []byte) bool {
 	known := []string{"ns/op", "B/op", "allocs/op", "MB/s"}
 	if p.last != nil {
-		for _, c := range p.last.columns {
-			known = append(known, c.unit)
-		}
+		known = append(known, lists.Map(p.last.columns, func(c column) string { return c.unit })...)
 	}
 	return !slices.Contains(known, string(unit)) && slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, string(unit)) })
 }

@@ -18,8 +18,8 @@ var (
 
 // unitLine reads the fields of a line such as "Unit x/op better=lower".
 func (p *parser) unitLine(fields []string) {
-	for _, field := range fields[2:] {
-		if key, value, ok := strings.Cut(field, "="); ok {
+	for i, field := range fields {
+		if key, value, ok := strings.Cut(field, "="); ok && i >= 2 {
 			if p.metadata[fields[1]] == nil {
 				p.metadata[fields[1]] = map[string]string{}
 			}

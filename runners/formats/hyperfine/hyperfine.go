@@ -6,13 +6,10 @@ import (
 	"math"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
-
-type export struct {
-	Results []result
-}
 
 type result struct {
 	Command            string
@@ -27,7 +24,7 @@ type result struct {
 // Parse reads an export. Each command is a row and each run is a process. Runs
 // that exited with an error are left out and become a failed check.
 func Parse(data []byte) (*measure.Set, error) {
-	exports, err := textfile.JSON[export](data)
+	exports, err := textfile.JSON[struct{ Results []result }](data)
 	if err != nil {
 		return nil, err
 	}
@@ -45,14 +42,12 @@ func Parse(data []byte) (*measure.Set, error) {
 	return b.Set()
 }
 
-func (r *result) failed(run int) bool {
-	return run < len(r.ExitCodes) && (r.ExitCodes[run] == nil || *r.ExitCodes[run] != 0)
-}
+func failed(exitCode *int) bool { return exitCode == nil || *exitCode != 0 }
 
 func (r *result) processes(values []textfile.Float) []measure.Process {
 	var processes []measure.Process
 	for run, value := range values {
-		if !r.failed(run) {
+		if run >= len(r.ExitCodes) || !failed(r.ExitCodes[run]) {
 			processes = append(processes, collect.Single(float64(value))...)
 		}
 	}
@@ -62,13 +57,7 @@ func (r *result) processes(values []textfile.Float) []measure.Process {
 func (r *result) addTo(b *collect.Builder, key collect.Key) {
 	wall := measure.Series{Metric: measure.Metric{Name: "time", Unit: "s", Primary: true}, Processes: r.processes(r.Times)}
 	memory := measure.Series{Metric: measure.Metric{Name: "peak memory", Unit: "B"}, Processes: r.processes(r.Memory)}
-	failures := 0
-	for run := range r.ExitCodes {
-		if r.failed(run) {
-			failures++
-		}
-	}
-	if failures > 0 {
+	if failures := len(lists.Filter(r.ExitCodes, failed)); failures > 0 {
 		b.Fail(key.String(), fmt.Sprintf("%d of its %d runs had a non-zero exit code and are left out", failures, len(r.ExitCodes)),
 			"Mend the command; or, if that exit code is expected, end it with `|| true`.")
 		// hyperfine's means include the failed runs.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/grid"
@@ -33,9 +34,8 @@ type layout struct {
 
 func layoutOf(header []string) layout {
 	l := layout{scoreError: -1, params: map[int]string{}}
-	titles := make([]string, len(header))
+	titles := lists.Map(header, grid.Title)
 	for i, cell := range header {
-		titles[i] = grid.Title(cell)
 		if m := errorTitle.FindStringSubmatch(titles[i]); m != nil {
 			l.scoreError, l.level = i, m[1]
 		} else if m := paramTitle.FindStringSubmatch(cell); m != nil {

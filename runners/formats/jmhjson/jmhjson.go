@@ -120,9 +120,7 @@ func (r *result) read(label string, iterations []int, samples int) *jmhresult.Re
 		}
 		out.Forks = append(out.Forks, measure.Process{Values: values})
 	}
-	for _, fork := range r.RawDataHistogram {
-		out.Forks = append(out.Forks, histogram(fork))
-	}
+	out.Forks = append(out.Forks, lists.Map(r.RawDataHistogram, histogram)...)
 	if recorded := (&measure.Series{Processes: out.Forks}).Samples(); recorded > 0 {
 		samples = recorded
 	}
@@ -134,11 +132,9 @@ func (r *result) read(label string, iterations []int, samples int) *jmhresult.Re
 func histogram(iterations [][][2]textfile.Float) measure.Process {
 	const maxCount = 1e12
 	counts := map[float64]float64{}
-	for _, buckets := range iterations {
-		for _, bucket := range buckets {
-			if value, count := float64(bucket[0]), float64(bucket[1]); textfile.Finite(value) && count >= 1 && count <= maxCount {
-				counts[value] += float64(int64(count))
-			}
+	for _, bucket := range slices.Concat(iterations...) {
+		if value, count := float64(bucket[0]), float64(bucket[1]); textfile.Finite(value) && count >= 1 && count <= maxCount {
+			counts[value] += float64(int64(count))
 		}
 	}
 	values := slices.Sorted(maps.Keys(counts))

@@ -173,7 +173,8 @@ func (p *parser) startFork(warmup bool, number string) {
 	b := p.current
 	if b == nil || b.finished || b.Key() != p.header.Key() || b.Mode != p.header.Mode || (p.announced && number == "1" && len(b.iterations) > 0) {
 		p.finish()
-		b = newBenchmark(p.header)
+		b = &benchmark{Run: p.header, labels: map[string]*jmhresult.Result{}}
+		b.result("", "") // The primary result comes first.
 		p.current = b
 	}
 	if !warmup {
@@ -206,10 +207,8 @@ func (p *parser) startIteration(warmup, first bool) {
 func (p *parser) startResult(secondary, rest string) bool {
 	b := p.current
 	// A benchmark's own "Result: 42" is no heading.
-	if b == nil || (rest != "" && (p.awaiting == warmupScore || p.awaiting == measuredScore || !resultScore.MatchString(rest))) {
-		return false
-	}
-	if b.finished && secondary == "" {
+	own := rest != "" && (p.awaiting == warmupScore || p.awaiting == measuredScore || !resultScore.MatchString(rest))
+	if b == nil || own || (b.finished && secondary == "") {
 		return false
 	}
 	if _, label, ok := strings.Cut(secondary, ":"); ok {

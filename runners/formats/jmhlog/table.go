@@ -1,8 +1,10 @@
 package jmhlog
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,13 +50,12 @@ func (p *parser) tableLine(line string) bool {
 		}
 		return false
 	}
+	var name, label string
 	cells := p.cells(m[1])
-	if cells == nil {
-		p.unreadable(line)
-		return true
+	if cells != nil {
+		name, label, _ = strings.Cut(cells[0], ":")
 	}
-	name, label, _ := strings.Cut(cells[0], ":")
-	if label == "" && !jmhresult.IsPrimaryUnit(m[6]) {
+	if cells == nil || (label == "" && !jmhresult.IsPrimaryUnit(m[6])) {
 		p.unreadable(line)
 		return true
 	}
@@ -72,10 +73,7 @@ func (p *parser) tableLine(line string) bool {
 			run.Params["param"+strconv.Itoa(i+1)] = value
 		}
 	}
-	count := 1
-	if m[3] != "" {
-		count, _ = strconv.Atoi(m[3])
-	}
+	count, _ := strconv.Atoi(cmp.Or(m[3], "1"))
 	mean := read(m[4])
 	if label == "" {
 		p.checkDigits(run.ID, mean)
@@ -129,16 +127,14 @@ func (p *parser) reconcile() {
 		key := tableKey(&b.Run)
 		logged[key] = append(logged[key], b)
 	}
-lines:
 	for _, line := range p.table.Runs {
-		for _, b := range logged[tableKey(line)] {
-			if jmhresult.Abbreviates(line.Name, b.Name) && !b.tabled {
-				b.tabled = true
-				p.complete(b, line)
-				continue lines
-			}
+		alike := logged[tableKey(line)]
+		if i := slices.IndexFunc(alike, func(b *benchmark) bool { return !b.tabled && jmhresult.Abbreviates(line.Name, b.Name) }); i >= 0 {
+			alike[i].tabled = true
+			p.complete(alike[i], line)
+		} else {
+			p.runs = append(p.runs, line)
 		}
-		p.runs = append(p.runs, line)
 	}
 	p.logged, p.table = nil, jmhresult.Table{}
 }

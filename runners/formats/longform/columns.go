@@ -59,12 +59,11 @@ var titledUnit = regexp.MustCompile(`^(.+?)(?:\s*[(\[](.+)[)\]]|[ _]((?i:[nuµm]
 
 // classify returns a column's role and, for a value, any unit in its title.
 func classify(cell string) (r role, title, inUnit string) {
-	title = grid.Title(cell)
+	if title = grid.Title(cell); title == "seconds" {
+		return value, "time", "s"
+	}
 	for r, list := range titles {
 		if slices.Contains(list, title) {
-			if title == "seconds" {
-				return value, "time", "s"
-			}
 			return role(r), title, ""
 		}
 	}

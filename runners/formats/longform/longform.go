@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/grid"
@@ -55,21 +56,17 @@ func Parse(data []byte) (*measure.Set, error) {
 	if r.layout, err = layoutOf(table.Header); err != nil {
 		return nil, err
 	}
-	numeric := []int{r.at[deviation], r.at[margin]}
-	for _, column := range r.values {
-		numeric = append(numeric, column.index)
-	}
-	r.numbers = table.Numbers("", numeric...)
+	numeric := lists.Map(r.values, func(column valueColumn) int { return column.index })
+	r.numbers = table.Numbers("", append([]int{r.at[deviation], r.at[margin]}, numeric...)...)
 	for i, row := range table.Rows {
-		if i == 0 && r.readUnits(row) {
-			continue
-		}
-		if r.isFooter(row) {
+		switch {
+		case i == 0 && r.readUnits(row):
+		case r.isFooter(row):
 			r.out.Warn("row-ignored", fmt.Sprintf("Ignored %s, which looks like a total or a note.", table.Place(row)), "")
-			continue
-		}
-		if err := r.read(row); err != nil {
-			return nil, err
+		default:
+			if err := r.read(row); err != nil {
+				return nil, err
+			}
 		}
 	}
 	r.collect()

@@ -22,7 +22,7 @@ var (
 
 func normalUnit(text string) string {
 	lower := strings.TrimSuffix(strings.ToLower(text), ".")
-	if _, ok := measure.Convert(lower, "s"); ok {
+	if converts(lower, "s") {
 		return lower
 	}
 	return cmp.Or(timeUnits[lower], text)

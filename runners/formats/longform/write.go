@@ -34,27 +34,6 @@ func unescapeFormula(text string) string {
 	return text
 }
 
-// shape says which optional columns a set needs.
-type shape struct {
-	params                      []string
-	arms, histograms, summaries bool
-}
-
-func shapeOf(set *measure.Set) shape {
-	sh, params := shape{arms: len(set.Arms) > 1}, map[string]bool{}
-	for _, row := range set.Rows {
-		for name := range row.Params {
-			params[name] = true
-		}
-		for _, s := range row.Series {
-			sh.summaries = sh.summaries || (len(s.Processes) == 0 && s.Summary != nil)
-			sh.histograms = sh.histograms || slices.ContainsFunc(s.Processes, func(p measure.Process) bool { return p.Counts != nil })
-		}
-	}
-	sh.params = slices.Sorted(maps.Keys(params))
-	return sh
-}
-
 // optional returns cells if they are wanted.
 func optional(wanted bool, cells ...string) []string {
 	if !wanted {
@@ -67,9 +46,18 @@ func optional(wanted bool, cells ...string) []string {
 // [Parse] reads back. Warm-up iterations are left out. Text that a spreadsheet
 // would run as a formula gets an apostrophe in front.
 func Write(w io.Writer, set *measure.Set) error {
-	sh := shapeOf(set)
+	arms, histograms, summaries := len(set.Arms) > 1, false, false
+	names := map[string]string{}
+	for _, row := range set.Rows {
+		maps.Copy(names, row.Params)
+		for _, s := range row.Series {
+			summaries = summaries || (len(s.Processes) == 0 && s.Summary != nil)
+			histograms = histograms || slices.ContainsFunc(s.Processes, func(p measure.Process) bool { return p.Counts != nil })
+		}
+	}
+	params := slices.Sorted(maps.Keys(names))
 	header := []string{"name"}
-	for _, title := range sh.params {
+	for _, title := range params {
 		if r, _, _ := classify(title); r != param || strings.HasPrefix(strings.ToLower(title), paramPrefix) {
 			title = paramPrefix + title
 		}
@@ -78,16 +66,16 @@ func Write(w io.Writer, set *measure.Set) error {
 	out := csv.NewWriter(w)
 	// The writer keeps its first error for the end.
 	write := func(parts ...[]string) { _ = out.Write(slices.Concat(parts...)) }
-	write(header, optional(sh.arms, "arm"), []string{"metric", "process", "iteration", "value", "unit", "better", "primary", "exact", "summed"},
-		optional(sh.histograms, "occurrences"), optional(sh.summaries, "samples", "error", "confidence"))
+	write(header, optional(arms, "arm"), []string{"metric", "process", "iteration", "value", "unit", "better", "primary", "exact", "summed"},
+		optional(histograms, "occurrences"), optional(summaries, "samples", "error", "confidence"))
 	for _, row := range set.Rows {
 		id := []string{escapeFormula(row.Name)}
-		for _, name := range sh.params {
+		for _, name := range params {
 			id = append(id, escapeFormula(row.Params[name]))
 		}
 		for _, s := range row.Series {
 			m := s.Metric
-			before := slices.Concat(id, optional(sh.arms, escapeFormula(s.Arm)), []string{escapeFormula(m.Name)})
+			before := slices.Concat(id, optional(arms, escapeFormula(s.Arm)), []string{escapeFormula(m.Name)})
 			after := []string{escapeFormula(m.Unit), collect.Direction(m), strconv.FormatBool(m.Primary), strconv.FormatBool(m.Exact), strconv.FormatBool(m.Summed)}
 			for i, p := range s.Processes {
 				for j, v := range p.Values {
@@ -96,7 +84,7 @@ func Write(w io.Writer, set *measure.Set) error {
 						times = p.Counts[j]
 					}
 					write(before, []string{strconv.Itoa(i + 1), strconv.Itoa(j + 1), format(v)}, after,
-						optional(sh.histograms, format(times)), optional(sh.summaries, "", "", ""))
+						optional(histograms, format(times)), optional(summaries, "", "", ""))
 				}
 			}
 			if summary := s.Summary; len(s.Processes) == 0 && summary != nil {
@@ -104,7 +92,7 @@ func Write(w io.Writer, set *measure.Set) error {
 				if summary.Confidence > 0 {
 					stated[1], stated[2] = format(summary.Error), format(summary.Confidence)
 				}
-				write(before, []string{"", "", format(summary.Mean)}, after, optional(sh.histograms, ""), stated)
+				write(before, []string{"", "", format(summary.Mean)}, after, optional(histograms, ""), stated)
 			}
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
@@ -198,7 +200,12 @@ func (b *Builder) addSeries(index int, s measure.Series) {
 			return
 		}
 	}
-	known.Processes = append(processesOf(known), scaled(processesOf(&s), factor)...)
+	more := processesOf(&s)
+	for _, p := range more {
+		floats.Scale(factor, p.Values)
+		floats.Scale(factor, p.Warmup)
+	}
+	known.Processes = append(processesOf(known), more...)
 	known.Metric.Resolution = max(known.Metric.Resolution, s.Metric.Resolution*factor)
 	// The tool's own result describes only one of the runs.
 	known.Summary = nil
@@ -210,15 +217,4 @@ func processesOf(s *measure.Series) []measure.Process {
 		return s.Processes
 	}
 	return []measure.Process{{Values: []float64{s.Summary.Mean}}}
-}
-
-func scaled(processes []measure.Process, factor float64) []measure.Process {
-	for _, p := range processes {
-		for _, values := range [][]float64{p.Values, p.Warmup} {
-			for i := range values {
-				values[i] *= factor
-			}
-		}
-	}
-	return processes
 }

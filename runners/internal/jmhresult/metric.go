@@ -8,9 +8,7 @@ import (
 )
 
 // primaryNames maps JMH's modes to the names of their primary metrics.
-var primaryNames = map[string]string{
-	"thrpt": "throughput", "avgt": "time", "sample": "sample time", "ss": "single-shot time",
-}
+var primaryNames = map[string]string{"thrpt": "throughput", "avgt": "time", "sample": "sample time", "ss": "single-shot time"}
 
 // IsMode reports whether text is the short name of a mode, such as "avgt".
 func IsMode(text string) bool { return primaryNames[text] != "" }

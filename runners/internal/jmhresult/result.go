@@ -47,9 +47,7 @@ func Summarize(score, scoreError float64, samples int) *measure.Summary {
 }
 
 // Table gathers the lines of a summary table into runs.
-type Table struct {
-	Runs []*Run
-}
+type Table struct{ Runs []*Run }
 
 // Add takes a line of the table. A secondary result joins the run above it.
 func (t *Table) Add(line Run, result *Result) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -23,9 +24,7 @@ var machines = map[string]string{"amd64": "i386:x86-64", "arm64": "aarch64"}
 
 // objdumps lists where GNU objdump may be. macOS has LLVM's under that name,
 // which cannot read bare bytes.
-var objdumps = []string{
-	"objdump", "gobjdump", "/opt/homebrew/opt/binutils/bin/objdump", "/usr/local/opt/binutils/bin/objdump",
-}
+var objdumps = []string{"objdump", "gobjdump", "/opt/homebrew/opt/binutils/bin/objdump", "/usr/local/opt/binutils/bin/objdump"}
 
 var decodedLine = regexp.MustCompile(`(?m)^ *([0-9a-f]+):\t(.*\S)`)
 
@@ -40,7 +39,7 @@ func (m *Method) decode(ctx context.Context) (err error) {
 	return err
 }
 
-func objdump(ctx context.Context, programs []string, arch string, start uint64, code []byte) (instructions []instruction, err error) {
+func objdump(ctx context.Context, programs []string, arch string, start uint64, code []byte) ([]instruction, error) {
 	file, err := os.CreateTemp("", "perfnb-code-")
 	if err != nil {
 		return nil, err
@@ -57,14 +56,12 @@ func objdump(ctx context.Context, programs []string, arch string, start uint64, 
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		for _, match := range decodedLine.FindAllStringSubmatch(string(out), -1) {
-			address, _ := strconv.ParseUint(match[1], 16, 64)
-			instructions = append(instructions, instruction{address: address, text: match[2]})
+		if lines := decodedLine.FindAllStringSubmatch(string(out), -1); err == nil && lines != nil {
+			return lists.Map(lines, func(match []string) instruction {
+				address, _ := strconv.ParseUint(match[1], 16, 64)
+				return instruction{address: address, text: match[2]}
+			}), nil
 		}
-		if err == nil && len(instructions) > 0 {
-			return instructions, nil
-		}
-		instructions = nil
 	}
 	return nil, ErrNoDecoder
 }

@@ -89,19 +89,18 @@ func (l *listing) method(m *Method, limit int) {
 	l.add("; %s", name)
 	l.add("; %s, %s%s", kind, report.Plural(len(m.instructions), "instruction"), l.ofSamples(samplesIn(m.instructions)))
 	shown := m.choose(limit)
-	cut, cutSamples := 0, 0
-	noteCut := func() {
-		if cut > 0 {
-			l.add("%s⋮ %s left out%s", l.gutter(0), report.Plural(cut, "instruction"), l.ofSamples(cutSamples))
+	noted := 0 // The instructions before this one are listed or noted as left out.
+	noteCut := func(end int) {
+		if cut := m.instructions[noted:end]; len(cut) > 0 {
+			l.add("%s⋮ %s left out%s", l.gutter(0), report.Plural(len(cut), "instruction"), l.ofSamples(samplesIn(cut)))
 		}
-		cut, cutSamples = 0, 0
+		noted = end + 1
 	}
 	for i, in := range m.instructions {
 		if !shown[i] {
-			cut, cutSamples = cut+1, cutSamples+in.samples
 			continue
 		}
-		noteCut()
+		noteCut(i)
 		text := m.readable(in.text)
 		if remark := cmp.Or(in.target, in.source); remark != "" {
 			text += "  ; " + remark
@@ -111,7 +110,7 @@ func (l *listing) method(m *Method, limit int) {
 			l.marked = append(l.marked, len(l.lines))
 		}
 	}
-	noteCut()
+	noteCut(len(m.instructions))
 	l.add("")
 }
 
