@@ -56,13 +56,7 @@ var programs = []program{
 // programFlags keep the young generation, and so the dead part of a dump, small.
 var programFlags = []string{"-XX:+UseSerialGC", "-Xmn16m", "-Xmx1g"}
 
-func findProgram(name string) (program, error) {
-	names := lists.Map(programs, func(p program) string { return p.name })
-	if at := slices.Index(names, name); at >= 0 {
-		return programs[at], nil
-	}
-	return program{}, fmt.Errorf("no bundled program is named %q; there are %s", name, strings.Join(names, ", "))
-}
+var programNames = lists.Map(programs, func(p program) string { return p.name })
 
 // Programs samples bundled programs, which Maven fetches: javac, xalan, pmd,
 // hsqldb, lucene, antlr and jython. Each repeats a job until its last snapshot.
@@ -72,25 +66,22 @@ func findProgram(name string) (program, error) {
 // Unless the sampling has shortcuts of its own, a program gets those that
 // Barabash and Petrank chose for it, or else the default ones.
 func Programs(ctx context.Context, s Sampling, names ...string) (heapshape.Survey, error) {
-	var chosen []program
-	for _, name := range names {
-		p, err := findProgram(name)
-		if err != nil {
-			return nil, err
-		}
-		chosen = append(chosen, p)
+	if len(names) == 0 {
+		names = programNames
 	}
-	if len(chosen) == 0 {
-		chosen = programs
+	for _, name := range names {
+		if !slices.Contains(programNames, name) {
+			return nil, fmt.Errorf("no bundled program is named %q; there are %s", name, strings.Join(programNames, ", "))
+		}
 	}
 	if err := s.prepare(defaultSnapshots); err != nil {
 		return nil, err
 	}
 	var survey heapshape.Survey
-	for _, p := range chosen {
-		run, err := p.sample(ctx, s)
+	for _, name := range names {
+		run, err := programs[slices.Index(programNames, name)].sample(ctx, s)
 		if err != nil {
-			return nil, fmt.Errorf("sampling %s: %w", p.name, err)
+			return nil, fmt.Errorf("sampling %s: %w", name, err)
 		}
 		survey = append(survey, run)
 	}
@@ -133,11 +124,11 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 func Published(survey heapshape.Survey) report.Block {
 	table := show.Table(0, "program", "#depth", "#published depth", "#most shortcuts", "#published most", "#average", "#published average")
 	for _, run := range survey {
-		p, err := findProgram(run.Name)
-		if err != nil {
+		at := slices.Index(programNames, run.Name)
+		if at < 0 {
 			continue
 		}
-		s := run.Summary()
+		p, s := programs[at], run.Summary()
 		row := []report.Cell{report.Text(p.name), report.Count(s.Depth), report.Value(othersDepth, fmt.Sprint("at most ", othersDepth)), {}, {}, {}, {}}
 		if s.Shortcuts != nil {
 			row[3], row[5] = report.Count(s.Shortcuts.MaxAdded), report.Count(int(s.Shortcuts.AverageAdded+0.5))

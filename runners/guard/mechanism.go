@@ -57,10 +57,9 @@ func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*run
 	if err != nil {
 		return nil, err
 	}
-	var arms []jmh.Arm
-	for _, name := range []string{Collector, Specialised} {
-		arms = append(arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{"-Dguard=" + name}})
-	}
+	arms := lists.Map([]string{Collector, Specialised}, func(name string) jmh.Arm {
+		return jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{"-Dguard=" + name}}
+	})
 	suite, err := buildRows(ctx, workspace, jdk, arms, rows, m.Flags, mechanismIterations.Options(workspace.Effort, m.Options))
 	if err != nil {
 		return nil, err

@@ -96,11 +96,8 @@ func (o Options) jfrSettings() string {
 
 // prepare makes a folder ready for recorders, and returns its absolute path.
 func (o Options) prepare(dir string) (string, error) {
-	if err := o.check(); err != nil {
-		return "", err
-	}
 	dir, err := filepath.Abs(dir)
-	if err != nil {
+	if err := cmp.Or(o.check(), err); err != nil {
 		return "", err
 	}
 	if strings.ContainsAny(dir, "\"',%\\\n") {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
 
@@ -17,13 +18,9 @@ func pool(trials []*measure.Set) (*measure.Set, error) {
 	if len(trials) == 1 {
 		return trials[0], nil
 	}
-	var sources, names []string
-	for _, trial := range trials {
-		if !slices.Contains(sources, trial.Source) {
-			sources = append(sources, trial.Source)
-		}
-		names = append(names, trial.Name)
-	}
+	names := lists.Map(trials, func(trial *measure.Set) string { return trial.Name })
+	bySource := lists.Group(trials, func(trial *measure.Set) string { return trial.Source })
+	sources := lists.Map(bySource, func(alike []*measure.Set) string { return alike[0].Source })
 	b := collect.New(strings.Join(sources, ", "))
 	var checks []measure.Check
 	values := map[string]string{}

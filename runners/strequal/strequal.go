@@ -90,10 +90,9 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	if err != nil {
 		return nil, err
 	}
-	var arms []jmh.Arm
-	for _, name := range []string{baseArm, Head} {
-		arms = append(arms, jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}})
-	}
+	arms := lists.Map([]string{baseArm, Head}, func(name string) jmh.Arm {
+		return jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}}
+	})
 	suite, err := study.Build(ctx, workspace, arms, e.options(workspace.Effort, chosen))
 	if err != nil {
 		return nil, err

@@ -43,10 +43,6 @@ func newResolver(k *chunk, p *hotspots.Profile, recent *recentCalls) *resolver {
 	}
 }
 
-func (r *resolver) constant(class string, key uint64) value {
-	return r.chunk.constant(r.chunk.named[class], key)
-}
-
 func (r *resolver) trace(key uint64) trace {
 	if t, ok := r.traces[key]; ok {
 		return t
@@ -91,7 +87,7 @@ func cached(names map[uint64]string, key uint64, compute func() string) string {
 
 func (r *resolver) thread(key uint64) string {
 	return cached(r.threads, key, func() string {
-		thread := r.constant("java.lang.Thread", key)
+		thread := r.chunk.constant(r.chunk.named["java.lang.Thread"], key)
 		name := cmp.Or(thread.text("javaName"), thread.text("osName"))
 		if id := thread.number("osThreadId"); name == "" && thread.number("virtual") != 0 {
 			return "(virtual threads)"
@@ -103,7 +99,9 @@ func (r *resolver) thread(key uint64) string {
 }
 
 func (r *resolver) class(key uint64) string {
-	return cached(r.classes, key, func() string { return javaname.Class(r.constant("java.lang.Class", key).text("name")) })
+	return cached(r.classes, key, func() string {
+		return javaname.Class(r.chunk.constant(r.chunk.named["java.lang.Class"], key).text("name"))
+	})
 }
 
 const unknown = "[unknown]"

@@ -23,18 +23,13 @@ type reader struct {
 	numbers grid.Numbers
 	out     *collect.Builder
 
-	rows  []*benchmark
-	byID  map[string]*benchmark
+	all   []*series
 	byKey map[[3]string]*series
-}
-
-type benchmark struct {
-	id     measure.ID
-	series []*series
 }
 
 type series struct {
 	measure.Series
+	id        measure.ID
 	processes map[string]int
 	// hasCounts is set once some value stands for several.
 	hasCounts bool
@@ -52,7 +47,7 @@ func Parse(data []byte) (*measure.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{table: table, out: collect.New("long-form table"), byID: map[string]*benchmark{}, byKey: map[[3]string]*series{}}
+	r := &reader{table: table, out: collect.New("long-form table"), byKey: map[[3]string]*series{}}
 	if r.layout, err = layoutOf(table.Header); err != nil {
 		return nil, err
 	}
@@ -87,9 +82,10 @@ func (r *reader) readUnits(row grid.Row) bool {
 // isFooter reports whether row is a total that ends the table, or holds only a note.
 func (r *reader) isFooter(row grid.Row) bool {
 	first, last := strings.ToLower(row.Cells[0]), r.table.Rows[len(r.table.Rows)-1]
-	if row.Number == last.Number && len(r.rows) > 0 && (first == "total" || first == "grand total" || first == "average") {
+	if row.Number == last.Number && len(r.all) > 0 && (first == "total" || first == "grand total" || first == "average") {
 		// A benchmark may really have that name.
-		return row.Cell(r.at[unit]) == "" && r.byID[r.id(row).Key()] == nil
+		key := r.id(row).Key()
+		return row.Cell(r.at[unit]) == "" && !slices.ContainsFunc(r.all, func(s *series) bool { return s.id.Key() == key })
 	}
 	return strings.Contains(first, " ") && len(r.table.Header) > 2 && strings.Join(row.Cells[1:], "") == ""
 }
@@ -152,16 +148,11 @@ func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number 
 	key := [3]string{id.Key(), called, unescapeFormula(row.Cell(r.at[arm]))}
 	s := r.byKey[key]
 	if s == nil {
-		s = &series{Series: measure.Series{Metric: measure.Metric{Name: called, Unit: inUnit}, Arm: key[2]}, processes: map[string]int{}}
+		s = &series{Series: measure.Series{Metric: measure.Metric{Name: called, Unit: inUnit}, Arm: key[2]}, id: id, processes: map[string]int{}}
 		if err := r.describe(&s.Metric, row); err != nil {
 			return nil, 0, err
 		}
-		b := r.byID[key[0]]
-		if b == nil {
-			b = &benchmark{id: id}
-			r.byID[key[0]], r.rows = b, append(r.rows, b)
-		}
-		r.byKey[key], b.series = s, append(b.series, s)
+		r.byKey[key], r.all = s, append(r.all, s)
 	}
 	factor, ok := measure.Convert(inUnit, s.Metric.Unit)
 	if !ok {
@@ -226,9 +217,9 @@ func (r *reader) summarize(s *series, row grid.Row, mean, factor float64) error 
 
 func (r *reader) collect() {
 	several := false
-	for _, b := range r.rows {
+	for _, benchmark := range lists.Group(r.all, func(s *series) string { return s.id.Key() }) {
 		var all []measure.Series
-		for _, s := range b.series {
+		for _, s := range benchmark {
 			s.Processes = slices.DeleteFunc(s.Processes, func(p measure.Process) bool { return len(p.Values) == 0 })
 			for i := range s.Processes {
 				if several = several || len(s.Processes[i].Values) > 1; !s.hasCounts {
@@ -238,7 +229,7 @@ func (r *reader) collect() {
 			all = append(all, s.Series)
 		}
 		collect.ChoosePrimary(all)
-		r.out.Add(collect.Key{ID: b.id}, all...)
+		r.out.Add(collect.Key{ID: benchmark[0].id}, all...)
 	}
 	if len(r.processes) == 0 && several {
 		r.out.Warn("no-process-column", "The table does not say which values came from one process, so each benchmark's values count as one.",

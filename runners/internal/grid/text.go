@@ -16,11 +16,9 @@ func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {
 	for _, delimiter := range ",;\t|" {
 		number, rest := 0, text
 		for line := range bytes.Lines(text) {
-			if len(bytes.TrimSpace(line)) > 0 {
-				probe := Table{}
-				if cells, err := newReader(line, delimiter).Read(); err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil {
-					return readText(textfile.Unfenced(rest), number, delimiter, isHeader)
-				}
+			var probe Table
+			if cells, err := newReader(line, delimiter).Read(); err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil {
+				return readText(textfile.Unfenced(rest), number, delimiter, isHeader)
 			}
 			if number++; number > 2*headerWithin {
 				break
