@@ -64,8 +64,8 @@ func expandAbbreviations(sides []*measure.Set) {
 	full := map[string][]string{}
 	for _, side := range sides {
 		for _, row := range side.Rows {
-			if key := method(row.Name); side.Source != table && !slices.Contains(full[key], row.Name) {
-				full[key] = append(full[key], row.Name)
+			if key := method(row.Name); side.Source != table {
+				full[key] = lists.AddNew(full[key], row.Name)
 			}
 		}
 	}

@@ -19,8 +19,7 @@ func pool(trials []*measure.Set) (*measure.Set, error) {
 		return trials[0], nil
 	}
 	names := lists.Map(trials, func(trial *measure.Set) string { return trial.Name })
-	bySource := lists.Group(trials, func(trial *measure.Set) string { return trial.Source })
-	sources := lists.Map(bySource, func(alike []*measure.Set) string { return alike[0].Source })
+	sources := lists.AddNew(nil, lists.Map(trials, func(trial *measure.Set) string { return trial.Source })...)
 	b := collect.New(strings.Join(sources, ", "))
 	var checks []measure.Check
 	values := map[string]string{}
