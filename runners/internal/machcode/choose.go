@@ -65,10 +65,7 @@ func (m *Method) choose(limit int) []bool {
 		}
 		return shown
 	}
-	order := make([]int, len(shown))
-	for i := range order {
-		order[i] = i
-	}
+	order := lists.Indexes(len(shown))
 	slices.SortStableFunc(order, func(a, b int) int { return m.instructions[b].samples - m.instructions[a].samples })
 	for _, i := range order {
 		if !shown[i] && float64(seen) >= covered*float64(total) {
