@@ -113,6 +113,13 @@ func (l *lister) pass(ctx context.Context, pattern string) (failed []string, kil
 	cmd := l.once(pattern, l.skip, "-test.testlogfile="+l.Path+".log")
 	cmd.Stdout = &out
 	usage, err := process.Run(ctx, cmd)
+	// Package testing can print PASS and exit while a benchmark's panic is still
+	// unwinding. That result has no time, so such a run is repeated.
+	untimed := func(r result) bool { return !strings.Contains(r.values, "ns/op") }
+	for try := 0; try < retries && err == nil && slices.ContainsFunc(readResults(out.String(), l.function), untimed); try++ {
+		out.Reset()
+		usage, err = process.Run(ctx, cmd)
+	}
 	failure, ok := errors.AsType[*process.Error](judge("the test binary of "+l.ImportPath, out.String(), err))
 	if err != nil && !ok {
 		return nil, false, err
