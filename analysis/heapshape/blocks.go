@@ -46,7 +46,6 @@ func (r *Run) Blocks() []report.Block {
 	}}}, r.raw(s))
 }
 
-// findings says in words what the run shows.
 func (r *Run) findings(s *Summary) []string {
 	size := fmt.Sprintf("%s has %s objects, of which %s are live. The deepest is %s references from a root.",
 		r.Name, count(s.Objects), count(s.Live), count(s.Depth))
@@ -137,18 +136,15 @@ func (r *Run) culpritBlocks(s *Summary) []report.Block {
 }
 
 func pathBlock(title string, c Culprit, detail bool) report.Block {
-	return report.Block{
-		Title: title, Detail: detail,
-		Listing: &report.Listing{Panes: []report.Pane{{Text: strings.Join(c.Path, "\n→ "), Marked: []int{len(c.Path)}}}},
-	}
+	pane := report.Pane{Text: strings.Join(c.Path, "\n→ "), Marked: []int{len(c.Path)}}
+	return report.Block{Title: title, Detail: detail, Listing: &report.Listing{Panes: []report.Pane{pane}}}
 }
 
 func (r *Run) speculationTable(s *Summary) report.Block {
 	spec := s.Speculation
 	table := show.Table(0, "figure", "#mean", "#95% interval")
 	add := func(name string, e Estimate, format func(float64) string) {
-		interval := report.Value(e.Low, format(e.Low)+" to "+format(e.High))
-		table.Add(report.Text(name), report.Value(e.Mean, format(e.Mean)), interval)
+		table.Add(report.Text(name), report.Value(e.Mean, format(e.Mean)), report.Value(e.Low, format(e.Low)+" to "+format(e.High)))
 	}
 	addITU := func(name string, before float64, after Estimate) {
 		table.Add(report.Text(fmt.Sprintf("%s of %d regular tracers", name, spec.Tracers)), percentCell(before), report.Cell{})

@@ -130,7 +130,7 @@ func Analyze(g *Graph, options Options) (*Shape, error) {
 func (t *trace) curve(tracers []int) map[int]float64 {
 	itu := make(map[int]float64, len(tracers))
 	for _, n := range tracers {
-		itu[n] = t.itu(n)
+		itu[n] = utilization(len(t.queue), t.duration(n), n)
 	}
 	return itu
 }

@@ -88,7 +88,6 @@ type colour struct {
 	live, resolved bool
 }
 
-// speculativeTrace is the state of one speculative trace.
 type speculativeTrace struct {
 	Speculation
 	graph  *Graph

@@ -70,11 +70,7 @@ func (t *trace) duration(tracers int) int {
 // depth returns the greatest depth of a live object.
 func (t *trace) depth() int { return t.duration(math.MaxInt) - 1 }
 
-// itu returns the idealized trace utilization, in percent.
-func (t *trace) itu(tracers int) float64 {
-	return utilization(len(t.queue), t.duration(tracers), tracers)
-}
-
+// utilization returns the idealized trace utilization, in percent.
 func utilization(objects, ticks, tracers int) float64 {
 	return 100 * float64(objects) / (float64(ticks) * float64(tracers))
 }

@@ -52,9 +52,7 @@ func inSection(blocks []report.Block) []report.Block {
 	return blocks
 }
 
-func (k Kind) title() string {
-	return strings.ToUpper(k.noun()[:1]) + k.noun()[1:] + " profile"
-}
+func (k Kind) title() string { return strings.ToUpper(k.noun()[:1]) + k.noun()[1:] + " profile" }
 
 func (a *Analysis) findings() string {
 	s := a.selection
@@ -150,7 +148,8 @@ func (a *Analysis) shareTable(title, names, caption string, parts []Site) report
 }
 
 func (a *Analysis) threadTable() report.Block {
-	block := a.shareTable("Threads", "thread", "Choose some with `--thread` (in Go, Options.Thread).", a.selection.sites(threadOf))
+	threads := lists.Map(a.Threads, func(t Thread) Site { return Site{Method: t.Name, Samples: t.Samples, Weight: t.Weight, Share: t.Share} })
+	block := a.shareTable("Threads", "thread", "Choose some with `--thread` (in Go, Options.Thread).", threads)
 	block.Table.Lead = min(block.Table.Lead, maxThreads)
 	return block
 }
@@ -209,10 +208,10 @@ func intervalCell(share Estimate) report.Cell { return report.Text(intervalText(
 
 // amountCell shows a weight, or a count of samples if weights are unknown.
 func (s *selection) amountCell(count, weight int64) report.Cell {
-	if !s.weighted {
+	switch {
+	case !s.weighted:
 		return report.Count(int(count))
-	}
-	if weight == 0 {
+	case weight == 0:
 		return report.Value(0, "0")
 	}
 	return show.Quantity(float64(weight), s.unit())

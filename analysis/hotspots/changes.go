@@ -94,16 +94,12 @@ func (d *Difference) table() *report.Table {
 	}
 	level := func(v float64) report.Cell { return report.Value(scale*v, number("%.*f", v)) }
 	change := func(e Estimate) report.Cell {
-		cell := report.Value(scale*e.Value, number("%+.*f", e.Value))
-		cell.Tone = e.finding().tone()
-		return cell
-	}
-	interval := func(e Estimate) report.Cell {
-		return report.Text(number("%+.*f", e.Low) + " to " + number("%+.*f", e.High))
+		return report.Cell{Text: number("%+.*f", e.Value), Value: new(report.Number(scale * e.Value)), Tone: e.finding().tone()}
 	}
 	table := show.Table(d.options.top(), "method", "#base ("+unit+")", "#head ("+unit+")", "#change", "#interval", "#total change", "finding")
 	for _, c := range first(d.options, d.Changes, maxMethods) {
-		table.Add(report.Text(c.Name), level(c.Base), level(c.Head), change(c.Self), interval(c.Self), change(c.Total),
+		interval := report.Text(number("%+.*f", c.Self.Low) + " to " + number("%+.*f", c.Self.High))
+		table.Add(report.Text(c.Name), level(c.Base), level(c.Head), change(c.Self), interval, change(c.Total),
 			report.Cell{Text: string(c.Finding), Tone: c.Finding.tone()})
 	}
 	return table

@@ -58,7 +58,9 @@ func (s *selection) warnings() []measure.Warning {
 			Remedy: "Record deeper stacks; a JVM takes -XX:FlightRecorderOptions:stackdepth=2048.",
 		})
 	}
-	if interrupted := s.filter(s.preempted).whole(); s.kind == CPU && interrupted.count > whole.count/20 {
+	const goPreemption = "runtime.asyncPreempt"
+	preempted := func(p pick) bool { return p.Stack != 0 && s.frames[s.trie.calls[p.Stack].label].Name == goPreemption }
+	if interrupted := s.filter(preempted).whole(); s.kind == CPU && interrupted.count > whole.count/20 {
 		warnings = append(warnings, measure.Warning{
 			Code: "preemption",
 			Message: fmt.Sprintf("In %s, %s of the samples are in %s. That time belongs to the functions that Go interrupted, which are its callers.",
@@ -67,12 +69,6 @@ func (s *selection) warnings() []measure.Warning {
 		})
 	}
 	return warnings
-}
-
-const goPreemption = "runtime.asyncPreempt"
-
-func (s *selection) preempted(p pick) bool {
-	return p.Stack != 0 && s.frames[s.trie.calls[p.Stack].label].Name == goPreemption
 }
 
 // unevenSampling warns when the two sides got very different amounts of CPU

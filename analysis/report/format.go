@@ -59,7 +59,8 @@ func Quantity(v float64, unit string) string {
 		return missing
 	}
 	v, unit = Rescale(v, unit)
-	if v == math.Trunc(v) && !isTime(unit) {
+	top, _, _ := strings.Cut(unit, "/")
+	if _, isTime := secondsIn[top]; !isTime && v == math.Trunc(v) {
 		return strings.TrimSpace(Digits(v, 1) + " " + unit)
 	}
 	return strings.TrimSpace(Digits(v, 3) + " " + unit)
@@ -70,11 +71,6 @@ var (
 	timeUnits = []string{"s", "ms", "µs", "ns"}
 	sizeUnits = []string{"B", "KiB", "MiB", "GiB"}
 )
-
-func isTime(unit string) bool {
-	top, _, _ := strings.Cut(unit, "/")
-	return secondsIn[top] != 0
-}
 
 // Rescale returns v in the unit that is easiest to read at its size.
 func Rescale(v float64, unit string) (float64, string) {

@@ -71,7 +71,4 @@ const (
 func Text(text string) Cell { return Cell{Text: text} }
 
 // Value returns a cell that shows text and holds v.
-func Value(v float64, text string) Cell {
-	n := Number(v)
-	return Cell{Text: text, Value: &n}
-}
+func Value(v float64, text string) Cell { return Cell{Text: text, Value: new(Number(v))} }

@@ -114,22 +114,20 @@ func (s *Summary) Blocks() []report.Block {
 func qualified(name, note string) string { return strings.TrimSuffix(name+" ("+note+")", " ()") }
 
 func (s *Summary) caption(rows []Row, prefix string) string {
-	var sentences []string
-	if prefix != "" {
-		sentences = append(sentences, "All are in the package "+prefix)
-	}
+	caption := "The file does not say how many processes ran, so there is no interval across them."
 	switch {
 	case slices.ContainsFunc(rows, func(r Row) bool { return r.Processes > 1 }):
-		sentences = append(sentences, "The 95% interval is taken across processes.")
+		caption = "The 95% interval is taken across processes."
 	case slices.ContainsFunc(rows, func(r Row) bool { return r.Processes == 1 }):
-		sentences = append(sentences, "One process cannot show how much the next would differ, so there is no interval across processes.")
-	default:
-		sentences = append(sentences, "The file does not say how many processes ran, so there is no interval across them.")
+		caption = "One process cannot show how much the next would differ, so there is no interval across processes."
+	}
+	if prefix != "" {
+		caption = "All are in the package " + prefix + " " + caption
 	}
 	if measure.JMH.Made(s.Source) {
-		sentences = append(sentences, "JMH's own interval treats all iterations as independent.")
+		caption += " JMH's own interval treats all iterations as independent."
 	}
-	return strings.Join(sentences, " ")
+	return caption
 }
 
 // commonPackage returns the dotted start that all names share, short of a class

@@ -12,10 +12,10 @@ type renderer struct {
 	// fragment is set when the output may lose its style sheet.
 	fragment bool
 	// sole is the scorecard whose verdict opens the page, if no other has one.
-	sole   *report.Scorecard
-	prose  prose
-	charts int
-	warned bool
+	sole  *report.Scorecard
+	prose prose
+	// charted and warned say that a chart, and a warning, have been shown.
+	charted, warned bool
 }
 
 type partView struct {
@@ -34,12 +34,7 @@ type blockView struct {
 	Grid          *tableView
 	Figure        *figureView
 	Profile       *flameView
-	Card          *cardView
-}
-
-type cardView struct {
-	*report.Scorecard
-	// Announced says that the page's opening has given the verdict.
+	// Announced says that the page's opening has given the scorecard's verdict.
 	Announced bool
 }
 
@@ -68,12 +63,12 @@ func (r *renderer) block(block report.Block) (view blockView, err error) {
 	case block.Prose != nil:
 		view.Markdown, err = r.prose.render(block.Prose.Markdown)
 	case block.Chart != nil:
-		r.charts++
+		r.charted = true
 		view.Figure, err = newFigureView(block, r.fragment, chartData(block.Chart))
 	case block.Flame != nil:
 		view.Profile, err = newFlameView(block, r.fragment)
 	case block.Scorecard != nil:
-		view.Card = &cardView{block.Scorecard, block.Scorecard == r.sole}
+		view.Announced = block.Scorecard == r.sole
 	}
 	return view, err
 }

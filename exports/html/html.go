@@ -106,7 +106,7 @@ func Write(w io.Writer, doc *report.Document, options Options) error {
 	}
 	view.Contents = r.prose.headings
 	switch {
-	case r.charts == 0:
+	case !r.charted:
 	case len(options.ECharts) > 0:
 		view.Library = template.JS(inline(options.ECharts))
 	default:

@@ -31,10 +31,8 @@ func Write(w io.Writer, doc *report.Document) (figures map[string][]byte, err er
 			p.block(block)
 		}
 	}
-	if _, err := io.WriteString(w, p.String()); err != nil {
-		return nil, err
-	}
-	return p.figures, nil
+	_, err = io.WriteString(w, p.String())
+	return p.figures, err
 }
 
 // page collects a document's top-level elements.

@@ -88,10 +88,8 @@ func newModel(blocks []report.Block, maxRows int) *model {
 
 func (m *model) setting(experiment string, results *report.Results) *setting {
 	want := setting{experiment: experiment, margin: results.Margin, alpha: results.Alpha}
-	for _, s := range m.settings {
-		if *s == want {
-			return s
-		}
+	if i := slices.IndexFunc(m.settings, func(s *setting) bool { return *s == want }); i >= 0 {
+		return m.settings[i]
 	}
 	m.settings = append(m.settings, &want)
 	return &want

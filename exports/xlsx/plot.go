@@ -80,13 +80,13 @@ func newPlot(chart *report.Chart) *plot {
 			colours[layer.Name], s.Listed = palette[len(colours)%len(palette)], layer.Name != ""
 		}
 		s.Colour = cmp.Or(toneColours[layer.Tone], colours[layer.Name])
-		p.Legend = p.Legend || s.Listed
 		p.Series = append(p.Series, s)
 	}
 	if p.empty = len(p.Series) == 0; !p.Bars {
 		p.addGuides(chart.Guides)
 		p.addLabels()
 	}
+	p.Legend = slices.ContainsFunc(p.Series, func(s *series) bool { return s.Listed })
 	p.layOut(chart.Y.Categories)
 	return p
 }
@@ -179,7 +179,7 @@ func (p *plot) addGuides(guides []report.Guide) {
 			if along.shows(report.Number(v)) {
 				s := &series{Name: g.Label, Colour: mutedColour, Line: true, Dashed: g.From != g.To, points: ends}
 				s.Listed = i == 0 && g.Label != "" && len(guides) <= 4
-				p.Series, p.Legend = append(p.Series, s), p.Legend || s.Listed
+				p.Series = append(p.Series, s)
 			}
 		}
 	}

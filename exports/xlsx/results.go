@@ -68,21 +68,25 @@ func newResults(m *model) *sheet {
 	s := &sheet{name: resultsSheet, about: "Every comparison, with each step from the raw values to the finding."}
 	s.header = s.addHeader(resultTitles[:]...)
 	for _, c := range m.all {
-		s.addFitted(c.cells()...)
+		row := c.values()
+		for col, formula := range c.formulas() {
+			row[col].formula = c.resolve(formula)
+		}
+		s.addFitted(row...)
 	}
 	if len(m.all) == 0 {
 		s.add(text("This report compares nothing."))
 		return s
 	}
 	s.widths[colExperiment] = min(s.widths[colExperiment], maxColumnWidth/2)
-	// A what-if may bring a longer word into the column.
-	s.widths[colFinding] = max(s.widths[colFinding], float64(len(report.Unclear)+2))
 	colourFindings(s, colFinding, colConfirmed, colStatus, 2, len(s.rows))
 	return s
 }
 
 // colourFindings keeps red and green for confirmed, published differences.
 func colourFindings(s *sheet, finding, confirmed, status, first, last int) {
+	// A what-if may bring a longer word into the column.
+	s.widths[finding] = max(s.widths[finding], float64(len(report.Unclear)+2))
 	at := func(col int) string { return "$" + column(col) + strconv.Itoa(first) }
 	rows := func(col int) string { return fmt.Sprintf("%[1]s%[2]d:%[1]s%[3]d", column(col), first, last) }
 	is := func(f report.Finding) string {
@@ -91,15 +95,6 @@ func colourFindings(s *sheet, finding, confirmed, status, first, last int) {
 	s.colour(rows(finding), rule{is(report.Faster), report.Good}, rule{is(report.Slower), report.Bad},
 		rule{fmt.Sprintf(`%s<>"%s"`, at(finding), report.Same), report.Doubtful})
 	s.colour(rows(status), rule{fmt.Sprintf(`%s="%s"`, at(status), whatIf), report.Doubtful})
-}
-
-// cells returns a comparison's row.
-func (c *comparison) cells() []cell {
-	row := c.values()
-	for col, formula := range c.formulas() {
-		row[col].formula = c.resolve(formula)
-	}
-	return row
 }
 
 // values returns a comparison's row without its formulas.
@@ -160,7 +155,10 @@ func (c *comparison) formulas() map[int]string {
 	case c.byRounds():
 		c.pairedFormulas(f)
 	case c.Members != nil:
-		c.unpairedGeomeanFormulas(f)
+		for i, col := range unpairedSteps {
+			f[col] = address(geomeansSheet, column(i+1), c.averageRow)
+		}
+		f[colN] = "COUNT(" + span(geomeansSheet, "B", c.averageRow-len(c.members), c.averageRow-1) + ")"
 	default:
 		c.welchFormulas(f)
 		unchanged += ",{n head}=" + literal(c.nHead)
@@ -213,13 +211,6 @@ func (c *comparison) welchFormulas(f map[int]string) {
 	const x, y = "(MAX({sd},{floor})^2/{n})", "(MAX({sd head},{floor})^2/{n head})"
 	f[colSE] = `IF(MIN({n},{n head})<2,"",SQRT(` + x + "+" + y + `))`
 	f[colDF] = `IF({se}="","",IF({se}=0,MIN({n},{n head})-1,{se}^4/(` + x + `^2/({n}-1)+` + y + `^2/({n head}-1))))`
-}
-
-func (c *comparison) unpairedGeomeanFormulas(f map[int]string) {
-	for i, col := range unpairedSteps {
-		f[col] = address(geomeansSheet, column(i+1), c.averageRow)
-	}
-	f[colN] = "COUNT(" + span(geomeansSheet, "B", c.averageRow-len(c.members), c.averageRow-1) + ")"
 }
 
 // lookup returns a formula for one of a comparison's cells. The id finds its row

@@ -132,7 +132,6 @@ func addMainResults(s *sheet, m *model) {
 		s.addFitted(cells...)
 	}
 	at := func(col int) int { return slices.Index(columns, col) }
-	s.widths[at(colFinding)] = max(s.widths[at(colFinding)], float64(len(report.Unclear)+2))
 	colourFindings(s, at(colFinding), at(colConfirmed), at(colStatus), first, len(s.rows))
 }
 

@@ -30,9 +30,7 @@ func (b *book) tableSheets(blocks []report.Block) []*sheet {
 	for _, block := range blocks {
 		if block.Table != nil && len(block.Table.Columns) > 0 {
 			title := cmp.Or(topic(block), "Table")
-			s := &sheet{name: sheetName(title, taken), about: b.qualify(title, block)}
-			b.addTable(s, block)
-			sheets = append(sheets, s)
+			sheets = append(sheets, b.tableSheet(sheetName(title, taken), b.qualify(title, block), block))
 		}
 	}
 	return sheets
@@ -52,8 +50,8 @@ func sheetName(title string, taken map[string]bool) string {
 	return name
 }
 
-func (b *book) addTable(s *sheet, block report.Block) {
-	table := block.Table
+func (b *book) tableSheet(name, about string, block report.Block) *sheet {
+	s, table := &sheet{name: name, about: about}, block.Table
 	s.add(text(content.Line(s.about)).withLook(headingLook))
 	s.addBanner(text(block.Caption).withLook(noteLook))
 	var header []cell
@@ -90,6 +88,7 @@ func (b *book) addTable(s *sheet, block report.Block) {
 	for _, row := range rows {
 		s.addFitted(row...)
 	}
+	return s
 }
 
 func hasNumber(c report.Cell) bool { return c.Value != nil && c.Value.Known() }

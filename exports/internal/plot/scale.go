@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Scale is an axis with its range decided.
@@ -200,14 +201,12 @@ func (s Scale) sweep(positions []float64) []float64 {
 	if len(positions) < 3 {
 		return nil
 	}
-	var values []float64
-	for i, at := range positions {
-		if i > 0 && at-positions[i-1] < (s.Max-s.Min)/15 {
+	for i := 1; i < len(positions); i++ {
+		if positions[i]-positions[i-1] < (s.Max-s.Min)/15 {
 			return nil
 		}
-		values = append(values, math.Pow(10, at))
 	}
-	return values
+	return lists.Map(positions, func(at float64) float64 { return math.Pow(10, at) })
 }
 
 // evenSteps returns about wanted round values between low and high.
