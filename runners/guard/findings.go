@@ -76,13 +76,9 @@ func Scorecard(sets ...*measure.Set) report.Block {
 
 // scoreCell shows the results of a hypothesis's parts.
 func scoreCell(set *measure.Set, all []report.Score, id string) report.Cell {
-	var parts []string
-	found := map[report.Result]bool{}
-	for _, score := range all {
-		if strings.TrimRight(score.ID, "abcdefghijklmnopqrstuvwxyz") == id {
-			parts, found[score.Result] = append(parts, score.ID+" "+string(score.Result)), true
-		}
-	}
+	all = lists.Filter(all, func(s report.Score) bool { return strings.TrimRight(s.ID, "abcdefghijklmnopqrstuvwxyz") == id })
+	parts := lists.Map(all, func(s report.Score) string { return s.ID + " " + string(s.Result) })
+	found := lists.AddNew(nil, lists.Map(all, func(s report.Score) report.Result { return s.Result })...)
 	cell := report.Cell{Text: strings.Join(parts, ", "), Tone: report.Doubtful}
 	switch {
 	case len(parts) == 0:
@@ -90,12 +86,12 @@ func scoreCell(set *measure.Set, all []report.Score, id string) report.Cell {
 	case len(parts) == 1 && !strings.HasPrefix(parts[0], id+" "):
 		return report.Text(parts[0] + "; the rest is not tested")
 	case len(found) == 1:
-		_, cell.Text, _ = strings.Cut(parts[0], " ")
+		cell.Text = string(found[0])
 	}
 	cell.Text += scope(set, id)
-	if found[report.Refuted] {
+	if slices.Contains(found, report.Refuted) {
 		cell.Tone = report.Bad
-	} else if found[report.Holds] && len(found) == 1 {
+	} else if len(found) == 1 && found[0] == report.Holds {
 		cell.Tone = report.Good
 	}
 	return cell

@@ -104,11 +104,10 @@ func Speedups(set *measure.Set) []report.Block {
 // Sizes plots time against size for strings of equal length: one chart of what
 // [Equals] measured, if it measured any, and one of the published figures.
 func Sizes(set *measure.Set) []report.Block {
-	measured := map[row]times{}
+	measured, theirs := map[row]times{}, map[row]times{}
 	for _, r := range results(set) {
 		measured[r.row] = r.ours()
 	}
-	theirs := map[row]times{}
 	all, _ := selectRows("all") // The list is well formed.
 	for _, r := range all {
 		theirs[r] = r.published()

@@ -45,6 +45,8 @@ type JMH struct {
 	Steady steady.Options `json:"steady,omitzero"`
 }
 
+var jmhIterations = study.Iterations{runners.Quick: "-i 100 -r 20ms", runners.Standard: "-i 200 -r 20ms", runners.Thorough: "-i 600 -r 50ms"}
+
 // options returns JMH's command line.
 func (h JMH) options(effort runners.Effort) ([]string, error) {
 	has := func(flag string) bool {
@@ -53,19 +55,11 @@ func (h JMH) options(effort runners.Effort) ([]string, error) {
 	if has("-wi") || has("-bm") || has("-tu") {
 		return nil, errors.New("a warm-up curve is the average time of every iteration from the first; leave out -wi, -bm and -tu")
 	}
-	iterations, length := "200", "20ms"
-	switch effort {
-	case runners.Quick:
-		iterations = "100"
-	case runners.Thorough:
-		iterations, length = "600", "50ms"
-	}
 	options := append(slices.Clone(h.Options), "-wi", "0", "-bm", "avgt", "-tu", "ns", "-prof", "PerfnbClock")
-	if !has("-i") {
-		options = append(options, "-i", iterations)
-	}
-	if !has("-r") {
-		options = append(options, "-r", length)
+	for option := range slices.Chunk(jmhIterations.Options(effort, nil), 2) {
+		if !has(option[0]) {
+			options = append(options, option...)
+		}
 	}
 	return options, nil
 }

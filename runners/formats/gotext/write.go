@@ -82,9 +82,10 @@ func (w *writer) declare(m measure.Metric) {
 	}
 	w.units[m], w.owners[unit] = unit, true
 	implied, metadata := describe(unit, nil), ""
+	assumption := map[bool]string{true: "exact", false: "nothing"}
 	for _, key := range []struct{ name, implied, actual string }{
 		{"better", collect.Direction(implied), collect.Direction(m)},
-		{"assume", assumption(implied), assumption(m)},
+		{"assume", assumption[implied.Exact], assumption[m.Exact]},
 		{"metric", implied.Name, m.Name},
 		{"unit", implied.Unit, m.Unit},
 		{"primary", strconv.FormatBool(implied.Primary), strconv.FormatBool(m.Primary)},
@@ -97,13 +98,6 @@ func (w *writer) declare(m measure.Metric) {
 	if metadata != "" {
 		fmt.Fprintf(w, "Unit %s%s\n", unit, metadata)
 	}
-}
-
-func assumption(m measure.Metric) string {
-	if m.Exact {
-		return "exact"
-	}
-	return "nothing"
 }
 
 // results prints one process of a row, and reports whether the row has it.

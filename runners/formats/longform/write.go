@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
 
@@ -69,10 +70,7 @@ func Write(w io.Writer, set *measure.Set) error {
 	write(header, optional(arms, "arm"), []string{"metric", "process", "iteration", "value", "unit", "better", "primary", "exact", "summed"},
 		optional(histograms, "occurrences"), optional(summaries, "samples", "error", "confidence"))
 	for _, row := range set.Rows {
-		id := []string{escapeFormula(row.Name)}
-		for _, name := range params {
-			id = append(id, escapeFormula(row.Params[name]))
-		}
+		id := append([]string{escapeFormula(row.Name)}, lists.Map(params, func(name string) string { return escapeFormula(row.Params[name]) })...)
 		for _, s := range row.Series {
 			m := s.Metric
 			before := slices.Concat(id, optional(arms, escapeFormula(s.Arm)), []string{escapeFormula(m.Name)})

@@ -18,9 +18,8 @@ import (
 // Classpath joins jars and folders into a value for -cp. It makes them
 // absolute, so the command may run in any folder.
 func Classpath(entries ...string) string {
-	absolute := make([]string, len(entries))
+	absolute := slices.Clone(entries)
 	for i, entry := range entries {
-		absolute[i] = entry
 		if path, err := filepath.Abs(entry); err == nil {
 			absolute[i] = path
 		}
