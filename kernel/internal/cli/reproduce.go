@@ -1,18 +1,14 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
@@ -63,7 +59,8 @@ func (r *reproduceFlags) run(ctx context.Context, e *env, name string) (err erro
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(original.Err(), r.check(name)); err != nil {
+	r.out.dir, err = rerun.Target(name, r.out.dir)
+	if err := cmp.Or(original.Err(), err, r.out.check()); err != nil {
 		return err
 	}
 	for original.Nested[bundle.OriginalFolder] != nil {
@@ -97,49 +94,12 @@ func (r *reproduceFlags) run(ctx context.Context, e *env, name string) (err erro
 	return errors.Join(failure, r.deliver(context.WithoutCancel(ctx), e, original, again, started))
 }
 
-// check settles where the report goes, and refuses flags that could not be honoured.
-func (r *reproduceFlags) check(name string) error {
-	if r.out.dir == "" {
-		path, err := filepath.Abs(name)
-		if err != nil {
-			return err
-		}
-		r.out.dir = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".zip"), "-report") + "-replication"
-		if rerun.Within(r.out.dir, name) {
-			r.out.dir = filepath.Join(filepath.Dir(path), r.out.dir)
-		}
-	}
-	if rerun.Within(r.out.dir, name) || rerun.Within(name, filepath.Join(r.out.dir, bundle.OriginalFolder)) ||
-		rerun.Within(name, filepath.Join(r.out.dir, bundle.RerunFolder)) {
-		return fmt.Errorf("writing %s would change the original, %s; choose another place with -o", r.out.dir, name)
-	}
-	return r.out.check()
-}
-
-// confirm asks the person at the terminal. Text piped in is nobody's answer.
 func (r *reproduceFlags) confirm(ctx context.Context, e *env, question string) error {
 	if r.yes {
 		fmt.Fprintln(e.Stderr, question, "Yes (--yes).")
 		return nil
 	}
-	if in, ok := e.Stdin.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
-		fmt.Fprintln(e.Stderr, question)
-		return errors.New("nothing was executed, as there is no terminal to ask; if you trust this bundle, add --yes")
-	}
-	fmt.Fprint(e.Stderr, question, " [y/N] ")
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(e.Stdin).ReadString('\n') // The end of input is a no.
-		answered <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answered:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
-	}
-	return errors.New("nothing was executed")
+	return rerun.Ask(ctx, e.Stdin, e.Stderr, question)
 }
 
 // deliver compares the two runs, prints the outcome and writes its bundle.

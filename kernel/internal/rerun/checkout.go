@@ -106,9 +106,9 @@ func (p *Plan) checkCommits(ctx context.Context) error {
 	return nil
 }
 
-// Within reports whether a path is a folder or lies below it, whatever links
+// within reports whether a path is a folder or lies below it, whatever links
 // lead to either. The path need not exist.
-func Within(path, folder string) bool {
+func within(path, folder string) bool {
 	outer, err := os.Stat(folder)
 	if err != nil {
 		return false
@@ -144,12 +144,12 @@ func (p *Plan) chooseFolder(ctx context.Context) (err error) {
 	}
 	switch {
 	case p.options.Dir != "":
-	case Within(p.Dir, original) || unix.Access(p.Dir, unix.W_OK) != nil:
+	case within(p.Dir, original) || unix.Access(p.Dir, unix.W_OK) != nil:
 		p.Dir = filepath.Join(p.options.Scratch, "work")
 		p.note("The current folder is in the bundle, or is read-only, so the rerun gets an empty one. --dir names another.")
 	case !m.OneOff:
 		// A notebook's cells run in its own folder.
-		if args := p.typed.Args; len(args) > 0 && filepath.IsLocal(args[0]) && exists(args[0]) && !Within(args[0], original) {
+		if args := p.typed.Args; len(args) > 0 && filepath.IsLocal(args[0]) && exists(args[0]) && !within(args[0], original) {
 			p.Dir = filepath.Join(p.Dir, filepath.Dir(args[0]))
 		}
 	}
@@ -159,4 +159,20 @@ func (p *Plan) chooseFolder(ctx context.Context) (err error) {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// Target returns where the replication report of a bundle goes: the given place,
+// or else one named after it. That must leave the original as it is.
+func Target(original, given string) (string, error) {
+	if given == "" {
+		path, _ := filepath.Abs(original) // It was just opened.
+		given = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".zip"), "-report") + "-replication"
+		if within(given, original) {
+			given = filepath.Join(filepath.Dir(path), given)
+		}
+	}
+	if within(given, original) || within(original, filepath.Join(given, bundle.OriginalFolder)) || within(original, filepath.Join(given, bundle.RerunFolder)) {
+		return given, fmt.Errorf("writing %s would change the original, %s; choose another place with -o", given, original)
+	}
+	return given, nil
 }

@@ -1,12 +1,19 @@
 package rerun
 
 import (
+	"bufio"
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/term"
 
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/spec"
@@ -61,4 +68,26 @@ func visible(text string) string {
 		}
 	}
 	return shown.String()
+}
+
+// Ask puts a question to the person at the terminal. Text piped in is nobody's answer.
+func Ask(ctx context.Context, in io.Reader, out io.Writer, question string) error {
+	if file, ok := in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		fmt.Fprintln(out, question)
+		return errors.New("nothing was executed, as there is no terminal to ask; if you trust this bundle, add --yes")
+	}
+	fmt.Fprint(out, question, " [y/N] ")
+	answered := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(in).ReadString('\n') // The end of input is a no.
+		answered <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answered:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return errors.New("nothing was executed")
 }
