@@ -145,6 +145,9 @@ func join(suite, other *runners.Suite, label string) *runners.Suite {
 		return other.Expected(row - count)
 	}
 	suite.Close = func() error { return errors.Join(first.Close(), other.Close()) }
+	for name, check := range suite.Checks {
+		suite.Checks[name] = func(ctx context.Context) error { return errors.Join(check(ctx), other.Checks[name](ctx)) }
+	}
 	either := func(first, second runners.Probe) runners.Probe {
 		return func(ctx context.Context, row, arm int, dir string) (runners.Evidence, error) {
 			if row < count {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +76,11 @@ func TestUnknownRowsAreRefused(t *testing.T) {
 
 func TestJoinedSuitesKeepTheirOwnRows(t *testing.T) {
 	suite, other := fakeSuite("17", 2), fakeSuite("25", 3)
-	join(suite, other, "other")
+	suite.Checks = map[string]func(context.Context) error{Correctness: func(context.Context) error { return nil }}
+	other.Checks = map[string]func(context.Context) error{Correctness: func(context.Context) error { return errors.New("wrong") }}
+	if join(suite, other, "other").Checks[Correctness](t.Context()) == nil {
+		t.Error("the other suite's check was not run")
+	}
 	var got []string
 	for row := range suite.Rows {
 		readings, _ := suite.Measure(t.Context(), row, 1)
