@@ -54,7 +54,8 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 func (r *runner) chooseSettings(ctx context.Context, index int) map[string]string {
 	row := &r.rows[index]
 	needed, brief := r.tryBrief(ctx, index)
-	if needed == 0 {
+	piloted := needed > 0
+	if !piloted {
 		needed = r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) })
 	}
 	settings, longer := map[string]string{}, false
@@ -71,6 +72,9 @@ func (r *runner) chooseSettings(ctx context.Context, index int) map[string]strin
 		}
 		longer = longer || needed > time.Duration(b.Warmups)*b.WarmupTime
 		if b.DefaultWarmups {
+			if piloted { // it keeps long iterations only to span its pauses
+				b.Warmups = min(b.Warmups, briefPlan.Warmups)
+			}
 			settings[warmupsSetting] = strconv.Itoa(max(b.Warmups, int((needed+b.WarmupTime-1)/b.WarmupTime)))
 		} else if settings[warmupTimeSetting] == "" {
 			each := min(needed/time.Duration(b.Warmups), maxWarmupTime)

@@ -66,7 +66,7 @@ func TestARowThatIsStillSpeedingUpWarmsUpLongerOnEveryArm(t *testing.T) {
 func TestQuickCallsGetBriefForksUnlessAnArmPauses(t *testing.T) {
 	const row = "habits.Habits.quick"
 	suite, _, _ := habits(t, "quick", "-Dpause=0", "-Dpause=300")
-	if settings := calibrate(t, suite, row, nil); settings["iteration time"] != "" || suite.Expected(0) < 7*250*time.Millisecond {
+	if settings := calibrate(t, suite, row, nil); settings["iteration time"] != "" || suite.Expected(0) < 6*250*time.Millisecond {
 		t.Errorf("a row with a long pause got %v", settings)
 	}
 	// A busy host can make one pilot seem to pause, which costs only time.

@@ -104,7 +104,8 @@ func neededWarmups(given int, limit time.Duration, pilot func(n int) ([]float64,
 		}
 		best = costs
 		// The best eighth are passed over, since some benchmarks have lucky iterations.
-		level := slices.Sorted(slices.Values(best))[n/8] * coldRatio
+		// Nor is an iteration cold if it is as fast as those at the end.
+		level := max(slices.Sorted(slices.Values(best))[n/8]*coldRatio, slices.Min(best[n-2:]))
 		cold := slices.IndexFunc(best, func(cost float64) bool { return cost <= level })
 		maxWarmups := int(limit / length)
 		if cold <= given || maxWarmups <= given {
