@@ -53,9 +53,9 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 // chooseSettings runs the row on each arm, and returns its settings.
 func (r *runner) chooseSettings(ctx context.Context, index int) map[string]string {
 	row := &r.rows[index]
-	needed, brief := r.tryBrief(ctx, index)
-	piloted := needed > 0
-	if !piloted {
+	needed := r.briefWarmup(ctx, index)
+	brief := needed > 0
+	if !brief {
 		needed = r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) })
 	}
 	settings, longer := map[string]string{}, false
@@ -72,10 +72,7 @@ func (r *runner) chooseSettings(ctx context.Context, index int) map[string]strin
 		}
 		longer = longer || needed > time.Duration(b.Warmups)*b.WarmupTime
 		if b.DefaultWarmups {
-			if piloted { // it keeps long iterations only to span its pauses
-				b.Warmups = min(b.Warmups, briefPlan.Warmups)
-			}
-			settings[warmupsSetting] = strconv.Itoa(max(b.Warmups, int((needed+b.WarmupTime-1)/b.WarmupTime)))
+			settings[warmupsSetting] = strconv.Itoa(int(needed / b.WarmupTime))
 		} else if settings[warmupTimeSetting] == "" {
 			each := min(needed/time.Duration(b.Warmups), maxWarmupTime)
 			settings[warmupTimeSetting] = each.Round(time.Millisecond).String()
@@ -111,9 +108,9 @@ func (r *runner) neededWarmup(ctx context.Context, index int, pilot func(arm, n 
 
 // pilot runs a fork of n warm-up iterations. It returns the cost of an operation
 // in each and an iteration's usual length, or nothing if the fork fails.
-func (r *runner) pilot(ctx context.Context, row, arm, n int) ([]float64, time.Duration) {
+func (r *runner) pilot(ctx context.Context, row, arm, n int, flags ...string) ([]float64, time.Duration) {
 	request := r.trial(row, arm)
-	request.Warmups = n
+	request.Warmups, request.flags = n, slices.Concat(request.flags, flags)
 	if r.host.fork(ctx, r.arms[arm], request) != nil {
 		return nil, 0
 	}

@@ -84,6 +84,14 @@ func TestQuickCallsGetBriefForksUnlessAnArmPauses(t *testing.T) {
 	t.Error("a row of quick calls never got brief forks")
 }
 
+func TestQuickCallsThatAllocateGetNoBriefForks(t *testing.T) {
+	t.Parallel()
+	suite, _, _ := habits(t, "allocating", "-Dcold=0")
+	if settings := calibrate(t, suite, "habits.Habits.allocating", nil); settings["iteration time"] != "" || len(fork(t, suite, "habits.Habits.allocating", 0)) != 1 {
+		t.Errorf("got %v", settings)
+	}
+}
+
 func TestAGivenWarmUpIsKept(t *testing.T) {
 	t.Parallel()
 	suite, _, _ := habits(t, "given|counted", "-Dcold=4")

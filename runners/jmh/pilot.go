@@ -3,10 +3,13 @@ package jmh
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/perfnb/perfnb/runners"
 )
 
-// briefPlan replaces the effort's plan for a row whose calls are quick and even.
+// briefPlan replaces the effort's plan for a row whose calls are quick and even, and hardly allocate.
 var briefPlan = plan{Warmups: 3, Iterations: 3, WarmupTime: 100 * time.Millisecond, IterationTime: 100 * time.Millisecond}
 
 const (
@@ -16,6 +19,12 @@ const (
 	// pauseRatio is a setback that a busy host seldom causes. A long collection
 	// does, which a brief fork might miss, and so does a growing state.
 	pauseRatio = 2
+	// maxBriefAllocation is in MB/s. A fork runs slower until it has touched its heap's
+	// pages, by a fifth at 300 MB/s, and that plateau outlasts a brief warm-up.
+	// -XX:+AlwaysPreTouch is no cure: it stalls a heap that grows.
+	maxBriefAllocation = 10
+	// reportAllocation asks Row.java for that rate.
+	reportAllocation = "-Dperfnb.allocation"
 )
 
 // timeUnits are the constants of java.util.concurrent.TimeUnit.
@@ -30,45 +39,38 @@ func (r *row) shorten() {
 	}
 }
 
-// tryBrief pilots a row in brief iterations. It returns the warm-up that the row
-// needs, or 0 if such pilots cannot tell, and whether brief forks can measure it.
-func (r *runner) tryBrief(ctx context.Context, index int) (warmup time.Duration, even bool) {
+// briefWarmup pilots a row in brief iterations. It returns the warm-up that the row
+// then needs, or 0 if brief forks do not suit some arm.
+func (r *runner) briefWarmup(ctx context.Context, index int) time.Duration {
 	row := &r.rows[index]
 	if r.thorough || slices.ContainsFunc(row.on, func(b benchmark) bool { return !b.DefaultPace }) {
-		return 0, false
+		return 0
 	}
-	usual := slices.Clone(row.on)
+	usual, suits := slices.Clone(row.on), true
 	defer func() { row.on = usual }()
 	row.shorten()
-	quick, paused := true, []int(nil)
-	warmup = r.neededWarmup(ctx, index, func(arm, n int) (costs []float64, length time.Duration) {
-		if quick {
-			costs, length = r.pilot(ctx, index, arm, n)
+	warmup := r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) {
+		if !suits {
+			return nil, 0
 		}
+		costs, length := r.pilot(ctx, index, arm, n, reportAllocation)
+		readings, _ := readFork(r.host.out, usual[arm]) // a failure leaves no costs
+		allocates := slices.ContainsFunc(readings, func(r runners.Reading) bool {
+			return strings.HasSuffix(r.Metric.Name, "gc.alloc.rate") && r.Values[0] > maxBriefAllocation
+		})
 		call := float64(usual[arm].Operations) * float64(timeUnits[usual[0].Unit])
-		if quick = costs != nil && slices.Min(costs)*call <= float64(maxBriefCall); !quick {
-			return nil, 0
-		}
-		if pauses(costs, n/2) {
-			// Longer pilots would take such pauses for warm-up.
-			paused = append(paused, arm)
-			return nil, 0
-		}
+		suits = costs != nil && slices.Min(costs)*call <= float64(maxBriefCall) && !allocates && !pauses(costs)
 		return costs, length
 	})
-	if !quick {
-		return 0, false
+	if !suits {
+		return 0
 	}
-	if len(paused) == 1 { // the host may have caused it
-		costs, _ := r.pilot(ctx, index, paused[0], briefPlan.Warmups+lookAhead)
-		return warmup, costs != nil && !pauses(costs, 1)
-	}
-	return warmup, paused == nil
+	return warmup
 }
 
-// pauses reports whether an iteration, from the first on, fell far behind an earlier one.
-func pauses(costs []float64, first int) bool {
-	for i := first; i < len(costs); i++ {
+// pauses reports whether an iteration fell far behind an earlier one.
+func pauses(costs []float64) bool {
+	for i := 1; i < len(costs); i++ {
 		if costs[i] > pauseRatio*slices.Min(costs[:i]) {
 			return true
 		}

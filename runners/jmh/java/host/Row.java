@@ -132,6 +132,9 @@ final class Row {
                 .jvmArgs(ownFlags().toArray(new String[0])).jvmArgsAppend(armFlags())
                 .resultFormat(ResultFormatType.JSON).result(result.toString());
         params.forEach((name, value) -> builder.param(name, value));
+        if (Arrays.asList(request.flags).contains("-Dperfnb.allocation")) {
+            builder.addProfiler("gc");
+        }
         return builder.build();
     }
 

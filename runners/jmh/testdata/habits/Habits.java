@@ -54,6 +54,11 @@ public class Habits {
     }
 
     @Benchmark
+    public int[] allocating() {
+        return new int[16];
+    }
+
+    @Benchmark
     public void failing() {
         throw new IllegalStateException("no such luck");
     }
