@@ -56,7 +56,7 @@ func runPerfnb(ctx context.Context, dir, bundle string, args []string) result {
 	case ctx.Err() != nil:
 		return errorResult(errors.New("the job was cancelled, or ran out of time"))
 	case readErr != nil || !known || status != cmd.ProcessState.ExitCode():
-		return errorResult(fmt.Errorf("perfnb gave no verdict (%w)\n%s", cmp.Or(runErr, readErr, errors.New("exit status 0")), &log))
+		return errorResult(fmt.Errorf("perfnb gave no verdict (%w)\n%s", cmp.Or(runErr, readErr, errors.New("exit status 0")), &log), args...)
 	}
 	return r
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/scrub"
 )
 
 // The values of the output `verdict`.
@@ -42,8 +44,9 @@ func unchangedResult() result {
 }
 
 // errorResult shows an error's first line as the finding, and the rest as a log.
-func errorResult(err error) result {
-	finding, detail, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n")
+// It is published, so it is scrubbed as a report is, also of the secrets in perfnb's args.
+func errorResult(err error, args ...string) result {
+	finding, detail, _ := strings.Cut(scrub.Text(strings.TrimSpace(err.Error()), append(args, strings.Join(args, " "))...), "\n")
 	markdown := "> ❌ **ERROR:** " + finding + "\n"
 	if detail != "" {
 		detail = strings.ToValidUTF8(detail[max(0, len(detail)-maxDetail):], "")

@@ -38,3 +38,12 @@ func TestOnlyQuotesAndSpaceAreSpecialInArgs(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAnErrorIsPublishedWithoutSecrets(t *testing.T) {
+	const mark = "zq"
+	t.Setenv("DEPLOY_TOKEN", mark+`from"env`)
+	err := errors.New("fetching https://ci:" + mark + "remote@example.org/a failed\nrefused " + mark + `typed1 and "` + mark + `from\"env"`)
+	if r := errorResult(err, "--cmd", "app --api-key "+mark+"typed1"); strings.Contains(r.markdown+r.finding, mark) || !strings.Contains(r.markdown, "example.org/a failed") {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/exports/html"
 	"github.com/perfnb/perfnb/exports/markdown"
 	"github.com/perfnb/perfnb/exports/xlsx"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/version"
@@ -24,6 +25,7 @@ import (
 // assemble makes every file of a bundle. All come from what has been scrubbed,
 // so no renderer can give a private detail away.
 func assemble(ctx context.Context, c Contents) (files, error) {
+	found := findInputs(c)
 	if c.Notebook == nil && len(c.Command) > 0 {
 		typed, err := c.Parse(c.Command)
 		if err != nil {
@@ -31,7 +33,7 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 		}
 		c.Command = typed.Without(call.Output).Words()
 	}
-	private := newPrivacy(c)
+	private := newPrivacy(c, lists.Map(found, candidate.text)...)
 	doc, err := private.document(c.Document)
 	if err != nil {
 		return nil, err
@@ -41,9 +43,7 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 		OneOff: c.Notebook == nil, Effort: c.Effort, Scrubbed: !c.KeepPrivate, Params: map[string]string{}, Source: private.text(c.Source),
 		Notebook: fileName(ipynb.Stem(private.text(c.NotebookName)), "notebook") + ".ipynb",
 	}
-	for _, word := range c.Command {
-		m.Command = append(m.Command, private.text(word))
-	}
+	m.Command = private.words(c.Command)
 	for name, value := range c.Params {
 		m.Params[name] = private.text(value)
 	}
@@ -72,8 +72,8 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 		return nil, err
 	}
 	maps.Copy(content, figures)
-	m.Experiments, m.Placeholders = addRaw(content, doc), placeholders(c, private)
-	m.Inputs = addInputs(content, c, private, m.Experiments)
+	m.Experiments, m.Inputs = addRaw(content, doc), addInputs(content, c, private, found)
+	m.Placeholders = placeholders(c, private)
 	m.Repository, m.CheckoutFolder = checkout(ctx, c)
 	if m.Bundles, err = addNested(content, c); err != nil {
 		return nil, err

@@ -47,11 +47,16 @@ type Contents struct {
 	// Dir is the folder that relative names in Command and in the notebook start
 	// from. Empty means the current one.
 	Dir string
+	// Include names the files, folders and patterns to copy, from the current folder.
+	Include []string
+	// Original is set in a rerun. Its inputs are listed, and the reader's data is not
+	// copied, whatever the code includes.
+	Original *Manifest
 	// Nested maps subfolders to the bundles that this one was made from, which are
 	// copied whole.
 	Nested map[string]*Bundle
-	// KeepPrivate leaves in the host name, the user name, home paths and
-	// environment values.
+	// KeepPrivate leaves in the host name, the user name, home paths, credentials
+	// and environment values.
 	KeepPrivate bool
 	// Say, if not nil, tells the user of anything that the bundle lacks.
 	Say func(message string)
@@ -61,9 +66,10 @@ type Contents struct {
 type files map[string][]byte
 
 // Write writes a bundle to a folder, or to a zip if the name ends in ".zip". It
-// replaces an earlier bundle only once the new one is whole, and nothing else.
+// replaces an earlier bundle only once the new one is whole, and nothing else: a
+// file that someone has edited or added is kept, under another name if need be.
 func Write(ctx context.Context, target string, c Contents) error {
-	if err := CheckTarget(target); err != nil {
+	if _, err := checkTarget(target); err != nil {
 		return err
 	}
 	if c.Say == nil {
@@ -77,9 +83,9 @@ func Write(ctx context.Context, target string, c Contents) error {
 		return err
 	}
 	if isZip(target) {
-		err = saveZip(target, content)
+		err = saveZip(target, content, c.Say)
 	} else {
-		err = saveFolder(target, content)
+		err = saveFolder(target, content, c.Say)
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", target, err)

@@ -178,7 +178,7 @@ func TestFailedExportLeavesThePreviousBundleWhole(t *testing.T) {
 	for name, err := range map[string]error{
 		"an interrupt":       Write(interrupted, dir, note("new")),
 		"a damaged notebook": Write(t.Context(), dir, damaged),
-		"a failing write":    saveFolder(dir, files{htmlFile: []byte("new"), strings.Repeat("x", 300): nil}),
+		"a failing write":    saveFolder(dir, files{htmlFile: []byte("new"), strings.Repeat("x", 300): nil}, nil),
 	} {
 		if err == nil {
 			t.Errorf("%s was no error", name)

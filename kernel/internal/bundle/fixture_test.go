@@ -107,7 +107,8 @@ func parse(words []string) (call.Call, error) {
 	root.AddCommand(&cobra.Command{Use: "heap", Aliases: []string{"profile"}})
 	for _, cmd := range root.Commands() {
 		cmd.Flags().StringP("output", "o", "", "")
-		call.Mark(cmd.Flags(), call.Output, "output")
+		cmd.Flags().StringArray("include", nil, "")
+		call.Mark(cmd.Flags(), call.Output, "output", "include")
 	}
 	ab.Flags().Bool("json", false, "")
 	ab.Flags().String("title", "", "")

@@ -11,11 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // saveFolder writes the whole bundle beside its place and then swaps it in.
-func saveFolder(dir string, content files) error {
+func saveFolder(dir string, content files, say func(string)) error {
 	dir, err := resolve(dir)
 	if err != nil {
 		return err
@@ -29,7 +30,7 @@ func saveFolder(dir string, content files) error {
 	} else if err != nil {
 		return err
 	}
-	previous, onlyOurs, err := survey(dir, content)
+	previous, own, onlyOurs, err := survey(dir, content)
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,14 @@ func saveFolder(dir string, content files) error {
 	}
 	// The folder itself must stay: it holds someone's own files, a shell stands in
 	// it, it is a mount point, or its file system cannot swap.
-	return staged(dir, content, func(staging string) error { return moveFiles(staging, dir, content, previous) })
+	return staged(dir, content, func(staging string) error {
+		for _, name := range own {
+			if err := setAside(filepath.Join(dir, filepath.FromSlash(name)), say); err != nil {
+				return err
+			}
+		}
+		return moveFiles(staging, dir, content, previous)
+	})
 }
 
 // resolve makes a path absolute, and follows it if it is a symbolic link.
@@ -54,27 +62,21 @@ func resolve(target string) (string, error) {
 	return filepath.Abs(target)
 }
 
-// survey lists the files of the bundle in dir, and says whether dir holds no others.
-func survey(dir string, content files) (previous []string, onlyOurs bool, err error) {
+// survey lists the files of the bundle in dir, and someone's own that are in the way of
+// the new content. It says whether dir holds nothing but the bundle as it was written.
+func survey(dir string, content files) (previous, own []string, onlyOurs bool, err error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, false, err
-	}
-	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isLitter(e.Name()) }) {
-		return nil, len(entries) == 0, nil
+	if err != nil || !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isLitter(e.Name()) }) {
+		return nil, nil, len(entries) == 0, err
 	}
 	source, err := open(dir)
 	if err != nil {
-		return nil, false, err
+		return nil, nil, false, err
 	}
 	defer source.Close()
-	for _, name := range source.unlisted() {
-		if _, clash := content[name]; clash {
-			return nil, false, fmt.Errorf("it holds %s, which perfnb did not put there; move that file or choose another folder", name)
-		}
-	}
-	onlyOurs = !slices.ContainsFunc(source.names, func(name string) bool { return !source.lists(name) })
-	return slices.Collect(maps.Keys(source.manifest.Files)), onlyOurs, nil
+	own = append(source.edited(), lists.Filter(source.unlisted(), func(name string) bool { _, clash := content[name]; return clash })...)
+	onlyOurs = len(own) == 0 && !slices.ContainsFunc(source.names, func(name string) bool { return !source.lists(name) })
+	return slices.Collect(maps.Keys(source.manifest.Files)), own, onlyOurs, nil
 }
 
 func holdsWorkingFolder(dir string) bool {

@@ -44,13 +44,30 @@ func TestPrivateFilesThatCodeNamesAreNotPublished(t *testing.T) {
 			t.Errorf("nothing was said of %s: %s", input.Name, said.String())
 		}
 	}
-	want := map[string]string{"data.txt": "inputs/data.txt", "server.pem": "", "credentials.json": "", "app.yaml": "", ".env": "", "link.txt": ""}
+	want := map[string]string{"data.txt": "", "server.pem": "", "credentials.json": "", "app.yaml": "", ".env": "", "link.txt": ""}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 	for name := range m.Files {
 		if bytes.Contains(read(t, dir, name), []byte(private)) {
 			t.Errorf("%s gives a private file away", name)
+		}
+	}
+}
+
+func TestOnlyProgramsAndResultsAreCopiedUnasked(t *testing.T) {
+	for code, copied := range map[string]bool{
+		"%ab './f.py' x": true, "%ab 'env A=1 python3 -X dev f.py' x": true, "%ab 'uv run f.py' x": true, "!awk -f f.py": true,
+		"%ab 'cat f.py' x --include f.py": true, "%ab a b --include '*.py'": true, "%compare f.py x": true, `results.Read("f.py")`: true,
+		"%ab 'gzip f.py' x": false, "%ab 'python3 a.py f.py' x": false, "%ab 'python3 -m pyflakes f.py' x": false, "!sh a.sh <f.py": false,
+		"%ab 'a --data=f.py' x": false, "%ab 'curl -d @f.py' x": false, `os.ReadFile("f.py")`: false,
+	} {
+		c := Contents{Document: ipynb.New(ipynb.Code(code)).Document(), Dir: t.TempDir(), Parse: parse}
+		put(t, filepath.Join(c.Dir, "f.py"), []byte("abc"))
+		found := findInputs(c)
+		// The hash of "abc" is the example in FIPS 180.
+		if len(found) != 1 || (found[0].data != nil) != copied || !strings.HasPrefix(found[0].SHA256, "ba7816bf8f01cfea") {
+			t.Errorf("%s gives %+v", code, found)
 		}
 	}
 }

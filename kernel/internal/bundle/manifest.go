@@ -80,12 +80,15 @@ type Input struct {
 	Size int64  `json:"size"`
 	// Executable is set for a script or a program.
 	Executable bool `json:"executable,omitempty"`
-	// SHA256 is the hash of the original. A copy has another if it was scrubbed.
+	// SHA256 is the hash of the original. A copy has another if it was scrubbed. If the
+	// original held a password, which could be guessed from its hash, this is the copy's.
 	SHA256 string `json:"sha256,omitempty"`
 	// File names the copy among the bundle's files, or else Omitted says why
 	// there is none.
 	File    string `json:"file,omitempty"`
 	Omitted string `json:"omitted,omitempty"`
+	// Placeholders lists those that scrubbing put into the copy.
+	Placeholders []string `json:"placeholders,omitempty"`
 	// Secret marks a file of keys or passwords, of which only the name is kept.
 	Secret bool `json:"secret,omitempty"`
 }

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/runners/process"
@@ -16,7 +18,7 @@ import (
 
 var (
 	// readCall matches a Go cell's results.Read("a.json", "b.json") and its kin.
-	readCall     = regexp.MustCompile(`\b\w+\.Read(?:File|Hypotheses)?\(([^()]*)\)`)
+	readCall     = regexp.MustCompile(`\b(\w+)\.Read(?:File|Hypotheses)?\(([^()]*)\)`)
 	stringInCall = regexp.MustCompile("\"([^\"]+)\"|`([^`]+)`")
 )
 
@@ -24,12 +26,18 @@ var (
 type mention int
 
 const (
-	// inScript is a word of a command or a script, which may as well be an output.
+	// inScript is a word of a command or a script, which may as well be an output, and
+	// asData a file that was certainly read. Neither is copied.
 	inScript mention = iota + 1
-	// asArgument was given to perfnb itself, and asResults to be read as results,
+	asData
+	// asProgram is run, by itself or by an interpreter.
+	asProgram
+	// asArgument was given to perfnb to analyse, and asResults to be read as results,
 	// which may be a folder.
 	asArgument
 	asResults
+	// included is what --include names.
+	included
 )
 
 // mentions maps the words that may name files that were read to how they occur.
@@ -39,6 +47,9 @@ type mentions map[string]mention
 // its shell commands and its calls to Read.
 func findMentions(c Contents) mentions {
 	m := mentions{}
+	for _, name := range c.Include {
+		m.add(relativeTo(c.Dir, name), included)
+	}
 	if len(c.Nested) > 0 {
 		return m // The bundles that it was made from have their own.
 	}
@@ -71,16 +82,41 @@ func findMentions(c Contents) mentions {
 			}
 		}
 		for _, read := range readCall.FindAllStringSubmatch(part.Code, -1) {
-			for _, literal := range stringInCall.FindAllStringSubmatch(read[1], -1) {
+			for _, literal := range stringInCall.FindAllStringSubmatch(read[2], -1) {
 				name := literal[1] + literal[2]
-				if value, ok := c.Params[name]; ok && strings.Contains(read[1], "Param") {
+				if value, ok := c.Params[name]; ok && strings.Contains(read[2], "Param") {
 					name = value
 				}
-				m.add(name, asArgument)
+				if slices.Contains(readers, read[1]) {
+					m.add(name, asArgument)
+				} else {
+					m.add(name, asData)
+				}
+			}
+		}
+	}
+	if c.Original != nil {
+		maps.DeleteFunc(m, func(_ string, how mention) bool { return how == included })
+		for _, input := range c.Original.Inputs {
+			if filepath.IsLocal(input.Name) {
+				m.add(input.Name, asData)
 			}
 		}
 	}
 	return m
+}
+
+// readers are the packages of perfnb whose Read functions take results.
+var readers = []string{"results", "profile", "runners", "criterion"}
+
+// relativeTo returns the way from dir to a path that starts from the current folder.
+func relativeTo(dir, path string) string {
+	from, _ := filepath.Abs(dir) // Without a working folder nothing is found.
+	to, _ := filepath.Abs(path)
+	if way, err := filepath.Rel(from, to); err == nil && (!filepath.IsAbs(path) || filepath.IsLocal(way)) {
+		return way
+	}
+	return path
 }
 
 func (m mentions) add(word string, how mention) { m[word] = max(m[word], how) }
@@ -88,6 +124,11 @@ func (m mentions) add(word string, how mention) { m[word] = max(m[word], how) }
 func (m mentions) addCommand(c call.Call) {
 	// With revisions, a relative path names a file of each commit, not the one here.
 	inCheckouts := c.Value("git") != ""
+	for _, flag := range c.Flags {
+		if flag.Name == "include" {
+			m.add(flag.Value, included)
+		}
+	}
 	words := c.Without(call.Output, call.Text).Flags
 	for _, arg := range c.Args {
 		words = append(words, call.Flag{Value: arg, Role: c.Role})
@@ -95,9 +136,10 @@ func (m mentions) addCommand(c call.Call) {
 	for _, arg := range c.Passed {
 		if c.Role == call.Results {
 			words = append(words, call.Flag{Value: arg, Role: c.Role})
-		} else if !inCheckouts {
-			m.addScript(call.Quote(arg)) // It is the measured program's argument, not perfnb's.
 		}
+	}
+	if c.Role != call.Results && !inCheckouts {
+		m.addScript(call.Quote(c.Passed...)) // They are the measured program's arguments, not perfnb's.
 	}
 	for _, word := range words {
 		switch {
@@ -107,40 +149,83 @@ func (m mentions) addCommand(c call.Call) {
 			for trial := range strings.SplitSeq(word.Value, ",") {
 				m.add(trial, asResults)
 			}
-		default:
-			if m.add(word.Value, asArgument); word.Role == call.Scripts {
-				m.addScript(word.Value)
+		case word.Role != call.Scripts || word.Name == "hypotheses":
+			m.add(word.Value, asArgument)
+		case word.Name == "" && slices.Contains(c.Command, "warmup"):
+			m.add(word.Value, asArgument)
+			m.addScript(word.Value)
+		case word.Name == "param":
+			_, values, _ := strings.Cut(word.Value, "=")
+			for value := range strings.SplitSeq(values, ",") {
+				m.add(value, inScript)
 			}
+		case slices.Contains([]string{"", "cmd", "setup", "prepare", "cleanup", "build"}, word.Name):
+			m.addScript(word.Value)
+		default:
+			m.add(word.Value, asData)
+			m.addScript("program " + word.Value)
 		}
 	}
 }
 
 func isHidden(path string) bool { return strings.Contains("/"+filepath.Clean(path), "/.") }
 
-// addScript adds a script's plain words, apart from its outputs. Nobody asked
-// for these to be published, so hidden files and other folders are left alone.
+var (
+	interpreter = regexp.MustCompile(`^((ba|da|k|z)?sh|fish|python[\d.]*t?|pypy[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua(jit)?[\d.]*|Rscript|julia|java|groovy|` +
+		`tclsh|pwsh|escript|elixir|source)$`)
+	// launcher matches programs that take a script's name after "run" or "-f".
+	launcher = regexp.MustCompile(`^((go|uv|k6|deno|bun) run|([gm]?awk|sed|jq|make) -f)$`)
+	// sourceFile tells a script from the value of an interpreter's option.
+	sourceFile = regexp.MustCompile(`\.((ba|z)?sh|py|[cm]?[jt]s|rb|pl|php|lua|R|jl|java|groovy|tcl|ps1|exs?)$`)
+)
+
+// addScript adds a script's plain words, apart from its outputs.
 func (m mentions) addScript(text string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		return
 	}
-	previous := ""
+	plain := func(word *syntax.Word) string {
+		source := text[word.Pos().Offset():word.End().Offset()]
+		if words, _ := process.Split(source); len(words) == 1 && !strings.ContainsAny(source, "$`{*?") { // What cannot be split names no file.
+			return words[0]
+		}
+		return ""
+	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Redirect:
-			return node.Op == syntax.RdrIn
-		case *syntax.Word:
-			source := text[node.Pos().Offset():node.End().Offset()]
-			if !strings.ContainsAny(source, "$`{*?") && previous != "-o" && previous != "--output" {
-				words, _ := process.Split(source) // What cannot be split names no file.
-				for _, word := range words {
-					if filepath.IsLocal(word) && !isHidden(word) {
-						m.add(word, inScript)
-					}
-				}
+			if node.Op == syntax.RdrIn {
+				m.add(plain(node.Word), inScript)
 			}
-			previous = source
+		case *syntax.CallExpr:
+			m.addWords(lists.Map(node.Args, plain))
 		}
 		return true
 	})
+}
+
+// addWords tells one command's program from its data.
+func (m mentions) addWords(words []string) {
+	// interpreted is set from an interpreter's name up to its script.
+	interpreted := false
+	for i, word := range words {
+		previous := filepath.Base(strings.Join(words[max(i-1, 0):i], ""))
+		switch {
+		case previous == "-o" || previous == "--output":
+		case i == 0 && strings.Contains(word, "/"), i > 1 && launcher.MatchString(words[i-2]+" "+previous) && !strings.HasPrefix(word, "-"),
+			interpreted && (sourceFile.MatchString(word) || (interpreter.MatchString(previous) && !strings.HasPrefix(word, "-"))):
+			m.add(word, asProgram)
+			interpreted = false
+		case i > 0:
+			// A file may be named as in --data=FILE and curl's @FILE.
+			m.add(word, inScript)
+			m.add(word[strings.LastIndexAny(word, "=@")+1:], inScript)
+		}
+		if interpreter.MatchString(filepath.Base(word)) {
+			interpreted = true
+		} else if slices.Contains([]string{"-c", "-e", "-m", "-jar", "-cp"}, word) {
+			interpreted = false
+		}
+	}
 }

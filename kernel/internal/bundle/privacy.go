@@ -4,15 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/scrub"
 	"github.com/perfnb/perfnb/internal/spec"
-	"github.com/perfnb/perfnb/kernel/internal/bundle/scrub"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
@@ -31,7 +29,8 @@ var (
 // secretSource names the placeholder for a whole text that holds a secret.
 const secretSource = "SECRET_SOURCE"
 
-func newPrivacy(c Contents) privacy {
+// newPrivacy learns what is private from the contents, and from the texts of the files to copy.
+func newPrivacy(c Contents, copied ...string) privacy {
 	if c.KeepPrivate {
 		return privacy{}
 	}
@@ -44,7 +43,7 @@ func newPrivacy(c Contents) privacy {
 			delete(id.Environment, name)
 		}
 	}
-	typed := strings.Join(c.Command, " ") + "\n" + c.Source
+	typed := strings.Join(c.Command, "\n") + "\n" + c.Source
 	for _, part := range c.Document.Parts {
 		typed += "\n" + part.Code
 		if !strings.HasPrefix(strings.TrimSpace(part.Code), "%%params") {
@@ -80,72 +79,11 @@ func newPrivacy(c Contents) privacy {
 		declare(name, value)
 	}
 	names := benchmarkNames(c.Document)
-	id.Aliases = aliases(c.Document, typed, scrub.New(id, names).Text(typed))
+	texts := slices.Concat(allTexts(c), id.ReadEnvFiles(c.Dir), copied)
+	found := id.Learn(texts, isPublic(c.Document, names, typed))
+	typedSecret := slices.ContainsFunc(found, func(x scrub.Credential) bool { return strings.Contains(typed, x.Value) })
+	id.Aliases = aliases(c.Document, texts, typed, scrub.New(id, names).Text(typed), typedSecret)
 	return privacy{scrub.New(id, names)}
-}
-
-var (
-	// defaultName matches an experiment's name that was made from its commands.
-	defaultName = regexp.MustCompile(`^(.+)(-[0-9a-f]{6})$`)
-	lowerWord   = regexp.MustCompile(`[a-z0-9]+`)
-)
-
-// aliases renames each experiment whose name holds a piece of what was scrubbed
-// from the typed text, lower-cased or cut short so that no rule would know it.
-func aliases(doc *report.Document, typed, scrubbed string) map[string]string {
-	words := func(text string) []string { return lowerWord.FindAllString(strings.ToLower(text), -1) }
-	before, after := words(typed), words(scrubbed)
-	private := func(piece string) bool {
-		starts := func(word string) bool { return strings.HasPrefix(word, piece) }
-		return slices.ContainsFunc(before, starts) && !slices.ContainsFunc(after, starts)
-	}
-	renamed := map[string]string{}
-	for _, block := range doc.Blocks() {
-		if name := defaultName.FindStringSubmatch(block.Experiment); name != nil && slices.ContainsFunc(words(name[1]), private) {
-			renamed[name[0]] = "experiment" + name[2]
-		}
-	}
-	return renamed
-}
-
-// benchmarkNames lists the names of a report's rows, parameters, metrics and arms.
-func benchmarkNames(doc *report.Document) []string {
-	names := map[string]bool{}
-	add := func(id measure.ID, more ...string) {
-		for _, name := range append(more, id.Name) {
-			names[name] = true
-		}
-		for name, value := range id.Params {
-			names[name], names[value] = true, true
-		}
-	}
-	compared := map[string]bool{}
-	for _, block := range doc.Blocks() {
-		if block.Results != nil {
-			compared[block.Experiment] = true
-			for _, x := range block.Results.Rows {
-				add(measure.ID{Name: x.Name, Params: x.Params}, x.Metric, x.Base.Arm, x.Head.Arm)
-			}
-		}
-	}
-	for _, block := range doc.Blocks() {
-		// Every shard lists all the rows, and each must scrub that list alike.
-		if block.Raw == nil || (compared[block.Experiment] && !bytes.Contains(block.Raw.Data, []byte(`"division"`))) {
-			continue
-		}
-		if set := readOutline(block.Raw.Data).Set; set != nil {
-			for _, row := range set.Rows {
-				add(row)
-			}
-			for _, part := range set.Division {
-				add(part.ID)
-			}
-			for _, arm := range set.Arms {
-				names[arm.Name] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(names))
 }
 
 func (p privacy) text(text string) string {
@@ -155,13 +93,22 @@ func (p privacy) text(text string) string {
 	return p.scrubber.Text(text)
 }
 
+// words scrubs a command line.
+func (p privacy) words(words []string) []string {
+	clean := slices.Clone(words)
+	for i := 0; i < len(words) && p.scrubber != nil; i++ {
+		clean[i] = p.scrubber.After(words[max(i-1, 0)], words[i])
+	}
+	return clean
+}
+
 // document returns a scrubbed copy of doc.
 func (p privacy) document(doc *report.Document) (*report.Document, error) {
 	if p.scrubber == nil {
 		return doc, nil
 	}
 	clean := *doc
-	clean.Title, clean.Failure, clean.Parts = p.text(doc.Title), p.text(doc.Failure), nil
+	clean.Title, clean.Failure, clean.Parts = p.text(doc.Title), p.scrubber.Output(doc.Failure), nil
 	for _, part := range doc.Parts {
 		part = report.Part{Markdown: p.text(part.Markdown), Code: p.text(part.Code), Blocks: slices.Clone(part.Blocks)}
 		for i, block := range part.Blocks {

@@ -9,18 +9,32 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/internal/gitcmd"
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/scrub"
 	"github.com/perfnb/perfnb/internal/spec"
-	"github.com/perfnb/perfnb/kernel/internal/bundle/scrub"
 )
 
-var placeholder = regexp.MustCompile(`\$\w+|~`)
+var placeholder = regexp.MustCompile(`\$\w+|\$\{\w+\}|~`)
+
+// newPlaceholders lists those that scrubbing has put into a text.
+func newPlaceholders(text, scrubbed string) (found []string) {
+	counts := map[string]int{}
+	for _, name := range placeholder.FindAllString(text, -1) {
+		counts[name]--
+	}
+	for _, name := range placeholder.FindAllString(scrubbed, -1) {
+		if counts[name]++; counts[name] > 0 {
+			found = lists.AddNew(found, strings.NewReplacer("{", "", "}", "").Replace(name))
+		}
+	}
+	return found
+}
 
 // placeholders lists those that scrubbing puts into what a rerun would execute.
 // Nothing else could tell them from an author's own $NAME.
 func placeholders(c Contents, private privacy) []string {
-	texts, found := slices.Collect(maps.Values(c.Params)), map[string]bool{}
+	texts, found := slices.Collect(maps.Values(c.Params)), []string{}
 	if c.Notebook == nil {
-		texts = append(texts, c.Command...)
 		for _, value := range storedValues(c.Document) {
 			texts = append(texts, spec.Lines(value)...)
 		}
@@ -36,14 +50,12 @@ func placeholders(c Contents, private privacy) []string {
 		}
 	}
 	for _, text := range texts {
-		scrubbed := private.text(text)
-		for _, name := range placeholder.FindAllString(scrubbed, -1) {
-			if strings.Count(scrubbed, name) > strings.Count(text, name) {
-				found[name] = true
-			}
-		}
+		found = lists.AddNew(found, newPlaceholders(text, private.text(text))...)
 	}
-	return slices.Sorted(maps.Keys(found))
+	if c.Notebook == nil {
+		found = lists.AddNew(found, newPlaceholders(strings.Join(c.Command, " "), strings.Join(private.words(c.Command), " "))...)
+	}
+	return slices.Sorted(slices.Values(found))
 }
 
 // checkout returns the address of the repository and the way from its top to the
@@ -60,6 +72,7 @@ func checkout(ctx context.Context, c Contents) (address, folder string) {
 			id := scrub.Here()
 			id.Users = nil
 			maps.DeleteFunc(id.Environment, func(name, _ string) bool { return !scrub.Secret(name) })
+			id.Learn([]string{address}, nil)
 			address = scrub.New(id, nil).Text(address)
 		}
 		return address, path.Clean(gitcmd.Query(ctx, c.Dir, "rev-parse", "--show-prefix"))

@@ -19,7 +19,15 @@ const (
 // Replicate compares a rerun with its original. Measurements from before the rerun
 // started do not count.
 func Replicate(original, rerun *Bundle, started time.Time) (*replication.Report, error) {
-	return replication.Compare(original.run(), rerun.run(), started)
+	first, second := original.run(), rerun.run()
+	// A rerun has no copy of what the original was asked to include.
+	for _, in := range rerun.Manifest.Inputs {
+		sameFile := func(other Input) bool { return other.Name == in.Name && other.File != "" && other.SHA256 == in.SHA256 }
+		if in.File == "" && slices.ContainsFunc(original.Manifest.Inputs, sameFile) {
+			second.Inputs[in.Name] = first.Inputs[in.Name]
+		}
+	}
+	return replication.Compare(first, second, started)
 }
 
 func (b *Bundle) run() replication.Run {

@@ -104,7 +104,7 @@ func TestFilesThatCommandsNameAreInputs(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if diff := cmp.Diff([]string{"a.sh", "data.txt"}, slices.Sorted(maps.Keys(opened(t, fresh(t, c)).run().Inputs))); diff != "" {
+	if diff := cmp.Diff([]string{".env", "a.sh", "data.txt"}, slices.Sorted(maps.Keys(opened(t, fresh(t, c)).run().Inputs))); diff != "" {
 		t.Error(diff)
 	}
 }

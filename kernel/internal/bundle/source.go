@@ -2,14 +2,17 @@ package bundle
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
@@ -17,6 +20,8 @@ import (
 const (
 	maxFiles     = 20_000
 	maxTotalSize = 1 << 30
+	// maxIndex bounds what is read before the rest can be judged: a zip's directory, and the manifest.
+	maxIndex = 32 << 20
 )
 
 // source is a bundle opened for reading. It may come from anyone, so no name or
@@ -60,21 +65,25 @@ func mount(target string) (*source, error) {
 	if !info.Mode().IsRegular() {
 		return nil, notBundle
 	}
-	archive, err := zip.OpenReader(target)
-	if errors.Is(err, zip.ErrFormat) {
-		return nil, notBundle
-	} else if err != nil {
-		return nil, err
-	}
-	fsys, err := zipFolder(&archive.Reader)
+	file, err := os.Open(target)
 	if err != nil {
-		archive.Close()
 		return nil, err
 	}
-	return &source{fsys: fsys, Closer: archive, room: maxTotalSize}, nil
+	fsys, err := openZip(file, info.Size())
+	if err != nil {
+		file.Close()
+		if errors.Is(err, zip.ErrFormat) {
+			err = notBundle
+		}
+		return nil, err
+	}
+	return &source{fsys: fsys, Closer: file, room: maxTotalSize}, nil
 }
 
 func (s *source) index() error {
+	if info, err := fs.Lstat(s.fsys, manifestFile); err == nil && info.Size() > maxIndex {
+		return fmt.Errorf("its %s is larger than the %d MiB that one may be", manifestFile, maxIndex>>20)
+	}
 	data, err := s.read(manifestFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("not a bundle: it has no " + manifestFile + "; name a folder or a zip that -o wrote")
@@ -84,6 +93,14 @@ func (s *source) index() error {
 	s.manifestData = data
 	if s.manifest, err = parseManifest(data); err != nil {
 		return err
+	}
+	var total int64
+	for name := range s.manifest.Files {
+		if info, err := fs.Lstat(s.fsys, name); err == nil {
+			if total += info.Size(); total > maxTotalSize {
+				return fmt.Errorf("it holds more than the %d MiB that a bundle may hold", maxTotalSize>>20)
+			}
+		}
 	}
 	return fs.WalkDir(s.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -113,12 +130,24 @@ func (s *source) read(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	// Asking for one byte more reaches the end, where a zip checks its entry.
-	return io.ReadAll(io.LimitReader(file, info.Size()+1))
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, info.Size()+1))
+	return data.Bytes(), err
 }
 
 func (s *source) lists(name string) bool {
 	_, listed := s.manifest.Files[name]
 	return listed || name == manifestFile
+}
+
+// edited returns the listed files that are there, but not as they were written. Git's
+// change of line endings is no edit.
+func (s *source) edited() []string {
+	return lists.Filter(slices.Sorted(maps.Keys(s.manifest.Files)), func(name string) bool {
+		data, err := s.read(name)
+		want := s.manifest.Files[name]
+		return !errors.Is(err, fs.ErrNotExist) && hash(data) != want && lineEndingHint(data, want) == ""
+	})
 }
 
 // unlisted returns the files that someone has added to the bundle.

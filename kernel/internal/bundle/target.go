@@ -9,17 +9,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // stagingPrefix starts the name of a bundle that is still being written.
 const stagingPrefix = ".perfnb-staging-"
 
-// CheckTarget reports whether [Write] may and can write to target: it must be
-// new, an empty folder or an earlier bundle. It leaves nothing behind.
+// CheckTarget reports whether a bundle may and can be written to target: it must be
+// new, an empty folder or an earlier bundle that nobody has edited. It leaves nothing behind.
 func CheckTarget(target string) error {
+	own, err := checkTarget(target)
+	if len(own) > 0 {
+		return fmt.Errorf("%s holds work that a new bundle would replace: %s, which perfnb did not write as it is now; "+
+			"choose another name with -o, or move that work out first", target, report.List(own, 5))
+	}
+	return err
+}
+
+// checkTarget returns the files of an earlier bundle that [Write] would set aside.
+func checkTarget(target string) (own []string, err error) {
 	if target == "" {
-		return errors.New("the bundle's folder has no name; give one with -o")
+		return nil, errors.New("the bundle's folder has no name; give one with -o")
 	}
 	info, err := os.Stat(target)
 	probeIn := target
@@ -27,53 +38,66 @@ func CheckTarget(target string) error {
 	case errors.Is(err, fs.ErrNotExist):
 		probeIn = nearestFolder(target)
 	case err != nil:
-		return fmt.Errorf("cannot write the bundle: %w; choose another place with -o", err)
+		return nil, fmt.Errorf("cannot write the bundle: %w; choose another place with -o", err)
 	case info.IsDir() && isZip(target):
-		return fmt.Errorf("%s is a folder, but its name asks for a zip; choose another name with -o", target)
+		return nil, fmt.Errorf("%s is a folder, but its name asks for a zip; choose another name with -o", target)
 	case !info.IsDir() && (!isZip(target) || !info.Mode().IsRegular()):
-		return fmt.Errorf("%s is a file, and a bundle is a folder or a .zip; choose another name with -o", target)
+		return nil, fmt.Errorf("%s is a file, and a bundle is a folder or a .zip; choose another name with -o", target)
 	case !info.IsDir():
 		probeIn = filepath.Dir(target)
 		fallthrough
 	default:
-		if err := checkReplaceable(target, info); err != nil {
-			return err
+		if own, err = checkReplaceable(target, info); err != nil {
+			return nil, err
 		}
 	}
 	probe, err := os.MkdirTemp(probeIn, stagingPrefix)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w; choose another place with -o", target, textfile.WithoutPath(err))
+		return nil, fmt.Errorf("cannot write %s: %w; choose another place with -o", target, textfile.WithoutPath(err))
 	}
-	return os.Remove(probe)
+	return own, os.Remove(probe)
 }
 
-func checkReplaceable(target string, info fs.FileInfo) error {
+func checkReplaceable(target string, info fs.FileInfo) (own []string, err error) {
 	if info.IsDir() {
 		entries, err := os.ReadDir(target)
 		if err != nil {
-			return fmt.Errorf("cannot write the bundle: %w; choose another place with -o", err)
+			return nil, fmt.Errorf("cannot write the bundle: %w; choose another place with -o", err)
 		}
 		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isLitter(e.Name()) }) {
-			return nil
+			return nil, nil
 		}
 	} else if info.Size() == 0 {
-		return nil
+		return nil, nil
 	}
 	source, err := open(target)
 	if newer := new(newerError); errors.As(err, &newer) {
-		return fmt.Errorf("not overwriting %w, or choose another name with -o", err)
+		return nil, fmt.Errorf("not overwriting %w, or choose another name with -o", err)
 	} else if err != nil {
-		return fmt.Errorf("%s exists and is not a perfnb bundle, so it will not be overwritten; "+
+		return nil, fmt.Errorf("%s exists and is not a perfnb bundle, so it will not be overwritten; "+
 			"choose a new or empty folder with -o", target)
 	}
 	defer source.Close()
 	if info.IsDir() {
-		return nil
+		return source.edited(), nil
 	}
-	if extra := source.unlisted(); len(extra) > 0 {
-		return fmt.Errorf("%s holds %s, which perfnb did not put there, so it will not be overwritten; "+
-			"choose another name with -o", target, extra[0])
+	return append(source.edited(), source.unlisted()...), nil
+}
+
+// setAside renames a file that must not be replaced, and says so.
+func setAside(name string, say func(string)) error {
+	extension := filepath.Ext(name)
+	kept := strings.TrimSuffix(name, extension) + ".edited" + extension
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(kept); err != nil {
+			break
+		}
+		kept = fmt.Sprintf("%s.edited-%d%s", strings.TrimSuffix(name, extension), n, extension)
 	}
+	if err := os.Rename(name, kept); err != nil {
+		return err
+	}
+	say(fmt.Sprintf("%s had been edited, and is kept as %s.", name, filepath.Base(kept)))
 	return nil
 }
 

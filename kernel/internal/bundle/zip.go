@@ -4,8 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,7 +18,7 @@ import (
 
 // saveZip puts the files in one folder, named after the zip, so that unpacking
 // does not scatter them.
-func saveZip(target string, content files) error {
+func saveZip(target string, content files, say func(string)) error {
 	folder := fileName(strings.TrimSuffix(filepath.Base(target), filepath.Ext(target)), "report")
 	target, err := resolve(target)
 	if err != nil {
@@ -41,14 +43,40 @@ func saveZip(target string, content files) error {
 	}
 	name := filepath.Base(target)
 	return staged(filepath.Dir(target), files{name: archive.Bytes()}, func(staging string) error {
+		if info, err := os.Stat(target); err == nil {
+			if own, err := checkReplaceable(target, info); err != nil || len(own) > 0 {
+				if err := setAside(target, say); err != nil {
+					return err
+				}
+			}
+		}
 		return os.Rename(filepath.Join(staging, name), target)
 	})
 }
 
-// zipFolder checks a zip's directory and returns the folder that holds the
+// limitedReader fails once it has given so many bytes.
+type limitedReader struct {
+	io.ReaderAt
+	room int64
+}
+
+func (r *limitedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if r.room -= int64(len(p)); r.room < 0 {
+		return 0, fmt.Errorf("it lists far more than the %d files that a bundle may hold", maxFiles)
+	}
+	return r.ReaderAt.ReadAt(p, offset)
+}
+
+// openZip checks a zip's directory and returns the folder that holds the
 // bundle. Nothing is unpacked to disk, and package zip stops reading an entry
 // that outgrows its stated size.
-func zipFolder(archive *zip.Reader) (fs.FS, error) {
+func openZip(file io.ReaderAt, size int64) (fs.FS, error) {
+	limited := &limitedReader{file, maxIndex / 4}
+	archive, err := zip.NewReader(limited, size)
+	if err != nil {
+		return nil, err
+	}
+	limited.room = math.MaxInt64
 	if len(archive.File) > maxFiles {
 		return nil, fmt.Errorf("it holds %d files, and a bundle may hold %d", len(archive.File), maxFiles)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -85,7 +86,10 @@ func (m *magics) exportLater(out output) (err error) {
 	if err := out.check(); err != nil {
 		return err
 	}
-	if !slices.Contains(m.exports, out) {
+	for i, name := range out.include {
+		out.include[i], _ = filepath.Abs(name) // The working folder was just found.
+	}
+	if !slices.ContainsFunc(m.exports, func(other output) bool { return reflect.DeepEqual(other, out) }) {
 		m.exports = append(m.exports, out)
 	}
 	return nil

@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/kind"
+	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/present"
@@ -22,11 +25,24 @@ type output struct {
 	dir            string
 	json, markdown bool
 	keepPrivate    bool
+	include        []string
+	// original is set in a rerun.
+	original *bundle.Manifest
 }
 
 // addFlags also has the flags checked before the command runs.
 func (o *output) addFlags(cmd *cobra.Command) {
-	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		// A notebook or a hook may yet make the file.
+		for _, name := range o.include {
+			if found, _ := filepath.Glob(name); found == nil && cmd.Name() != "run" && !cmd.Flags().Changed("setup") {
+				if _, err := os.Stat(name); err != nil {
+					return fmt.Errorf("--include %s: %w", name, textfile.WithoutPath(err))
+				}
+			}
+		}
+		return o.check()
+	}
 	o.addBundleFlags(cmd)
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the results as JSON")
 	cmd.Flags().BoolVar(&o.markdown, "markdown", false, "print the results as Markdown that fits a pull-request comment")
@@ -37,8 +53,9 @@ func (o *output) addFlags(cmd *cobra.Command) {
 func (o *output) addBundleFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.dir, "output", "o", "", "write a report bundle to this `folder`, or to a .zip")
 	cmd.Flags().BoolVar(&o.keepPrivate, "keep-private", false,
-		"leave the host name, user name, home paths and environment values in the report")
-	call.Mark(cmd.Flags(), call.Output, "output", "keep-private")
+		"leave the host name, user name, home paths, credentials and environment values in the report")
+	cmd.Flags().StringArrayVar(&o.include, "include", nil, "copy this `file`, folder or pattern into the bundle; other data is only named, with its hash")
+	call.Mark(cmd.Flags(), call.Output, "output", "keep-private", "include")
 }
 
 // check refuses flags that could not be honoured.
@@ -137,6 +154,7 @@ func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) err
 		return nil
 	}
 	c.Command, c.Source, c.KeepPrivate, c.Parse = e.Args, e.Body, o.keepPrivate, parseCall
+	c.Include, c.Original = o.include, o.original
 	if e.Body != "" { // a cell's bundle needs the parameters that the cell reads
 		c.Params = kind.Request{Body: e.Body, Variables: e.Settings.Params}.UsedVariables()
 	}

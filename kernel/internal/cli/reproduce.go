@@ -73,6 +73,9 @@ func (r *reproduceFlags) run(ctx context.Context, e *env, name string) (err erro
 	defer os.RemoveAll(r.options.Scratch)
 	r.options.Bundle, r.options.Parse = name, parseCall
 	r.options.Confirm = func(question string) error { return r.confirm(ctx, e, question) }
+	if !r.yes {
+		r.options.AskValue = func(name string) string { return rerun.AskValue(ctx, e.Stdin, e.Stderr, name) }
+	}
 	plan, err := rerun.New(ctx, original, r.options)
 	if err != nil {
 		return err

@@ -26,6 +26,7 @@ type execution struct {
 // prepare finds what mistakes it can before the user is asked.
 func (r *reproduceFlags) prepare(plan *rerun.Plan) (*execution, error) {
 	x := &execution{plan: plan, settings: settings.Default(), out: output{dir: filepath.Join(r.options.Scratch, bundle.RerunFolder), keepPrivate: r.out.keepPrivate}}
+	x.out.original = plan.Manifest()
 	x.settings.Store, x.settings.Rerun = filepath.Join(r.options.Scratch, "store"), &plan.Rerun
 	x.settings.Effort, x.settings.Shard = plan.Effort, plan.Shard
 	if plan.Notebook == nil {

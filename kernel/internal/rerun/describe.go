@@ -91,3 +91,30 @@ func Ask(ctx context.Context, in io.Reader, out io.Writer, question string) erro
 	}
 	return errors.New("nothing was executed")
 }
+
+// AskValue asks the person at the terminal for a private value, without showing it.
+// It returns "" if there is nobody to ask.
+func AskValue(ctx context.Context, in io.Reader, out io.Writer, name string) string {
+	file, ok := in.(*os.File)
+	if !ok || ctx.Err() != nil {
+		return ""
+	}
+	state, err := term.GetState(int(file.Fd()))
+	if err != nil {
+		return ""
+	}
+	fmt.Fprintf(out, "Your value for %s, which the bundle's code will be given: ", visible(name))
+	defer fmt.Fprintln(out)
+	answered := make(chan []byte, 1)
+	go func() {
+		value, _ := term.ReadPassword(int(file.Fd())) // The end of input gives no value.
+		answered <- value
+	}()
+	select {
+	case value := <-answered:
+		return string(value)
+	case <-ctx.Done():
+		_ = term.Restore(int(file.Fd()), state) // Nothing else could turn the echo on again.
+		return ""
+	}
+}

@@ -2,6 +2,7 @@ package rerun
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 )
@@ -62,6 +64,10 @@ func (p *Plan) findInput(input bundle.Input) error {
 		if input.SHA256 != "" && info.Mode().IsRegular() {
 			sum = bundle.HashFile(path)
 		}
+		filled, _ := p.filledCopy(input)
+		if sum == fmt.Sprintf("%x", sha256.Sum256(filled)) && input.File != "" {
+			return nil
+		}
 		if (sum == input.SHA256 && (sum != "" || info.Size() == input.Size || info.IsDir())) || (sum != "" && sum == p.source.Manifest.Files[input.File]) {
 			return nil
 		}
@@ -79,17 +85,26 @@ func (p *Plan) findInput(input bundle.Input) error {
 		return fmt.Errorf("%s is not the file that the original read; to use the bundle's copy, move yours aside or name an empty folder with --dir; "+
 			"to use yours, add --allow-changed", path)
 	case present:
-		return fmt.Errorf("%s is not the file that the original read, and the bundle has no copy; "+
-			"if it is a rebuild of the same source, add --allow-changed", path)
+		return fmt.Errorf("%s is not the file that the original read%s, and the bundle has no copy; "+
+			"put that file there or, to use this one, such as a rebuild of the same source, add --allow-changed", path, identify(input))
 	case copied:
 		return fmt.Errorf("the original read %s, which is outside the folder it ran in; copy %s there from the bundle", input.Name, input.File)
 	case p.Notebook != nil || p.typed.Value("setup") != "" || p.typed.Value("build") != "" || p.source.Manifest.Source != "":
-		p.note("%s is not here, and the bundle has no copy (%s). Unless the code makes it, put it at %s first.", input.Name, input.Omitted, path)
+		p.note("%s%s is not here, and the bundle has no copy. Unless the code makes it, put it at %s first.", input.Name, identify(input), path)
 	default:
-		return fmt.Errorf("the original read %s, and the bundle has no copy (%s); put it at %s, or name the folder that has it with --dir",
-			input.Name, input.Omitted, path)
+		reason, _, _ := strings.Cut(input.Omitted, " (--") // The flags are for the author.
+		return fmt.Errorf("the original read %s%s, and the bundle has no copy (%s); put it at %s, or name the folder that has it with --dir",
+			input.Name, identify(input), reason, path)
 	}
 	return nil
+}
+
+// identify says how a reader can know a file that the bundle only names.
+func identify(input bundle.Input) string {
+	if input.SHA256 == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%s, SHA-256 %s)", report.Plural(int(input.Size), "byte"), input.SHA256)
 }
 
 func (p *Plan) addRestore(r restore) {
@@ -133,7 +148,8 @@ func (p *Plan) Restore() (remove func(), err error) {
 		return remove, err
 	}
 	for _, r := range p.restores {
-		if err := r.write(p.source.File(r.File), &made); err != nil {
+		data, _ := p.filledCopy(r.Input)
+		if err := r.write(data, &made); err != nil {
 			return remove, fmt.Errorf("cannot restore %s: %w; name an empty folder with --dir", r.Name, err)
 		}
 	}

@@ -38,6 +38,8 @@ type Options struct {
 	// Parse reads a command line, and Confirm asks the user a question.
 	Parse   call.Parser
 	Confirm func(question string) error
+	// AskValue, if not nil, asks the user what a placeholder stands for.
+	AskValue func(name string) string
 }
 
 // Plan is a rerun, ready to be shown and then executed.
@@ -100,7 +102,7 @@ func New(ctx context.Context, b *bundle.Bundle, options Options) (p *Plan, err e
 	} else if p.Shard.Index > 0 {
 		p.note("The bundle is shard %d/%d of its experiments, and only that shard will be measured.", p.Shard.Index, p.Shard.Count)
 	}
-	for _, step := range []func(context.Context) error{p.offerClone, p.chooseFolder, p.checkCommits, p.findInputs} {
+	for _, step := range []func(context.Context) error{p.offerClone, p.chooseFolder, p.checkCommits, p.askValues, p.findInputs} {
 		if err == nil {
 			err = step(ctx)
 		}
@@ -111,6 +113,9 @@ func New(ctx context.Context, b *bundle.Bundle, options Options) (p *Plan, err e
 	p.shown = p.code()
 	return p, p.fillPlaceholders()
 }
+
+// Manifest returns that of the bundle whose code runs.
+func (p *Plan) Manifest() *bundle.Manifest { return p.source.Manifest }
 
 func (p *Plan) note(format string, args ...any) {
 	p.notes = lists.AddNew(p.notes, fmt.Sprintf(format, args...))
@@ -154,6 +159,7 @@ func (p *Plan) rewrite(change func(string) string) {
 	for i, flag := range p.Call.Flags {
 		p.Call.Flags[i].Value = change(flag.Value)
 	}
+	p.Source = change(p.Source)
 	if p.value != nil {
 		p.value = spec.Rewrite(p.value, func(_, text string) string { return change(text) })
 	}

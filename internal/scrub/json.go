@@ -23,7 +23,7 @@ var (
 // data itself if there is nothing to scrub.
 func (s *Scrubber) JSON(data []byte) []byte {
 	var out []byte
-	var key, factName string
+	var key, factName, previous string
 	known := map[string]string{}
 	done := 0
 	for start, end := nextString(data, 0); start >= 0; start, end = nextString(data, end) {
@@ -47,6 +47,9 @@ func (s *Scrubber) JSON(data []byte) []byte {
 				clean = s.Text(text)
 				known[text] = clean
 			}
+			if len(s.weak) > 0 && clean == text {
+				clean = s.After(previous, text)
+			}
 			if key == "name" {
 				factName = text
 			} else if key == "value" && factLabel.MatchString(factName) {
@@ -55,7 +58,7 @@ func (s *Scrubber) JSON(data []byte) []byte {
 				clean = s.labelled(key, clean)
 			}
 		}
-		if clean != text {
+		if previous = text; clean != text {
 			quoted, _ := json.Marshal(clean) // a string always has an encoding
 			out, done = append(append(out, data[done:start]...), quoted...), end
 		}
@@ -64,6 +67,33 @@ func (s *Scrubber) JSON(data []byte) []byte {
 		return data
 	}
 	return append(out, data[done:]...)
+}
+
+// Strings returns the distinct strings of a JSON text, for [Identity.Learn]. A value
+// that has a flag or a key before it is also given with that.
+func Strings(data []byte) (texts []string) {
+	seen, previous, afterKey := map[string]bool{}, "", false
+	add := func(text string) {
+		if !seen[text] {
+			seen[text], texts = true, append(texts, text)
+		}
+	}
+	for start, end := nextString(data, 0); start >= 0; start, end = nextString(data, end) {
+		text := string(data[start+1 : end-1])
+		if strings.Contains(text, `\`) && json.Unmarshal(data[start:end], &text) != nil {
+			continue
+		}
+		isKey := bytes.HasPrefix(bytes.TrimLeft(data[end:], " \t\r\n"), []byte(":"))
+		if add(text); !isKey && len(previous) < 64 && !strings.ContainsAny(text, "'\n") {
+			if afterKey && len(text) < 256 {
+				add(previous + "='" + text + "'")
+			} else if strings.HasPrefix(previous, "-") {
+				add(previous + " '" + text + "'")
+			}
+		}
+		previous, afterKey = text, isKey
+	}
+	return texts
 }
 
 // labelled scrubs a value whose label starts with "host" or "user".

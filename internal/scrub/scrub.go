@@ -1,5 +1,5 @@
-// Package scrub replaces the host name, the user name, home paths and the values
-// of environment variables with $HOSTNAME, $USER, ~ and $NAME.
+// Package scrub replaces the host name, the user name, home paths, credentials and
+// the values of environment variables with $HOSTNAME, $USER, ~ and $NAME.
 //
 // A name that is also a word, such as "root" or "vm", is replaced only where it
 // plainly names the account or the host, as in root@vm.
@@ -7,7 +7,6 @@ package scrub
 
 import (
 	"cmp"
-	"html"
 	"maps"
 	"regexp"
 	"slices"
@@ -20,29 +19,24 @@ import (
 
 // Scrubber scrubs texts. It is safe for concurrent use.
 type Scrubber struct {
-	rules       []rule
-	environment map[string]string
+	rules []rule
+	// listed holds the lines NAME=value of the environment.
+	listed map[string]bool
+	// weak holds the credentials that are known only by what stands before them.
+	weak []Credential
 	// names holds the benchmarks' names, joined by newlines.
 	names string
-}
-
-// rule replaces a literal wherever the text before and after it fits.
-type rule struct {
-	private, placeholder string
-	fits                 func(before, after string) bool
 }
 
 // New returns a scrubber for an identity. Names are those of benchmarks, their
 // parameters, arms and metrics, which a chance likeness must not change.
 func New(id Identity, names []string) *Scrubber {
-	s := &Scrubber{environment: id.Environment, names: strings.Join(names, "\n")}
+	s := &Scrubber{listed: id.listed(), names: strings.Join(names, "\n")}
 	addVariable := func(name, value string) {
 		switch {
 		case !id.telling(name, value):
-		case Secret(name) && len(value) >= 12:
-			s.add(value, "$"+name, func(string, string) bool { return true })
 		case Secret(name):
-			s.add(value, "$"+name, isWord)
+			s.addSecret(name, value)
 		case !slices.Contains(names, value):
 			s.add(value, "$"+name, isWhole)
 		}
@@ -52,6 +46,14 @@ func New(id Identity, names []string) *Scrubber {
 	}
 	for _, value := range slices.Sorted(maps.Keys(id.Secrets)) {
 		addVariable(id.Secrets[value], value)
+	}
+	for _, x := range id.credentials {
+		if x.lead == "" && !weak(x.Value) {
+			s.addSecret(x.Name, x.Value)
+			continue
+		}
+		s.weak = append(s.weak, x)
+		s.add(x.Value, "$"+x.Name, func(before, after string) bool { return strings.HasSuffix(before, x.lead) && isWord("", after) })
 	}
 	for _, name := range slices.Sorted(maps.Keys(id.Aliases)) {
 		s.add(name, id.Aliases[name], isWord)
@@ -79,10 +81,28 @@ func New(id Identity, names []string) *Scrubber {
 }
 
 func (s *Scrubber) add(private, placeholder string, fits func(before, after string) bool) {
-	// A notebook's outputs hold text as HTML too.
-	for _, form := range []string{private, html.EscapeString(private)} {
-		if form != "" && !slices.ContainsFunc(s.rules, func(r rule) bool { return r.private == form && r.placeholder == placeholder }) {
-			s.rules = append(s.rules, rule{form, placeholder, fits})
+	if private != "" {
+		s.rules = append(s.rules, newRule(private, placeholder, fits))
+	}
+}
+
+// addSecret covers a secret in Base64, cut short, and line by line.
+func (s *Scrubber) addSecret(name, value string) {
+	if len(value) < 8 || plainValue.MatchString(value) {
+		s.add(value, "$"+name, func(before, after string) bool {
+			return isWord(before, after) || (shortOption.MatchString(tail(before)) && isWord("", after))
+		})
+		return
+	}
+	anywhere := func(string, string) bool { return true }
+	s.add(value, "$"+name, anywhere)
+	s.rules[len(s.rules)-1].cut = len(value) > minPiece && looksRandom(value) && !strings.ContainsAny(value, " \n:") && !namesFile(value)
+	for _, form := range inBase64(value) {
+		s.add(form, "$"+name, anywhere)
+	}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); line != value && len(line) >= 16 && !strings.Contains(line, " ") {
+			s.add(line, "$"+name, anywhere)
 		}
 	}
 }
@@ -93,10 +113,10 @@ func (s *Scrubber) sortFrom(start int) {
 }
 
 func (s *Scrubber) addName(name, placeholder string, names []string, inContext func(before, after string) bool) {
-	if name == "localhost" {
+	if name == "localhost" || name == "" {
 		return
 	}
-	anywhere := rule{name, placeholder, isWord}
+	anywhere := newRule(name, placeholder, isWord)
 	inBenchmark := func(benchmark string) bool {
 		// A command or a path is no benchmark's own name, though a row may bear it.
 		return !strings.Contains(benchmark, " ") && !strings.HasPrefix(benchmark, "/") && anywhere.apply(benchmark) != benchmark
@@ -110,33 +130,10 @@ func (s *Scrubber) addName(name, placeholder string, names []string, inContext f
 	s.add(name, placeholder, isWord)
 }
 
-func (r rule) apply(text string) string {
-	var b strings.Builder
-	done := 0
-	for from := 0; ; {
-		i := strings.Index(text[from:], r.private)
-		if i < 0 {
-			break
-		}
-		start := from + i
-		if end := start + len(r.private); r.fits(text[:start], text[end:]) {
-			b.WriteString(text[done:start])
-			b.WriteString(r.placeholder)
-			done, from = end, end
-		} else {
-			from = start + 1
-		}
-	}
-	if done == 0 {
-		return text
-	}
-	return b.String() + text[done:]
-}
-
 var (
 	// otherHome matches the home of anyone, as in a file measured on another host.
 	otherHome  = regexp.MustCompile(`(?:/home|/Users)/[\pL\pN._-]+/|[A-Z]:\\{1,2}Users\\{1,2}[\pL\pN._ -]+\\`)
-	assignment = regexp.MustCompile(`(?m)^\w+=.+$`)
+	assignment = regexp.MustCompile(`(?m)^(export +)?(\w+)=([^\r\n]+)`)
 )
 
 // Text scrubs prose, a command or a name.
@@ -149,10 +146,20 @@ func (s *Scrubber) Text(text string) string {
 	}
 	for _, match := range otherHome.FindAllString(text, -1) {
 		if !strings.Contains(s.names, match) {
-			text = rule{match, "~" + match[len(match)-1:], func(before, _ string) bool { return startsName(before) }}.apply(text)
+			text = rule{private: match, placeholder: "~" + match[len(match)-1:], fits: func(before, _ string) bool { return startsName(before) }}.apply(text)
 		}
 	}
 	return text
+}
+
+// After scrubs a word of a command line, given the word before it.
+func (s *Scrubber) After(previous, word string) string {
+	for _, x := range s.weak {
+		if word == x.Value && previous != "" && strings.HasSuffix(strings.TrimRight(x.lead, ` ='"`), previous) {
+			return "$" + x.Name
+		}
+	}
+	return s.Text(word)
 }
 
 // Output scrubs what a program printed. There a whole line of NAME=value is a
@@ -160,8 +167,8 @@ func (s *Scrubber) Text(text string) string {
 func (s *Scrubber) Output(text string) string {
 	if strings.Contains(text, "=") {
 		text = assignment.ReplaceAllStringFunc(text, func(line string) string {
-			if name, value, _ := strings.Cut(line, "="); s.environment[name] == value {
-				return name + "=$" + name
+			if m := assignment.FindStringSubmatch(line); s.listed[m[2]+"="+m[3]] {
+				return m[1] + m[2] + "=$" + m[2]
 			}
 			return line
 		})
@@ -171,11 +178,13 @@ func (s *Scrubber) Output(text string) string {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// endsInEscape reports whether text ends in a terminal's escape sequence, whose
-// last letter starts no word.
+var spelledOut = regexp.MustCompile(`(\\[nrt]|(\\u00|\\x|%)[0-9A-Fa-f]{2})$`)
+
+// endsInEscape reports whether text ends in an escape sequence, whose last letter
+// starts no word.
 func endsInEscape(text string) bool {
 	at := strings.LastIndexByte(text, 0x1b)
-	return at >= 0 && ansi.Strip(text[at:]) == ""
+	return (at >= 0 && ansi.Strip(text[at:]) == "") || spelledOut.MatchString(text)
 }
 
 func startsWord(before string) bool {

@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"cmp"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -18,6 +19,43 @@ type Identity struct {
 	Secrets map[string]string
 	// Aliases maps names that were made from private details to others.
 	Aliases map[string]string
+	// Files holds the variables of .env files, as their lines write them.
+	Files map[string]string
+
+	credentials []Credential
+}
+
+// listed returns the variables whose lines give a listing away.
+func (id Identity) listed() map[string]bool {
+	lines := map[string]bool{}
+	for _, variables := range []map[string]string{id.Environment, id.Files} {
+		for name, value := range variables {
+			lines[name+"="+value] = true
+		}
+	}
+	return lines
+}
+
+// ReadEnvFiles adds the variables of a folder's .env files, which a program may load
+// and print, and returns the files' texts.
+func (id *Identity) ReadEnvFiles(dir string) (texts []string) {
+	entries, _ := os.ReadDir(cmp.Or(dir, ".")) // What cannot be read here was not printed.
+	id.Files = map[string]string{}
+	for _, entry := range entries {
+		name := entry.Name()
+		if !envFile.MatchString(name) || envExample.MatchString(name) {
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+			continue
+		}
+		data, _ := os.ReadFile(filepath.Join(dir, name))
+		texts = append(texts, string(data))
+		for _, line := range assignment.FindAllStringSubmatch(string(data), -1) {
+			id.Files[line[2]] = line[3]
+		}
+	}
+	return texts
 }
 
 // Here returns the identity of this process, from every source that has one.
@@ -48,7 +86,9 @@ func Here() Identity {
 }
 
 var (
-	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(TOKEN|COOKIE|_KEY|_KEY_ID|_PASS|_AUTH|_PAT)$`)
+	envFile    = regexp.MustCompile(`^\.env(\.|$)|\.env$`)
+	envExample = regexp.MustCompile(`example|sample|template|dist`)
+	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(TOKEN|COOKIE|_KEY|_KEY_ID|_PASS|_PWD|_AUTH|_PAT)(_\d+)?$`)
 	// publicName matches variables that describe the terminal, that other rules
 	// cover, or whose values a report exists to state: versions and commits.
 	publicName = regexp.MustCompile(`^(_|PWD|OLDPWD|HOME|USER|LOGNAME|HOSTNAME|TERM|COLORTERM|LANG|LANGUAGE|LC_\w+|TZ|GOTOOLCHAIN|` +
@@ -71,11 +111,12 @@ func (id Identity) telling(name, value string) bool {
 	return len(value) >= 8 && !underHome && !publicName.MatchString(name) && !plainValue.MatchString(value)
 }
 
-// ordinary lists common names of accounts and hosts that identify nobody, and
-// that reports use as words.
+// ordinary lists common names of accounts and hosts, and passwords, that identify
+// nobody, and that reports use as words.
 var ordinary = strings.Fields(`
 	admin agent alpine analysis arch base bench benchmark build builder cache check claim client cloud code codespace
 	compute container control core data debian default demo desktop developer docker enabled disabled example fedora guard guest head heap
 	home host java jenkins jovyan jupyter kernel laptop linux local localhost machine main mark master mean metric
 	nobody node notebook perf perfnb process profile python quick report result root round runner runtime sample sandbox server
-	service shell standard system test tester testing time ubuntu user vagrant vscode will work worker workspace workstation`)
+	service shell standard system test tester testing time ubuntu user vagrant vscode will work worker workspace workstation
+	changed faster inconclusive mariadb password postgres processes refuted secret slower`)
