@@ -13,8 +13,8 @@ import (
 	"github.com/perfnb/perfnb/internal/ansi"
 )
 
-// Credential is a secret that was found in a text.
-type Credential struct {
+// credential is a secret that was found in a text.
+type credential struct {
 	// Name is that of the variable that stands for Value.
 	Name, Value string
 	// lead is the text before Value, without which a short value is left alone.
@@ -118,8 +118,8 @@ func variableName(name string) string {
 
 // named returns the secrets that are known by where they stand. Gitleaks' rules
 // know none of these unless they are long and random.
-func (c corpus) named() (found []Credential) {
-	search := func(pattern string, keywords []string, judge func(x *Credential, quoted bool) bool) {
+func (c corpus) named() (found []credential) {
+	search := func(pattern string, keywords []string, judge func(x *credential, quoted bool) bool) {
 		for _, text := range c.around(keywords, false) {
 			re := compile(pattern)
 			// A match may hide another, as in --env=DB_PASSWORD=x, so each search starts after the last name.
@@ -135,7 +135,7 @@ func (c corpus) named() (found []Credential) {
 				if quoted {
 					start, end = start+opening, end-opening
 				}
-				x := Credential{Name: text[from+at[2] : from+at[3]], Value: text[start:end], lead: text[max(from+at[0], start-context):start]}
+				x := credential{Name: text[from+at[2] : from+at[3]], Value: text[start:end], lead: text[max(from+at[0], start-context):start]}
 				if x.Value != "" && !reference.MatchString(x.Value) && judge(&x, quoted) {
 					found = append(found, x)
 				}
@@ -145,14 +145,14 @@ func (c corpus) named() (found []Credential) {
 			}
 		}
 	}
-	search(linePattern, nameKeywords, func(x *Credential, _ bool) bool {
+	search(linePattern, nameKeywords, func(x *credential, _ bool) bool {
 		// This is a line of a .env file. A command may follow a space, but not a mark.
 		return x.Name == strings.ToUpper(x.Name) && certainName.MatchString(x.Name) && !strings.ContainsAny(x.Value, " \t") && !namesFile(x.Value)
 	})
 	search(flagPattern, nameKeywords, judgeFlag)
 	search(settingPattern, nameKeywords, judgeSetting)
-	call := func(suffix string) func(*Credential, bool) bool {
-		return func(x *Credential, _ bool) bool {
+	call := func(suffix string) func(*credential, bool) bool {
+		return func(x *credential, _ bool) bool {
 			if x.Name = cmp.Or(x.Name, "db"); slices.Contains([]string{"http", "https"}, x.Name) {
 				x.Name = "url"
 			}
@@ -161,12 +161,12 @@ func (c corpus) named() (found []Credential) {
 		}
 	}
 	search(addressPattern, []string{"@"}, call("_password"))
-	search(tokenUserPattern, []string{"@"}, func(x *Credential, _ bool) bool { return looksRandom(x.Value) && call("_token")(x, false) })
-	search(goDSNPattern, []string{"@tcp(", "@unix("}, func(x *Credential, _ bool) bool {
+	search(tokenUserPattern, []string{"@"}, func(x *credential, _ bool) bool { return looksRandom(x.Value) && call("_token")(x, false) })
+	search(goDSNPattern, []string{"@tcp(", "@unix("}, func(x *credential, _ bool) bool {
 		return !strings.HasPrefix(x.Value, "//") && call("_password")(x, false)
 	})
 	search(headerPattern, []string{"authorization"}, call("_token"))
-	search(bearerPattern, []string{"bearer"}, func(x *Credential, _ bool) bool { return looksRandom(x.Value) && call("_token")(x, false) })
+	search(bearerPattern, []string{"bearer"}, func(x *credential, _ bool) bool { return looksRandom(x.Value) && call("_token")(x, false) })
 	search(cookiePattern, []string{"cookie"}, call(""))
 	search(userPattern, []string{" -u", " -a", " --user", " --proxy-user", " --auth"}, call("_password"))
 	search(mysqlPattern, []string{"mysql", "mariadb"}, call("_password"))
@@ -176,7 +176,7 @@ func (c corpus) named() (found []Credential) {
 }
 
 // judgeFlag judges the word after a flag.
-func judgeFlag(x *Credential, _ bool) bool {
+func judgeFlag(x *credential, _ bool) bool {
 	name := variableName(x.Name)
 	if strings.HasPrefix(x.Value, "-") || namesFile(x.Value) || strings.HasPrefix(name, "NO_") || strings.HasPrefix(name, "ASK_") {
 		return false
@@ -193,7 +193,7 @@ func judgeFlag(x *Credential, _ bool) bool {
 }
 
 // judgeSetting judges the value in NAME=value, "name": "value" and their like.
-func judgeSetting(x *Credential, quoted bool) bool {
+func judgeSetting(x *credential, quoted bool) bool {
 	if !quoted {
 		x.Value = strings.TrimRight(x.Value, ",)}]")
 	}
@@ -213,10 +213,10 @@ func weak(value string) bool {
 }
 
 // Learn finds the credentials in some texts and adds them to the identity, so that
-// they are replaced wherever else they occur. It returns those that are new. A
-// doubtful one is spared if public reports that it is a hash or a benchmark's name.
-func (id *Identity) Learn(texts []string, public func(value string) bool) []Credential {
-	c, first := newCorpus(texts), len(id.credentials)
+// they are replaced wherever else they occur. A doubtful
+// one is spared if public reports that it is a hash or a benchmark's name.
+func (id *Identity) Learn(texts []string, public func(value string) bool) {
+	c := newCorpus(texts)
 	names, taken := map[string]string{}, maps.Clone(id.Environment)
 	know := func(name, value string) {
 		if taken[name] = value; Secret(name) && names[value] == "" {
@@ -258,7 +258,6 @@ func (id *Identity) Learn(texts []string, public func(value string) bool) []Cred
 			id.credentials = append(id.credentials, x)
 		}
 	}
-	return id.credentials[first:]
 }
 
 // unescaped returns a value and what it may stand for.

@@ -68,7 +68,7 @@ var (
 )
 
 // gitleaks returns what gitleaks' rules find in a corpus.
-func (c corpus) gitleaks() (found []Credential) {
+func (c corpus) gitleaks() (found []credential) {
 	for _, r := range gitleaksRules() {
 		// The rules for curl take user and password as one, and [corpus.named] has them.
 		if strings.HasPrefix(r.ID, "curl-") {
@@ -86,7 +86,7 @@ func (c corpus) gitleaks() (found []Credential) {
 					name = named[1]
 				}
 				if r.ID != genericRule || (looksRandom(value) && !namesFile(value)) {
-					found = append(found, Credential{Name: name, Value: value, doubtful: lead != ""})
+					found = append(found, credential{Name: name, Value: value, doubtful: lead != ""})
 				}
 			}
 		}

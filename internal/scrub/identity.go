@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -22,7 +23,7 @@ type Identity struct {
 	// Files holds the variables of .env files, as their lines write them.
 	Files map[string]string
 
-	credentials []Credential
+	credentials []credential
 }
 
 // listed returns the variables whose lines give a listing away.
@@ -34,6 +35,21 @@ func (id Identity) listed() map[string]bool {
 		}
 	}
 	return lines
+}
+
+// Guessable reports whether a text holds a secret that is short enough to be found by
+// trying guesses against the text's hash.
+func (id Identity) Guessable(text string) bool {
+	values := slices.Collect(maps.Keys(id.Secrets))
+	for name, value := range id.Environment {
+		if Secret(name) && id.telling(name, value) {
+			values = append(values, value)
+		}
+	}
+	for _, x := range id.credentials {
+		values = append(values, x.Value)
+	}
+	return slices.ContainsFunc(values, func(value string) bool { return value != "" && len(value) < 20 && strings.Contains(text, value) })
 }
 
 // ReadEnvFiles adds the variables of a folder's .env files, which a program may load

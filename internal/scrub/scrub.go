@@ -23,7 +23,7 @@ type Scrubber struct {
 	// listed holds the lines NAME=value of the environment.
 	listed map[string]bool
 	// weak holds the credentials that are known only by what stands before them.
-	weak []Credential
+	weak []credential
 	// names holds the benchmarks' names, joined by newlines.
 	names string
 }

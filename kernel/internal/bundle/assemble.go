@@ -75,7 +75,11 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 	m.Experiments, m.Inputs = addRaw(content, doc), addInputs(content, c, private, found)
 	m.Placeholders = placeholders(c, private)
 	m.Repository, m.CheckoutFolder = checkout(ctx, c)
-	if m.Bundles, err = addNested(content, c); err != nil {
+	if c.from != nil {
+		was := c.from.Manifest
+		m.Perfnb, m.Created, m.Repository, m.CheckoutFolder = was.Perfnb, was.Created, private.text(was.Repository), was.CheckoutFolder
+	}
+	if m.Bundles, err = addNested(ctx, content, c); err != nil {
 		return nil, err
 	}
 	return content, m.seal(content)

@@ -60,6 +60,9 @@ type Contents struct {
 	KeepPrivate bool
 	// Say, if not nil, tells the user of anything that the bundle lacks.
 	Say func(message string)
+
+	// from is the bundle that is being scrubbed, if any.
+	from *Bundle
 }
 
 // files maps slash-separated names within a bundle to their contents.

@@ -47,6 +47,9 @@ func (c candidate) text() string { return strings.ToValidUTF8(string(c.data), "\
 
 // findInputs describes the files that were read, and loads those to copy.
 func findInputs(c Contents) (found []candidate) {
+	if c.from != nil {
+		return c.from.candidates()
+	}
 	var started time.Time
 	for _, o := range slices.Backward(Outlines(c.Document.Blocks())) {
 		if o.Set.Design != nil {

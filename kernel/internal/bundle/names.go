@@ -77,9 +77,9 @@ var (
 )
 
 // aliases renames each experiment whose name holds a piece of what was scrubbed from
-// the typed text, lower-cased or cut short so that no rule would know it. If a secret was
-// typed, a number replaces the name's hash, against which guesses could be tried.
-func aliases(doc *report.Document, texts []string, typed, scrubbed string, typedSecret bool) map[string]string {
+// the typed text, lower-cased or cut short so that no rule would know it. If a
+// guessable secret was typed, a number replaces the name's hash of it.
+func aliases(doc *report.Document, texts []string, typed, scrubbed string, guessable bool) map[string]string {
 	renamed := map[string]string{}
 	if typed == scrubbed {
 		return renamed
@@ -95,10 +95,10 @@ func aliases(doc *report.Document, texts []string, typed, scrubbed string, typed
 		if slices.ContainsFunc(words(stem), private) {
 			stem = "experiment"
 		}
-		if typedSecret {
+		if guessable {
 			suffix = fmt.Sprintf("-%06d", len(renamed)+1)
 		}
-		if renamed[name[0]] == "" && (typedSecret || stem != name[1]) {
+		if renamed[name[0]] == "" && (guessable || stem != name[1]) {
 			renamed[name[0]] = stem + suffix
 		}
 	}
@@ -116,6 +116,23 @@ func aliases(doc *report.Document, texts []string, typed, scrubbed string, typed
 		}
 	}
 	return renamed
+}
+
+// shortHashes cuts the hashes of command lines and settings to a length at which
+// they still tell most changes, but cannot confirm a guess at a password in them.
+func shortHashes(doc *report.Document) map[string]string {
+	short := map[string]string{}
+	for _, o := range Outlines(doc.Blocks()) {
+		if o.Set.Design == nil {
+			continue
+		}
+		for name, hash := range o.Set.Design.Artifacts {
+			if (name == "settings" || strings.HasPrefix(name, "command ")) && len(hash) > 12 {
+				short[hash] = hash[:2] + "…"
+			}
+		}
+	}
+	return short
 }
 
 // benchmarkNames lists the names of a report's rows, parameters, metrics and arms.

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -8,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/scrub"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 )
 
@@ -107,19 +111,59 @@ func (b *Bundle) loadNested(folder string, depth int) error {
 }
 
 // addNested copies whole bundles into subfolders, and returns the folders' names.
-func addNested(content files, c Contents) ([]string, error) {
+func addNested(ctx context.Context, content files, c Contents) ([]string, error) {
 	folders := slices.Sorted(maps.Keys(c.Nested))
 	for _, folder := range folders {
 		inner := c.Nested[folder]
 		if !safeName(folder) || strings.HasPrefix(folder+"/", rawFolder) {
 			return nil, fmt.Errorf("%q cannot be a bundle's subfolder", folder)
 		}
-		if !inner.Manifest.Scrubbed && !c.KeepPrivate {
-			c.Say(fmt.Sprintf("%s was written with --keep-private, and its copy in %s keeps those details.", inner.Name, folder))
+		if !c.KeepPrivate {
+			var err error
+			if inner, err = inner.Scrubbed(ctx, c.Parse); err != nil {
+				return nil, err
+			}
 		}
 		for name, data := range inner.content {
 			content[folder+"/"+name] = data
 		}
 	}
 	return folders, nil
+}
+
+// Scrubbed returns the bundle as it would have been without --keep-private.
+func (b *Bundle) Scrubbed(ctx context.Context, parse call.Parser) (*Bundle, error) {
+	m := b.Manifest
+	if m.Scrubbed {
+		return b, nil
+	}
+	c := Contents{
+		Document: b.Document, Notebook: b.content[m.Notebook], NotebookName: m.Notebook, Command: m.Command, Source: m.Source,
+		Params: m.Params, Effort: m.Effort, Nested: b.Nested, Parse: parse, Say: func(string) {}, from: b,
+	}
+	if m.OneOff {
+		c.Document, c.Notebook = report.Generate(b.Document.Title, b.Document.Blocks()), nil
+		c.Document.Failure = b.Document.Failure
+	}
+	content, err := assemble(ctx, c)
+	if err == nil {
+		m, err = parseManifest(content[manifestFile])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("scrubbing %s: %w", b.Name, err)
+	}
+	return load(b.Name, m, content[manifestFile], func(name string) ([]byte, error) { return content[name], nil }, 0)
+}
+
+// candidates returns a bundle's inputs for scrubbing.
+func (b *Bundle) candidates() []candidate {
+	return lists.Map(b.Manifest.Inputs, func(input Input) candidate {
+		in := candidate{Input: input, how: included, data: b.content[input.File]}
+		if in.File = ""; scrub.SecretFile(in.Name) {
+			in.withhold()
+		} else if !in.isText() {
+			in.Omitted = "it is not UTF-8 text, so private details cannot be taken out of it"
+		}
+		return in
+	})
 }

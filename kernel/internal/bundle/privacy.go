@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -80,9 +81,11 @@ func newPrivacy(c Contents, copied ...string) privacy {
 	}
 	names := benchmarkNames(c.Document)
 	texts := slices.Concat(allTexts(c), id.ReadEnvFiles(c.Dir), copied)
-	found := id.Learn(texts, isPublic(c.Document, names, typed))
-	typedSecret := slices.ContainsFunc(found, func(x scrub.Credential) bool { return strings.Contains(typed, x.Value) })
-	id.Aliases = aliases(c.Document, texts, typed, scrub.New(id, names).Text(typed), typedSecret)
+	id.Learn(texts, isPublic(c.Document, names, typed))
+	guessable := id.Guessable(typed)
+	if id.Aliases = aliases(c.Document, texts, typed, scrub.New(id, names).Text(typed), guessable); guessable {
+		maps.Copy(id.Aliases, shortHashes(c.Document))
+	}
 	return privacy{scrub.New(id, names)}
 }
 

@@ -106,7 +106,12 @@ func (r *reproduceFlags) confirm(ctx context.Context, e *env, question string) e
 }
 
 // deliver compares the two runs, prints the outcome and writes its bundle.
-func (r *reproduceFlags) deliver(ctx context.Context, e *env, original, again *bundle.Bundle, started time.Time) error {
+func (r *reproduceFlags) deliver(ctx context.Context, e *env, original, again *bundle.Bundle, started time.Time) (err error) {
+	if !r.out.keepPrivate {
+		if original, err = original.Scrubbed(ctx, parseCall); err != nil {
+			return err
+		}
+	}
 	found, err := bundle.Replicate(original, again, started)
 	if err != nil {
 		return err

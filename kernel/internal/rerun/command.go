@@ -99,7 +99,8 @@ func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
 // with. Their bundle lists no inputs by which to tell sooner.
 func (p *Plan) CheckSuite(suite *runners.Suite) error {
 	for _, name := range slices.Sorted(maps.Keys(p.artifacts)) {
-		if suite.Artifacts[name] != p.artifacts[name] {
+		// The hash of a command that held a password was cut short.
+		if want, cut := strings.CutSuffix(p.artifacts[name], "…"); suite.Artifacts[name] != want && (!cut || !strings.HasPrefix(suite.Artifacts[name], want)) {
 			return fmt.Errorf("the artifact %q is not the original's; if it is a rebuild of the same source, add --allow-changed", name)
 		}
 	}
