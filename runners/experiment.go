@@ -130,12 +130,11 @@ type Progress struct {
 }
 
 // plans gives each effort its limits. A default budget grows with the number of
-// rows and their cost, or a large or slow suite would always end inconclusive. A
-// thorough run cannot pass before 20 rounds, to give a rare slow mode a chance.
+// rows and their cost, or a large or slow suite would always end inconclusive.
 var plans = map[Effort]rounds.Plan{
-	Quick:    {MinRounds: infer.FirstLook, RoundsPerRow: 10, Budget: 20 * time.Second},
-	Standard: {MinRounds: infer.FirstLook, RoundsPerRow: 16, Budget: time.Minute},
-	Thorough: {MinRounds: 20, RoundsPerRow: 30, Budget: 5 * time.Minute},
+	Quick:    {MinRounds: infer.FirstLook, RoundsPerRow: 10, Budget: 20 * time.Second, RareTime: 10 * time.Second},
+	Standard: {MinRounds: infer.FirstLook, RoundsPerRow: 16, Budget: time.Minute, RareTime: 30 * time.Second},
+	Thorough: {MinRounds: 20, RoundsPerRow: 30, Budget: 5 * time.Minute, RareTime: 150 * time.Second},
 }
 
 // plan fills in the defaults and returns the experiment's limits.

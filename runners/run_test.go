@@ -26,7 +26,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 )
 
-// fake is a harness whose head takes half the time of its base.
+// fake is a harness whose head takes a fifth of the time of its base.
 type fake struct {
 	artifact      string
 	calls, closed int
@@ -50,7 +50,7 @@ func (f *fake) Build(context.Context, runners.Workspace) (*runners.Suite, error)
 					return nil, err
 				}
 			}
-			value := f.value + (100.123+float64(f.calls%3))/float64(1+arm)
+			value := f.value + (100.123+float64(f.calls%3))/float64(1+4*arm)
 			metric := measure.Metric{Name: "time", Unit: "ns", Primary: true}
 			if f.unit != "" {
 				metric.Unit = f.unit

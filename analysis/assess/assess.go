@@ -153,10 +153,14 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 	if e.Censored {
 		return "Some processes ran too briefly to measure this; lengthen them or their iterations."
 	}
-	unit := "more round"
 	if e.OneProcess {
-		unit = "more iteration"
-	} else if a.Set.Design == nil {
+		return "One process a side cannot settle this; give several runs of each."
+	}
+	if heldBackByMeans(row, a.Options.Margin) {
+		return "A few slow processes leave the mean cost in doubt; measure more."
+	}
+	unit := "more round"
+	if a.Set.Design == nil {
 		unit = "more process"
 	}
 	if len(a.pairs) > maxForecasts {

@@ -28,7 +28,7 @@ func (a *Assessment) whatIfs() []whatIf {
 		byRow[f.Row] = append(byRow[f.Row], f)
 	}
 	var whatIfs []whatIf
-	family := decide.Family(a.Set, a.pairs)
+	family, comparer := decide.Family(a.Set, a.pairs), compare.NewComparer(a.Set)
 	for i, pair := range a.pairs {
 		flags, row := byRow[pair.Row], &a.Set.Rows[pair.Row]
 		if len(flags) == 0 {
@@ -36,7 +36,7 @@ func (a *Assessment) whatIfs() []whatIf {
 		}
 		base := row.Find(pair.Estimate.Metric.Name, pair.Estimate.Base.Arm)
 		head := compare.Counterpart(row, base, pair.Estimate.Head.Arm)
-		if e, err := compare.Ratio(noise.Without(base, flags), noise.Without(head, flags), a.Set.DesignOf(pair.Row)); err == nil {
+		if e, err := comparer.Ratio(pair.Row, noise.Without(base, flags), noise.Without(head, flags)); err == nil {
 			whatIfs = append(whatIfs, whatIf{a.Results.Rows[i], e.Row(row.ID, a.Options.Margin, a.Options.Alpha, family), pair.Row})
 		}
 	}

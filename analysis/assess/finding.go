@@ -18,7 +18,7 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	var rows []report.Ratio
 	for i, row := range a.primary() {
 		if !a.isControl(a.pairs[i].Row) {
-			rows = append(rows, row)
+			rows = append(rows, a.asShown(row, a.pairs[i].Estimate))
 		}
 	}
 	if len(rows) == 0 {
@@ -43,7 +43,7 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	default:
 		text = a.describeMany(rows, len(rows) < len(a.pairs))
 	}
-	text += a.otherMetricsWorse()
+	text += a.meanCostWorse(rows) + a.otherMetricsWorse()
 	if a.reasonLeads() {
 		text, reason = reason+"; otherwise, "+text, ""
 	}

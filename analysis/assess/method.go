@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -48,6 +49,13 @@ func (a *Assessment) methodBlock() report.Block {
 		if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.Estimator == e.estimator }) {
 			text += " " + e.text
 		}
+	}
+	if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.BetweenRuns > 0 }) {
+		text += " Where both sides are like that, it also allows for variation between runs, from the spread across the rows and a floor."
+	}
+	if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.Means != nil }) {
+		text += " So that rare slow processes count in full, the ratio of arithmetic mean costs must agree before a row is the same or faster, " +
+			"or a hypothesis holds. It can also show a row slower, or refute a hypothesis."
 	}
 	if slices.ContainsFunc(a.Results.Geomeans, func(r report.Ratio) bool { return r.Estimator == report.AcrossHosts }) {
 		text += " Hosts share no rounds, so a geomean across them joins each host's own interval, widened for the number of hosts."
@@ -102,10 +110,8 @@ func (a *Assessment) limitsBlock() report.Block {
 			bullets = append(bullets, "That the hypotheses were declared first: the files existed before they were tested.")
 		}
 	} else if fewest := a.minRounds(); fewest > 0 && fewest < 100 {
-		// The share p for which (1 − p)^n is 5%.
-		share := 1 - math.Pow(0.05, 1/float64(fewest))
 		bullets = append(bullets, fmt.Sprintf("That neither arm has a rare slow mode: %s could miss one that strikes up to %.0f%% of processes.",
-			report.Plural(fewest, "round"), 100*share))
+			report.Plural(fewest, "round"), 100*infer.MissedShare(fewest)))
 	}
 	if slices.ContainsFunc(a.primary(), func(r report.Ratio) bool { return r.Finding == report.Unclear }) {
 		bullets = append(bullets, "That an inconclusive row is unchanged.")
@@ -144,11 +150,11 @@ func (a *Assessment) settingBlocks() []report.Block {
 func (a *Assessment) rawBlock() report.Block {
 	o := a.Options
 	r := raw.Measurements{
-		Version: 1, Title: o.Title, Hypotheses: append([]string{}, lists.Map(o.Hypotheses, verdict.Hypothesis.String)...),
+		Version: raw.Version, Title: o.Title, Hypotheses: append([]string{}, lists.Map(o.Hypotheses, verdict.Hypothesis.String)...),
 		Margin: o.Margin, Alpha: o.Alpha, Exploratory: o.Exploratory, Set: a.Set,
 	}
-	if a.Set.HasUnmeasuredRows() {
-		r.Version = raw.Version
+	if a.Set.FirstRules {
+		r.Version = 1
 	}
 	data, err := json.Marshal(r)
 	if err != nil {

@@ -2,7 +2,6 @@ package assess
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -24,15 +24,16 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 			warnings = append(warnings, measure.Warning{Code: code, Message: message, Remedy: remedy})
 		}
 	}
-	var oneProcess, disagree, controls []string
+	var disagree, controls []string
+	var betweenRuns []float64
 	unconfirmed := 0
 	for i, row := range a.primary() {
 		pair := a.pairs[i]
-		if pair.Estimate.OneProcess && row.Low.Known() {
-			oneProcess = append(oneProcess, a.label(row))
+		if row.BetweenRuns > 0 && row.Low.Known() {
+			betweenRuns = append(betweenRuns, row.BetweenRuns)
 		}
-		if a.meansDisagree(row, pair.Estimate.Arithmetic) {
-			disagree = append(disagree, fmt.Sprintf("%s (%.2f× against %s)", a.label(row), pair.Estimate.Arithmetic, row.SpeedupText()))
+		if meansDisagree(row, a.Options.Margin) {
+			disagree = append(disagree, fmt.Sprintf("%s (%.2f× against %s)", a.label(row), row.Means.Speedup, row.SpeedupText()))
 		}
 		if !row.Confirmed && row.Finding != report.Same && row.Finding != report.Unclear {
 			unconfirmed++
@@ -55,13 +56,13 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 	add(a.Set.Design == nil && len(a.pairs) > 0, "unpaired",
 		"The sides were measured separately, so the intervals cannot contain any drift of the host between the two runs.",
 		"`perfnb ab` interleaves the sides, which cancels drift.")
-	add(len(oneProcess) > 0, "one-process",
-		fmt.Sprintf("In %s each side is one process or a summary, so the intervals leave out variation between processes and may be much too narrow.",
-			report.Plural(len(oneProcess), "row")),
-		"Run the benchmarks several times and give every file of a side, or use `perfnb ab`.")
+	add(len(betweenRuns) > 0, "one-process",
+		fmt.Sprintf("In %s each side is one process or a summary, so the intervals are widened for runs that differ by about %.0f%%.",
+			report.Plural(len(betweenRuns), "row"), 100*infer.Median(betweenRuns)),
+		"For narrower ones, run the benchmarks several times and give every file of a side, or use `perfnb ab`.")
 	add(len(disagree) > 0, "means-disagree",
 		fmt.Sprintf("The ratio of arithmetic means tells another story than the geometric one: %s.", report.List(disagree, 3)),
-		"A few slow processes weigh on the total time. Look at the distribution, and measure longer if they belong to the workload.")
+		"A few slow processes weigh on the total time, and the findings count them. Look at the distribution to find their cause.")
 	add(unconfirmed > 0, "unconfirmed",
 		fmt.Sprintf("A finding with a question mark (%d here) could be chance among %s.", unconfirmed, report.Plural(decide.Family(a.Set, a.pairs), "comparison")),
 		"Measure those rows for longer before acting on them.")
@@ -86,21 +87,6 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		patterns = slices.DeleteFunc(patterns, func(w measure.Warning) bool { return w.Code == "trend" })
 	}
 	return slices.Concat(warnings, a.flagWarning(), warming, patterns)
-}
-
-// meansDisagree reports whether the ratio of arithmetic means lies outside
-// the interval and would change the finding, or its size by more than the margin.
-func (a *Assessment) meansDisagree(row report.Ratio, arithmetic float64) bool {
-	gap := math.Abs(math.Log(arithmetic / float64(row.Speedup)))
-	switch margin := math.Log1p(a.Options.Margin); row.Finding {
-	case report.Same:
-		return math.Abs(math.Log(arithmetic)) > margin
-	case report.Faster, report.Slower:
-		outside := arithmetic < float64(row.Low) || arithmetic > float64(row.High)
-		return (arithmetic > 1) != (row.Speedup > 1) || (outside && gap > margin)
-	default:
-		return gap > 2*margin
-	}
 }
 
 // undecided says which rows are inconclusive and what they need, or "" if none is.

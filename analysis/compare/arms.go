@@ -27,7 +27,7 @@ const (
 // omitted. It also names the comparisons that could not be made, so that none is
 // dropped silently.
 func Arms(set *measure.Set, metrics Metrics) (pairs []Pair, skipped []string) {
-	base := set.Arms[0].Name
+	base, comparer := set.Arms[0].Name, NewComparer(set)
 	for i := range set.Rows {
 		row := &set.Rows[i]
 		if row.Ruler || row.Omission != nil {
@@ -60,7 +60,7 @@ func Arms(set *measure.Set, metrics Metrics) (pairs []Pair, skipped []string) {
 				other := Counterpart(row, series, arm.Name)
 				if other == nil {
 					skip("not in " + arm.Name)
-				} else if estimate, err := Ratio(series, other, set.DesignOf(i)); err != nil {
+				} else if estimate, err := comparer.Ratio(i, series, other); err != nil {
 					skip(err)
 				} else {
 					pairs = append(pairs, Pair{i, estimate})

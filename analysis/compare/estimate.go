@@ -18,10 +18,8 @@ type Estimate struct {
 	Estimator  report.Estimator
 	// Speedup is NaN when there is no data, or a mean is negative.
 	Speedup float64
-	// Arithmetic is the same ratio from the arithmetic means of the processes.
-	Arithmetic float64
-	// OneProcess is set when the interval rests on iterations alone, and so
-	// leaves out the variation between processes.
+	// OneProcess is set when each side is one process or a summary. Only a
+	// [Comparer] then allows for the variation between processes.
 	OneProcess bool
 	// Censored is set when some process's value only stands in for the real one.
 	// There is then no interval.
@@ -31,6 +29,9 @@ type Estimate struct {
 	// center and variance are the log speedup and the variance of that estimate.
 	center, variance float64
 	floor            float64
+	// betweenRuns is the standard deviation that variance allows for, beyond the data's.
+	betweenRuns float64
+	byMeans     *Estimate
 	// logRatios and rounds are empty unless the sides are paired.
 	logRatios []float64
 	rounds    []int
@@ -75,7 +76,6 @@ func Ratio(base, head *measure.Series, design *measure.Design) (Estimate, error)
 	if base.Metric.HigherIsBetter {
 		top, bottom, topSide, bottomSide = &b, &a, &e.Head, &e.Base
 	}
-	e.Arithmetic = top.mean / bottom.mean
 	if !top.positive() || !bottom.positive() {
 		e.fieller(top, bottom, design)
 		return e, nil
@@ -88,6 +88,9 @@ func Ratio(base, head *measure.Series, design *measure.Design) (Estimate, error)
 	}
 	e.Speedup = math.Exp(e.center)
 	topSide.Mean, bottomSide.Mean = top.typical(), bottom.typical()
+	if !a.within && !b.within {
+		e.fitMeans()
+	}
 	return e, nil
 }
 
@@ -95,7 +98,7 @@ func Ratio(base, head *measure.Series, design *measure.Design) (Estimate, error)
 // speedup of exactly 1.
 func Identical(metric measure.Metric, base, head string) Estimate {
 	return Estimate{
-		Metric: metric, Estimator: report.NoEstimator, Speedup: 1, Arithmetic: 1,
+		Metric: metric, Estimator: report.NoEstimator, Speedup: 1,
 		Base: report.Side{Arm: base, Mean: report.Unknown()}, Head: report.Side{Arm: head, Mean: report.Unknown()},
 	}
 }
@@ -196,6 +199,9 @@ func (e Estimate) interval(critical, shrink float64) Interval {
 // give an interval that settles a question, if the speedup and the noise stay as
 // they are. It returns 0 if no practical number would.
 func (e Estimate) Forecast(alpha float64, settles func(Interval) bool) int {
+	if e.betweenRuns > 0 {
+		return 0 // more iterations do not narrow that
+	}
 	return e.forecast(func(n int) bool {
 		if e.shares != nil {
 			return settles(e.sharedInterval(alpha, n-e.n))
@@ -213,7 +219,8 @@ func (e Estimate) Row(id measure.ID, margin, alpha float64, family int) report.R
 		Name: id.Name, Params: id.Params, Metric: e.Metric.Name, Primary: e.Metric.Primary, Unit: e.Metric.Unit,
 		HigherIsBetter: e.Metric.HigherIsBetter, Neutral: e.Metric.Neutral, Base: e.Base, Head: e.Head,
 		Speedup: report.Number(e.Speedup), Low: report.Number(interval.Low), High: report.Number(interval.High),
-		Finding: interval.Finding(margin), Estimator: e.Estimator, Rounds: len(e.rounds), Floor: e.floor,
+		Finding: e.finding(margin, alpha), Estimator: e.Estimator, Rounds: len(e.rounds), Floor: e.floor,
+		BetweenRuns: e.betweenRuns, Means: e.meansRow(alpha),
 	}
 	if e.Estimator == report.NoEstimator {
 		row.Design = report.Identical
@@ -230,7 +237,7 @@ func (e Estimate) Row(id measure.ID, margin, alpha float64, family int) report.R
 		// Exact counts hardly vary, so they are confirmed by the plain t interval. In a large
 		// family, the sequence would give a short run no interval at all.
 		e.sequential = e.sequential && !e.Metric.Exact
-		row.Confirmed = family <= 1 || e.Interval(alpha/float64(family)).Finding(margin) == row.Finding
+		row.Confirmed = family <= 1 || e.finding(margin, alpha/float64(family)) == row.Finding
 		if e.Metric.Neutral {
 			row.Finding = report.Changed
 		}

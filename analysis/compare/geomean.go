@@ -22,7 +22,7 @@ func Geomean(members []Estimate, design *measure.Design) Estimate {
 		Metric:    measure.Metric{Name: first.Metric.Name, Primary: first.Metric.Primary},
 		Base:      report.Side{Arm: first.Base.Arm, Mean: report.Unknown()},
 		Head:      report.Side{Arm: first.Head.Arm, Mean: report.Unknown()},
-		Estimator: report.Delta, Speedup: math.NaN(), Arithmetic: math.NaN(),
+		Estimator: report.Delta, Speedup: math.NaN(),
 		sampling: first.sampling, rounds: first.rounds,
 	}
 	standardError := 0.0
@@ -33,6 +33,7 @@ func Geomean(members []Estimate, design *measure.Design) Estimate {
 		}
 		e.center += m.center / count
 		e.floor += m.floor / count
+		e.betweenRuns += m.betweenRuns / count
 		standardError += math.Sqrt(m.variance) / count
 		e.n, e.df = min(e.n, m.n), min(e.df, m.df)
 		e.OneProcess, e.Censored = e.OneProcess || m.OneProcess, e.Censored || m.Censored
@@ -51,6 +52,7 @@ func Geomean(members []Estimate, design *measure.Design) Estimate {
 		e.fitRounds(ofRounds(len(e.rounds), design))
 	}
 	e.Speedup = math.Exp(e.center)
+	e.byMeans = combineMeans(members, func(means []Estimate) Estimate { return Geomean(means, design) })
 	return e
 }
 
@@ -76,7 +78,7 @@ func AcrossHosts(geomeans []Estimate, rows []int) Estimate {
 	}
 	first, total := geomeans[0], lists.Sum(rows, func(n int) float64 { return float64(n) })
 	e := Estimate{
-		Metric: first.Metric, Base: first.Base, Head: first.Head, Estimator: report.AcrossHosts, Arithmetic: math.NaN(),
+		Metric: first.Metric, Base: first.Base, Head: first.Head, Estimator: report.AcrossHosts,
 		sampling: first.sampling, rounds: first.rounds,
 	}
 	for i, g := range geomeans {
@@ -87,6 +89,7 @@ func AcrossHosts(geomeans []Estimate, rows []int) Estimate {
 		}
 	}
 	e.Speedup = math.Exp(e.center)
+	e.byMeans = combineMeans(geomeans, func(means []Estimate) Estimate { return AcrossHosts(means, rows) })
 	return e
 }
 

@@ -129,7 +129,7 @@ func (e *Estimate) fieller(top, bottom *sample, design *measure.Design) {
 	}
 	switch {
 	case top.mean == 0 && bottom.mean == 0:
-		e.Speedup, e.Arithmetic = 1, 1
+		e.Speedup = 1
 	case top.mean < 0 || bottom.mean < 0:
 		e.Speedup = math.NaN()
 	default:

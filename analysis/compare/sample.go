@@ -161,7 +161,7 @@ func pick(values []float64, rounds, wanted []int) []float64 {
 // one, or else the last decimal place that any value uses.
 func resolution(s *measure.Series) float64 {
 	switch {
-	case s.Metric.Exact || s.Metric.Negligible > 0:
+	case s.Metric.IsCount():
 		return 0
 	case s.Metric.Resolution > 0:
 		return s.Metric.Resolution

@@ -39,6 +39,10 @@ type Set struct {
 	Division []Placement `json:"division,omitempty"`
 	// Hosts is set only in a merged set.
 	Hosts []Host `json:"hosts,omitempty"`
+
+	// FirstRules is set while a report of the first release is checked. It knew neither
+	// mean costs nor variation between the runs behind two files.
+	FirstRules bool `json:"-"`
 }
 
 // Arm is one of the things compared.

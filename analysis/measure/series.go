@@ -31,6 +31,9 @@ type Metric struct {
 	Negligible float64 `json:"negligible,omitempty"`
 }
 
+// IsCount reports whether the metric counts something, and so owes nothing to the host's speed.
+func (m Metric) IsCount() bool { return m.Exact || m.Negligible > 0 }
+
 // Series is one metric of one row on one arm.
 type Series struct {
 	Metric    Metric    `json:"metric"`

@@ -99,10 +99,24 @@ type Ratio struct {
 	// Floor is the least standard deviation of logarithms that the interval
 	// uses: of the rounds' log ratios if paired, of each side if not.
 	Floor float64 `json:"floor,omitempty"`
+	// BetweenRuns is the standard deviation of the log speedup that the interval
+	// allows for where each side is one process.
+	BetweenRuns float64 `json:"between_runs,omitempty"`
+	// Means is set where Speedup is one of geometric means.
+	Means *Means `json:"means,omitempty"`
 	// Members, in a geomean, lists its rows as indexes into [Results.Rows].
 	Members []int `json:"members,omitempty"`
 	// Remedy says what would settle an inconclusive finding.
 	Remedy string `json:"remedy,omitempty"`
+}
+
+// Means is the speedup of the arithmetic mean costs, with its plain t interval and
+// the standard error of its logarithm. A finding must agree with it.
+type Means struct {
+	Speedup       float64 `json:"speedup"`
+	Low           float64 `json:"low"`
+	High          float64 `json:"high"`
+	StandardError float64 `json:"standard_error"`
 }
 
 // Side is one arm of a ratio.

@@ -36,6 +36,11 @@ const (
 	colSE
 	colDF
 	colCritical
+	colBetweenRuns
+	colMeansSpeedup
+	colMeansSE
+	colMeansLow
+	colMeansHigh
 	colWasSpeedup
 	colWasLow
 	colWasHigh
@@ -49,6 +54,7 @@ const (
 var resultTitles = [resultColumns]string{
 	"row", "metric", "experiment", "arms", ">base", ">head", "unit", ">speedup", ">low", ">high", "finding", "confirmed",
 	"status", "table", "estimator", ">n", ">n head", ">log speedup", ">sd", ">sd head", ">floor", ">se", ">df", ">c",
+	">between runs", ">means speedup", ">means se", ">means low", ">means high",
 	">published speedup", ">published low", ">published high", "published finding", ">id",
 }
 
@@ -115,6 +121,13 @@ func (c *comparison) values() []cell {
 	}
 	row[colStatus], row[colEstimator] = text(notLive+c.frozen), text(string(c.Estimator))
 	row[colID] = working(float64(c.line-1), "")
+	if c.BetweenRuns > 0 {
+		row[colBetweenRuns] = working(c.BetweenRuns, workingFormat)
+	}
+	if m := c.Means; m != nil {
+		row[colMeansSpeedup], row[colMeansSE] = working(m.Speedup, ratioFormat), working(m.StandardError, workingFormat)
+		row[colMeansLow], row[colMeansHigh] = working(m.Low, ratioFormat), working(m.High, ratioFormat)
+	}
 	if c.live() {
 		row[colStatus] = text(asPublished)
 		row[colN], row[colNHead], row[colDF] = working(c.n, ""), working(c.nHead, ""), working(c.df, "0.0")
@@ -133,20 +146,17 @@ func (c *comparison) values() []cell {
 // the values kept cannot support.
 func (c *comparison) formulas() map[int]string {
 	f := map[int]string{}
-	better, worse := report.Faster, report.Slower
-	if c.Neutral {
-		better, worse = report.Changed, report.Changed
-	}
 	if c.findingFollows() {
-		f[colFinding] = fmt.Sprintf(`IF(AND(N({low})>=1/(1+{margin}),ISNUMBER({high}),N({high})<=1+{margin}),"%s",`+
-			`IF(N({low})>1,"%s",IF(AND(ISNUMBER({high}),N({high})<1),"%s","%s")))`, report.Same, better, worse, report.Unclear)
+		f[colFinding] = c.findingFormula()
 	}
 	if !c.live() {
 		f[colStatus] = `IF({finding}={published finding},"` + notLive + c.frozen + `","` + whatIf + `")`
 		return f
 	}
-	// TINV would truncate fractional degrees of freedom; the inverse beta does not.
-	f[colCritical] = `IF({df}="","",SQRT({df}*(1/BETAINV({alpha},{df}/2,0.5)-1)))`
+	if c.Means != nil {
+		c.meansFormulas(f)
+	}
+	f[colCritical] = `IF({df}="","",` + plainCritical + ")"
 	f[colSpeedup] = `IF({log speedup}="","",EXP({log speedup}))`
 	f[colLow] = `IF({c}="","",EXP({log speedup}-{c}*{se}))`
 	f[colHigh] = `IF({c}="","",EXP({log speedup}+{c}*{se}))`
@@ -211,6 +221,10 @@ func (c *comparison) welchFormulas(f map[int]string) {
 	const x, y = "(MAX({sd},{floor})^2/{n})", "(MAX({sd head},{floor})^2/{n head})"
 	f[colSE] = `IF(MIN({n},{n head})<2,"",SQRT(` + x + "+" + y + `))`
 	f[colDF] = `IF({se}="","",IF({se}=0,MIN({n},{n head})-1,{se}^4/(` + x + `^2/({n}-1)+` + y + `^2/({n head}-1))))`
+	if c.BetweenRuns > 0 {
+		f[colSE] = `IF(MIN({n},{n head})<2,"",SQRT(` + x + "+" + y + `+{between runs}^2))`
+		f[colDF] = `IF({se}="","",{se}^4/MAX(` + x + `^2/({n}-1)+` + y + `^2/({n head}-1),{se}^4/` + strconv.Itoa(infer.MaxDF) + "))"
+	}
 }
 
 // lookup returns a formula for one of a comparison's cells. The id finds its row

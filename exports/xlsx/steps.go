@@ -108,6 +108,10 @@ func (c *comparison) fitWelch() {
 	c.nHead, head, c.sdHead, y = side(c.Head.Values)
 	c.center, c.se = c.sign()*(base-head), math.Sqrt(x+y)
 	c.df = infer.WelchDF(x, c.n-1, y, c.nHead-1)
+	if c.BetweenRuns > 0 {
+		c.se, c.df = infer.AddKnown(x+y, c.df, c.BetweenRuns*c.BetweenRuns)
+		c.se = math.Sqrt(c.se)
+	}
 	c.critical = studentT(c.setting.alpha, c.df)
 }
 
@@ -167,6 +171,14 @@ func (c *comparison) confirm() (frozen string) {
 // findingFollows reports whether the usual rule gives the published finding. A formula reads an empty low as 0.
 func (c *comparison) findingFollows() bool {
 	finding := compare.Interval{Low: knownOr(c.Low, 0), High: knownOr(c.High, math.Inf(1))}.Finding(c.setting.margin)
+	if m, least := c.Means, 1/(1+c.setting.margin); m != nil {
+		switch {
+		case c.live() && m.Speedup*math.Exp(c.critical*m.StandardError) < least:
+			finding = report.Slower
+		case finding == report.Same && (m.Low < least || m.High > 1+c.setting.margin), finding == report.Faster && m.Low <= 1:
+			finding = report.Unclear
+		}
+	}
 	if c.Neutral && (finding == report.Faster || finding == report.Slower) {
 		finding = report.Changed
 	}

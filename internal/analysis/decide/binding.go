@@ -34,7 +34,8 @@ type binding struct {
 
 	// cached holds the parts of the last look, since most rows of a large suite get
 	// no round between two looks.
-	cached map[partKey]cachedParts
+	cached   map[partKey]cachedParts
+	comparer *compare.Comparer
 }
 
 func judgesControlRow(h hypothesis.Terms) bool {
@@ -115,13 +116,13 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	var parts []part
 	for _, series := range chosen {
 		p := part{id: set.Rows[row].ID, rows: []int{row, other}, members: []int{row}, arm: arm, metric: series.Metric}
-		p.censored = series.Censored()
+		p.censored, p.processes = series.Censored(), len(series.Processes)
 		if b.IsBound() {
 			var ok bool
 			if p.claim, ok = b.levels(series.Metric); !ok {
 				return nil, fmt.Errorf("%s is measured in %s, so its bound cannot be in %s", series.Metric.Name, series.Metric.Unit, b.Unit)
 			}
-			p.level = new(compare.Mean(series, set.DesignOf(row)))
+			p.level = new(b.comparer.Mean(row, series))
 			parts = append(parts, p)
 			continue
 		}
@@ -132,7 +133,7 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 		if base == nil {
 			return nil, fmt.Errorf("%s has no metric %s on %s", set.Rows[other].ID, b.Metric, reference)
 		}
-		estimate, err := compare.Ratio(base, series, set.DesignOf(row))
+		estimate, err := b.comparer.Ratio(row, base, series)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
@@ -153,7 +154,7 @@ func (b *binding) checkMetric(metric measure.Metric) error {
 	switch {
 	case metric.Neutral && b.Relation != hypothesis.Same && b.Relation != hypothesis.Equal:
 		return fmt.Errorf("%s has no better direction; use same, equal or a bound", metric.Name)
-	case b.Relation == hypothesis.Equal && !metric.Exact && metric.Negligible == 0:
+	case b.Relation == hypothesis.Equal && !metric.IsCount():
 		return fmt.Errorf("%s is not a count, so it can never be shown equal; use `same within 1%%`", metric.Name)
 	}
 	return nil
@@ -168,6 +169,7 @@ func (b *binding) geomeans(members []part) (wholes []part) {
 		if whole.partial {
 			whole.id.Name = fmt.Sprintf("%s (part of %s)", g.Name, b.ID)
 		}
+		whole.processes = g.Estimate.Rounds()
 		for _, i := range g.Members {
 			m := members[i]
 			whole.censored += m.censored

@@ -114,9 +114,9 @@ func TestOverheadOnEitherSideOfNegligibleIsNoDifference(t *testing.T) {
 	}
 }
 
-func TestAForecastFromOneProcessCountsIterations(t *testing.T) {
+func TestOneProcessASideNeedsMoreProcesses(t *testing.T) {
 	set := files(measure.Metric{Name: "time", Unit: "ns", Primary: true}, []float64{90, 100, 110}, []float64{91, 100, 109})
-	if remedy := scorecard(t, set, "H claim: * same").Remedy; !strings.Contains(remedy, "more iterations") {
+	if remedy := scorecard(t, set, "H claim: * same").Remedy; !strings.Contains(remedy, "more processes") {
 		t.Errorf("the remedy is %q", remedy)
 	}
 }

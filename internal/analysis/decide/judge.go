@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
@@ -46,6 +47,7 @@ func NewJudge(set *measure.Set, stated []verdict.Hypothesis, margin, alpha float
 	}
 	hypotheses := lists.Map(stated, verdict.Hypothesis.Terms)
 	controlled := slices.ContainsFunc(hypotheses, judgesControlRow)
+	comparer := compare.NewComparer(set)
 	for _, h := range hypotheses {
 		if h.HasMargin() && h.Amount == 0 {
 			h.Amount = j.Margin
@@ -55,6 +57,7 @@ func NewJudge(set *measure.Set, stated []verdict.Hypothesis, margin, alpha float
 			return nil, h.Errorf("%w", err)
 		}
 		b.place(layout, set)
+		b.comparer = comparer
 		j.bindings = append(j.bindings, b)
 	}
 	return j, hypothesis.CheckUnique(hypotheses)

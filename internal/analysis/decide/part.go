@@ -22,12 +22,14 @@ type part struct {
 	ratio *compare.Estimate
 	level *compare.Level
 	claim region
-	// censored counts the processes whose values only stand in.
-	censored int
+	// processes counts those of the arm, and censored those whose values only stand in.
+	processes, censored int
 	// partial marks a geomean that lacks other shards' rows, and so decides nothing.
 	partial bool
 	// result is at the error rates that the whole hypothesis requires.
 	result report.Result
+	// byMeans is set if the mean costs gave that result, where the speedup would not.
+	byMeans bool
 }
 
 func (p *part) isCensored() bool { return p.censored > 0 }
@@ -73,6 +75,16 @@ func (p *part) decide(holdAlpha, refuteAlpha float64) {
 	if p.result != report.Undecided && needed < narrow {
 		p.result = p.claim.test(p.estimate().Interval(needed))
 	}
+	if p.ratio == nil || p.ratio.Means() == nil || p.result == report.Refuted {
+		return
+	}
+	// A rare slow process hardly moves a geometric mean, so the mean costs have a say too.
+	switch means := p.ratio.Means(); {
+	case p.claim.clearance(means.Speedup) < 0 && p.claim.test(means.Interval(refuteAlpha)) == report.Refuted:
+		p.result, p.byMeans = report.Refuted, true
+	case p.result == report.Holds && p.claim.test(means.Plain().Interval(holdAlpha)) != report.Holds:
+		p.result, p.byMeans = report.Undecided, true
+	}
 }
 
 // forecast returns how many more rounds should decide the part, or 0 if no
@@ -81,10 +93,14 @@ func (p *part) forecast(holdAlpha, refuteAlpha float64) (int, report.Result) {
 	ends := func(want report.Result) func(compare.Interval) bool {
 		return func(i compare.Interval) bool { return p.claim.test(i) == want }
 	}
-	if n := p.estimate().Forecast(holdAlpha, ends(report.Holds)); n > 0 {
+	holding, refuting := p.estimate(), p.estimate()
+	if p.byMeans {
+		holding, refuting = p.ratio.Means().Plain(), p.ratio.Means()
+	}
+	if n := holding.Forecast(holdAlpha, ends(report.Holds)); n > 0 {
 		return n, report.Holds
 	}
-	return p.estimate().Forecast(refuteAlpha, ends(report.Refuted)), report.Refuted
+	return refuting.Forecast(refuteAlpha, ends(report.Refuted)), report.Refuted
 }
 
 // region is the range of values that a hypothesis claims.

@@ -41,7 +41,7 @@ func (q Question) Suspect() bool { return q.Suspicion > suspicious }
 // Open returns the undecided comparisons. If no hypothesis names a row, each
 // row's question is its finding.
 func (r *Ruling) Open() (questions []Question) {
-	if !slices.ContainsFunc(r.outcomes, func(o outcome) bool { return len(o.chosen) > 0 }) {
+	if !r.namesRows() {
 		return r.judge.openFindings()
 	}
 	failed := r.Verdict() == report.Fail
@@ -49,6 +49,10 @@ func (r *Ruling) Open() (questions []Question) {
 		questions = append(questions, r.outcomes[i].questions(r.judge.Margin, failed)...)
 	}
 	return questions
+}
+
+func (r *Ruling) namesRows() bool {
+	return slices.ContainsFunc(r.outcomes, func(o outcome) bool { return len(o.chosen) > 0 })
 }
 
 // Concluded reports whether a claim about every row is present and the verdict is FAIL.
@@ -160,7 +164,7 @@ func (q Question) Risk() float64 {
 // 0 if it is known precisely and still lies at the edge of its claim.
 func (q Question) Forecast() int {
 	p := q.part
-	if q.spread == 0 || (p.ratio.Estimator != report.Sequence && p.ratio.Estimator != report.PairedT) {
+	if q.spread == 0 || p.byMeans || (p.ratio.Estimator != report.Sequence && p.ratio.Estimator != report.PairedT) {
 		n, _ := p.forecast(q.holdAlpha, q.refuteAlpha)
 		return n
 	}

@@ -45,8 +45,8 @@ func (r *Ruling) remedy() string {
 		switch {
 		case set.Design != nil && wait > 0:
 			needed, helps = max(needed, wait), true
-		case count > 0 && set.Design == nil:
-			sentences, helps = append(sentences, fmt.Sprintf("%s needs about %s.", o.ID, report.Plural(count, "more "+o.replicate()))), true
+		case count > 0 && set.Design == nil && !slices.ContainsFunc(questions, func(q Question) bool { return q.part.processes <= 1 }):
+			sentences, helps = append(sentences, fmt.Sprintf("%s needs about %s.", o.ID, report.Plural(count, "more process"))), true
 		case count > 0 || slices.ContainsFunc(questions, r.imprecise):
 			helps = true
 		default:
@@ -61,7 +61,8 @@ func (r *Ruling) remedy() string {
 }
 
 func (r *Ruling) imprecise(q Question) bool {
-	return q.part.ratio != nil && !q.part.ratio.Within(r.judge.Margin, r.judge.Alpha)
+	e := q.part.ratio
+	return e != nil && (e.OneProcess || q.part.byMeans || !e.Within(r.judge.Margin, r.judge.Alpha))
 }
 
 // obstacle reports whether more data is beside the point for a hypothesis, and
@@ -88,14 +89,6 @@ func (o *outcome) obstacle() (need string, found bool) {
 		return o.ID + " has no geomean, because a row measures zero; use all or any, or leave that row out.", true
 	}
 	return "", false
-}
-
-// replicate names what the intervals of a hypothesis on files rest on.
-func (o *outcome) replicate() string {
-	if slices.ContainsFunc(o.partsWith(report.Undecided), func(p *part) bool { return p.ratio != nil && p.ratio.OneProcess }) {
-		return "iteration"
-	}
-	return "process"
 }
 
 // TimeToSettle estimates how much more measuring would settle the questions that

@@ -29,7 +29,7 @@ func (r *Ruling) Differences() map[Comparison]bool {
 			differs := o.result == report.Holds && (o.Relation == hypothesis.Faster || o.Relation == hypothesis.Slower)
 			if o.result == report.Refuted && o.Quantifier == hypothesis.All {
 				interval := p.ratio.Interval(o.refuteAlpha)
-				differs = interval.Low > 1 || interval.High < 1
+				differs = p.byMeans || interval.Low > 1 || interval.High < 1
 			}
 			if differs {
 				shown[Comparison{p.members[0], p.ratio.Metric.Name, p.ratio.Base.Arm, p.ratio.Head.Arm}] = true

@@ -198,7 +198,7 @@ func (o *outcome) evidence() string {
 	if alpha < max(o.holdAlpha, o.refuteAlpha) {
 		text += fmt.Sprintf(" Intervals are widened for %d comparisons.", o.family())
 	} else if o.result == report.Undecided && slices.ContainsFunc(parts, func(p *part) bool {
-		return p.result == report.Undecided && !p.isCensored() && !p.partial && p.claim.test(p.estimate().Interval(alpha)) != report.Undecided
+		return p.result == report.Undecided && !p.byMeans && !p.isCensored() && !p.partial && p.claim.test(p.estimate().Interval(alpha)) != report.Undecided
 	}) {
 		text += fmt.Sprintf(" Among %d comparisons, that could be chance.", o.family())
 	}
@@ -208,7 +208,7 @@ func (o *outcome) evidence() string {
 	if len(o.lacking) > 0 {
 		text += fmt.Sprintf(" Not covered, for want of one side: %s.", report.List(o.lacking, 3))
 	}
-	return text
+	return text + o.rareNote()
 }
 
 // citeOrder is lowest for the part that speaks most against the claim.
@@ -257,5 +257,14 @@ func (o *outcome) figure(p *part, alpha float64) string {
 	case o.Quantifier != hypothesis.Geomean && (o.Relation == hypothesis.Equal || i.Low == i.High):
 		return label + change
 	}
-	return fmt.Sprintf("%s%s (%s)", label, row.SpeedupText(), row.IntervalText())
+	text := fmt.Sprintf("%s%s (%s)", label, row.SpeedupText(), row.IntervalText())
+	if p.byMeans {
+		means := *p.ratio.Means()
+		if p.result != report.Refuted {
+			means = means.Plain()
+		}
+		row = means.Row(p.id, 0, alpha, 1)
+		text += fmt.Sprintf(", but %s (%s) by mean cost", row.SpeedupText(), row.IntervalText())
+	}
+	return text
 }

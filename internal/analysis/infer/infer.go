@@ -60,4 +60,20 @@ func WelchDF(varianceX, dfX, varianceY, dfY float64) float64 {
 	return square(varianceX+varianceY) / (square(varianceX)/dfX + square(varianceY)/dfY)
 }
 
+// MaxDF is where degrees of freedom stop counting, as Student's t is then all but normal.
+const MaxDF = 1000
+
+// AddKnown adds a variance that is taken as known to an estimated one. It returns the
+// total, with Satterthwaite's degrees of freedom. An estimate that has none gains none.
+func AddKnown(variance, df, known float64) (total, totalDF float64) {
+	if total = variance + known; df <= 0 || total == 0 {
+		return total, df
+	}
+	return total, min(df*square(total/variance), MaxDF)
+}
+
+// MissedShare returns the largest share of processes that a mode could strike, and
+// still be missed by so many of them once in 20 times.
+func MissedShare(processes int) float64 { return 1 - math.Pow(0.05, 1/float64(processes)) }
+
 func square(x float64) float64 { return x * x }

@@ -8,8 +8,8 @@ import (
 const (
 	// Format is the format of a report.Raw that holds [Measurements].
 	Format = "measurements"
-	// Version is the newest version that can be read. Version 2 adds identical and
-	// omitted rows, and is written only for a set that has some.
+	// Version is the newest version that can be read. Version 1 is judged by the
+	// first release's rules, and has no identical or omitted rows.
 	Version = 2
 )
 

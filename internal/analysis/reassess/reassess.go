@@ -33,6 +33,7 @@ func FromRaw(block *report.Raw) (*assess.Assessment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", block.Name, err)
 	}
+	r.Set.FirstRules = r.Version < 2
 	options := assess.Options{Title: r.Title, Margin: r.Margin, Alpha: r.Alpha, Exploratory: r.Exploratory}
 	if len(r.Hypotheses) > 0 {
 		if options.Hypotheses, err = verdict.Parse(block.Name, strings.Join(r.Hypotheses, "\n")); err != nil {

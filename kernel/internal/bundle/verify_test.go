@@ -115,7 +115,7 @@ func TestVerifyNamesWhatWasChanged(t *testing.T) {
 		manifestFile: "perfnb-bundle version 9", summaryFile: "perfnb-report version 9", raw: "measurements format 9",
 	} {
 		content := maps.Clone(original)
-		change(t, content, name, `("version":\s*)1`, "${1}9")
+		change(t, content, name, `("version":\s*)\d`, "${1}9")
 		if _, err := Verify(saved(t, content)); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), name) {
 			t.Errorf("a newer %s gives %v", name, err)
 		}

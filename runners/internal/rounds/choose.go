@@ -61,6 +61,10 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	suspects := s.suspects(questions, left)
 	s.open = len(rowsOf(slices.Concat(needed, suspects), short))
 	if s.open == 0 {
+		rows := s.rareRows(ruling, left)
+		if s.open = len(rows); s.open > 0 {
+			return rows, "", nil
+		}
 		return nil, measure.Settled, nil
 	}
 	needed = slices.DeleteFunc(needed, func(q decide.Question) bool { return len(s.below(q.Rows, maxRounds)) == 0 })

@@ -26,6 +26,9 @@ type Plan struct {
 	RoundsPerRow int
 	// PastFail gives every row its MinRounds even when the verdict is FAIL.
 	PastFail bool
+	// RareTime is the most that all rows together may have taken, when settled ones go
+	// on in search of a rare slow mode.
+	RareTime time.Duration
 }
 
 // Limit returns the whole budget, given the time of one round of every row.
