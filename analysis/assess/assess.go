@@ -150,6 +150,9 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 	if row.Finding != report.Unclear {
 		return ""
 	}
+	if slices.ContainsFunc(a.Set.Rows[pair.Row].Series, func(s measure.Series) bool { return s.Lost > 0 && s.Metric.Name == row.Metric }) {
+		return "Some runs gave no finite number; mend them and measure again."
+	}
 	if e.Censored {
 		return "Some processes ran too briefly to measure this; lengthen them or their iterations."
 	}

@@ -21,8 +21,8 @@ type Estimate struct {
 	// OneProcess is set when each side is one process or a summary. Only a
 	// [Comparer] then allows for the variation between processes.
 	OneProcess bool
-	// Censored is set when some process's value only stands in for the real one.
-	// There is then no interval.
+	// Censored is set when some process's value only stands in for the real one,
+	// or was lost. There is then no interval.
 	Censored bool
 
 	sampling
@@ -68,7 +68,7 @@ func Ratio(base, head *measure.Series, design *measure.Design) (Estimate, error)
 		Base:       report.Side{Arm: base.Arm, Mean: report.Number(a.mean), Values: a.values, Rounds: a.rounds},
 		Head:       report.Side{Arm: head.Arm, Mean: report.Number(b.mean), Values: b.values, Rounds: b.rounds},
 		OneProcess: a.within && b.within,
-		Censored:   base.Censored()+head.Censored() > 0,
+		Censored:   base.Censored()+head.Censored()+base.Lost+head.Lost > 0,
 		rounds:     a.rounds,
 	}
 	// From here on the speedup is top over bottom.

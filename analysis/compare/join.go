@@ -32,6 +32,8 @@ func Join(sides ...*measure.Set) *measure.Set {
 		}
 		if i > 0 && side.Design == nil {
 			joined.Checks = append(joined.Checks, side.Checks...) // the runs that failed in the file
+		} else if i > 0 {
+			joined.Checks = append(joined.Checks, lists.Filter(side.Failures(), func(c measure.Check) bool { return c.Benchmark })...)
 		}
 		names = append(names, side.Name)
 		sources = lists.AddNew(sources, side.Source)
@@ -59,7 +61,9 @@ func omitBroken(joined, base *measure.Set) {
 		if len(joined.Checks) < checks {
 			detail = "fails on both sides"
 		}
-		if !slices.ContainsFunc(joined.Rows, func(row measure.Row) bool { return row.Key() == id.Key() }) {
+		if failure.Lost {
+			joined.OmitLost(failure.Command, armName(0))
+		} else if !slices.ContainsFunc(joined.Rows, func(row measure.Row) bool { return row.Key() == id.Key() }) {
 			joined.Rows = append(joined.Rows, measure.Row{ID: id, Omission: &measure.Omission{Reason: measure.Broken, Detail: detail}})
 		}
 	}
@@ -107,7 +111,9 @@ func addRows(joined, side *measure.Set, from, arm string) {
 			at = len(joined.Rows)
 			joined.Rows = append(joined.Rows, measure.Row{ID: rows[i].ID})
 		}
-		if rows[i].Omission != nil && len(rows[i].Series) == 0 && arm == armName(0) {
+		if o := rows[i].Omission; o != nil && o.Reason == measure.Missing && side.Design == nil {
+			joined.Rows[at].Omission = o
+		} else if o != nil && len(rows[i].Series) == 0 && arm == armName(0) {
 			joined.Rows[at].Omission = &measure.Omission{Reason: measure.Skipped, Detail: "was not measured in " + side.Name}
 		}
 		for _, series := range rows[i].Series {

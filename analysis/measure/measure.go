@@ -4,7 +4,7 @@
 // A [Set] holds rows (benchmarks). A [Row] holds one [Series] for each metric
 // and arm, a series holds one [Process] for each operating-system process that
 // was measured, and a process holds its iterations. Every number in a set is
-// finite: readers leave out what a file gives as NaN or infinity.
+// finite: what a file gives as NaN or infinity is counted in [Series.Lost].
 package measure
 
 import (
@@ -121,6 +121,8 @@ type Check struct {
 	Output string `json:"output,omitempty"`
 	// Benchmark is set if Command names one benchmark that failed in a result file.
 	Benchmark bool `json:"benchmark,omitempty"`
+	// Lost is set if that failure is a value which is not a number.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // Fact is a named piece of text about an experiment or its host.

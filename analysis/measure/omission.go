@@ -74,6 +74,39 @@ func (s *Set) OmitOneSided() {
 	}
 }
 
+// OmitLost keeps a benchmark whose values on an arm were lost from counting towards a
+// PASS. A row that holds the loss in a series needs no omission for that.
+func (s *Set) OmitLost(name, arm string) {
+	omission := &Omission{Reason: Missing, Detail: "has values that are not finite numbers on " + arm}
+	at := slices.IndexFunc(s.Rows, func(row Row) bool { return row.String() == name })
+	if at < 0 {
+		s.Rows = append(s.Rows, Row{ID: ID{Name: name}, Omission: omission})
+	} else if !slices.ContainsFunc(s.Rows[at].Series, func(x Series) bool { return x.Arm == arm && x.Metric.Primary && x.Lost > 0 }) {
+		s.Rows[at].Omission = omission
+	}
+}
+
+// Failures lists, as failed checks, all that went wrong while the set was measured, and
+// that the values alone would hide.
+func (s *Set) Failures() []Check {
+	failures := lists.Filter(s.Checks, func(c Check) bool { return !c.Passed })
+	if s.Design != nil && s.Design.Stopped == Failed {
+		failures = append(failures, Check{Command: s.Name, Output: "a process failed, so its rounds support no conclusion"})
+	}
+	for _, row := range s.Omitted(Failing) {
+		failures = append(failures, Check{Command: row.String(), Output: "it " + row.Omission.Detail, Benchmark: true})
+	}
+	return failures
+}
+
+// Cause says why a check failed, in a line.
+func (c Check) Cause() string {
+	if c.Output == "" || strings.Contains(c.Output, "\n") {
+		return "it failed"
+	}
+	return c.Output
+}
+
 // Matches reports whether a pattern is found in the row's name: as a report
 // shows it, without its parameters, or as Go spells it ("BenchmarkSum/n=1").
 func (id ID) Matches(pattern *regexp.Regexp) bool {

@@ -42,6 +42,9 @@ type Series struct {
 	// Summary is the tool's own result, where the file gives one. A summary
 	// table gives nothing else.
 	Summary *Summary `json:"summary,omitempty"`
+	// Lost counts the values that a file lacks or gives as NaN or infinity. The
+	// others then decide nothing, since the lost ones may be the slowest.
+	Lost int `json:"lost,omitempty"`
 }
 
 // Process is the iterations of one operating-system process.

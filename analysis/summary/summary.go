@@ -60,7 +60,7 @@ type Row struct {
 func New(set *measure.Set) *Summary {
 	s := &Summary{
 		Name: set.Name, Source: set.Source, Rows: []Row{}, set: set,
-		Environment: append([]measure.Fact{}, set.Environment...), Warnings: append([]measure.Warning{}, set.Warnings...),
+		Environment: append([]measure.Fact{}, set.Environment...), Warnings: Warnings(set),
 	}
 	unbounded := slices.ContainsFunc(set.Warnings, func(w measure.Warning) bool { return w.Code == "no-process-column" })
 	for _, row := range set.Rows {
@@ -76,6 +76,25 @@ func New(set *measure.Set) *Summary {
 		}
 	}
 	return s
+}
+
+// Warnings returns a set's own, and one for each failure that they do not tell of. A
+// reader warns of a file's failures, and an experiment only records them.
+func Warnings(set *measure.Set) []measure.Warning {
+	warnings := append([]measure.Warning{}, set.Warnings...)
+	if set.Design == nil {
+		return warnings
+	}
+	add := func(message string) {
+		warnings = append(warnings, measure.Warning{Code: "failed-run", Message: message + ".", Remedy: "Mend the failure and measure again."})
+	}
+	for _, f := range set.Failures() {
+		add(f.Command + ": " + f.Cause())
+	}
+	for _, row := range set.Omitted(measure.Missing, measure.Broken) {
+		add(row.String() + " " + row.Omission.Detail)
+	}
+	return warnings
 }
 
 func describe(id measure.ID, s *measure.Series, design *measure.Design) Row {

@@ -103,13 +103,10 @@ func (f *Float) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Floats returns the finite numbers of a list, or nil if it has none.
-func Floats(list []Float) []float64 {
-	var values []float64
+// Floats returns the numbers of a list, or nil if it has none.
+func Floats(list []Float) (values []float64) {
 	for _, f := range list {
-		if Finite(float64(f)) {
-			values = append(values, float64(f))
-		}
+		values = append(values, float64(f))
 	}
 	return values
 }

@@ -88,21 +88,55 @@ func readAll(source io.Reader, expected int, limit int64) ([]byte, error) {
 	switch {
 	case err != nil:
 	case compressed || expected == 0:
-		data, err = io.ReadAll(io.LimitReader(r, limit+1))
+		data, err = readStream(r, limit)
 	default:
 		sized := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
 		_, err = sized.ReadFrom(io.LimitReader(r, limit+1))
 		data = sized.Bytes()
 	}
 	switch {
-	case err != nil && compressed:
+	case errors.Is(err, errTooLarge) || int64(len(data)) > limit:
+		return nil, errTooLarge
+	case err != nil && compressed && !errors.Is(err, errNoRoom):
 		return nil, fmt.Errorf("the gzip data is truncated or damaged (%w); copy the file again", err)
 	case err != nil:
 		return nil, err
-	case int64(len(data)) > limit:
-		return nil, errTooLarge
 	}
 	return data, nil
+}
+
+// maxUnsized is how much of a stream is held in memory before its size is known.
+const maxUnsized = 16 << 20
+
+var errNoRoom = errors.New("a large stream must fit in the temporary folder, which TMPDIR chooses")
+
+// readStream reads a stream of unknown size. A long one waits in a file that has no
+// name, so that one past the limit is refused without having filled the memory.
+func readStream(r io.Reader, limit int64) ([]byte, error) {
+	r = io.LimitReader(r, limit+1)
+	start, err := io.ReadAll(io.LimitReader(r, maxUnsized))
+	if err != nil || len(start) < maxUnsized {
+		return start, err
+	}
+	file, err := os.CreateTemp("", "perfnb-read-")
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoRoom, WithoutPath(err))
+	}
+	defer file.Close()
+	_ = os.Remove(file.Name()) // if that fails, a file is left in the temporary folder
+	rest, err := io.Copy(file, r)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
+		return nil, fmt.Errorf("%w: %w", errNoRoom, failure.Err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if maxUnsized+rest > limit {
+		return nil, errTooLarge
+	}
+	data := make([]byte, maxUnsized+rest)
+	_, err = file.ReadAt(data[copy(data, start):], 0)
+	return data, err
 }
 
 // ReadSource reads a program's source, as UTF-8. Its errors name the file.

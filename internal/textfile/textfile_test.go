@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"unicode/utf8"
 
@@ -54,4 +55,24 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALongStreamTakesMemoryOnlyIfItFits(t *testing.T) {
+	// A gzip file may hold many members.
+	var member bytes.Buffer
+	w := gzip.NewWriter(&member)
+	piece := bytes.Repeat([]byte("0123456\n"), 1<<17)
+	if _, err := w.Write(piece); errors.Join(err, w.Close()) != nil {
+		t.Fatal(err)
+	}
+	if data, err := Read(Stdin, bytes.NewReader(bytes.Repeat(member.Bytes(), 20))); err != nil || !bytes.Equal(data, bytes.Repeat(piece, 20)) {
+		t.Errorf("20 MiB came as %d bytes, %v", len(data), err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := readAll(bytes.NewReader(bytes.Repeat(member.Bytes(), 200)), 0, 128<<20)
+	runtime.ReadMemStats(&after)
+	if used := (after.TotalAlloc - before.TotalAlloc) >> 20; !errors.Is(err, errTooLarge) || used > 64 {
+		t.Errorf("refusing 200 MiB took %d MiB, and gave %v", used, err)
+	}
 }

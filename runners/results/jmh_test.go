@@ -191,7 +191,7 @@ A.run             ss  avgt    5  2.500 ± 0.250  ns/op
 		{"CSV thread counts", csv + "A.run,avgt,1,5,1.5,0.25,ns/op\nA.run,avgt,4,5,3,NaN,ns/op\n",
 			"A.run thread count=1: time ns/op 1.5±0.25 n=5\nA.run thread count=4: time ns/op 3±0 n=5"},
 		{"cut CSV", csv + `"A.run","avgt",1,5,1.5,0.25,"ns/o`, "error: line 2 is truncated"},
-		{"infinite score", `[{"benchmark":"A.run","mode":"avgt","primaryMetric":{"score":"+INF","rawData":[["+INF"]]}}]`, "error: A.run: its score is not a number"},
+		{"infinite score", `[{"benchmark":"A.run","mode":"avgt","primaryMetric":{"score":"+INF","rawData":[["+INF"]]}}]`, "error: A.run: its time is not a finite number"},
 		{"no raw data", `[{"benchmark":"A.run","mode":"avgt","forks":1,"measurementIterations":5,
 			"primaryMetric":{"score":1.5,"scoreError":0.25,"scoreUnit":"ns/op","rawData":[]}}]`, want},
 		{"missing fork", `[{"benchmark":"A.run","mode":"avgt","forks":2,"primaryMetric":{"score":1,"rawData":[[1]]}}]`, "error: only 1 of its 2 forks"},

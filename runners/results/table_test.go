@@ -32,7 +32,7 @@ func TestLongForm(t *testing.T) {
 		{"summary", "name,mean,stddev,samples,unit\na,9,2,4,ms\n", "a: time ms 9±3.182 n=4"},
 		{"no direction", "name,score\na,1\n", "a: score  [1]\nno-direction"},
 		{"failed run", "name,run,seconds,exit code\na,1,5,0\na,2,0.1,1\n", "a: time s [5]\nfailed-run"},
-		{"missing value", "name,run,seconds\na,1,5\na,2,NA\n", "a: time s [5]\nno-value"},
+		{"missing value", "name,run,seconds\na,1,5\na,2,NA\n", "a: time s [5]\nno-value\nfailed-run"},
 		{"ambiguous number", "name,value\na,\"1,234\"\n", `error: line 2: "1,234" could be`},
 		{"ambiguous point", "name;value\na;987\na;1.234\n", `error: line 3: "1.234" could be`},
 		{"unquoted comma", "name,value\na,1,5\n", "error: line 2 has 3 cells"},

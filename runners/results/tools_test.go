@@ -1,6 +1,7 @@
 package results_test
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,13 +109,13 @@ func TestPyperf(t *testing.T) {
 }
 
 func checkCriterion(t *testing.T, path, name, folder string) {
-	type estimates struct {
-		Mean struct {
-			Point float64 `json:"point_estimate"`
-		}
+	type estimate struct {
+		Point float64 `json:"point_estimate"`
 	}
+	// Criterion prints the slope, or the mean if all samples have one length.
+	own := decode[struct{ Mean, Slope estimate }](t, filepath.Join(folder, "estimates.json"))
 	s := find(t, read(t, path), name, "time")
-	near(t, name, s.Score(), decode[estimates](t, filepath.Join(folder, "estimates.json")).Mean.Point, 0)
+	near(t, name, s.Score(), cmp.Or(own.Slope, own.Mean).Point, 0)
 	if len(s.Processes) != 1 {
 		t.Errorf("%s has %d processes", name, len(s.Processes))
 	}

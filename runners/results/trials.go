@@ -42,7 +42,7 @@ func pool(trials []*measure.Set) (*measure.Set, error) {
 			}
 			b.Warn(w.Code, w.Message, w.Remedy)
 		}
-		checks = append(checks, trial.Checks...)
+		checks = append(checks, trial.Failures()...)
 	}
 	set, err := b.Set()
 	if err != nil {

@@ -142,7 +142,7 @@ func Without(s *measure.Series, flags []Flag) *measure.Series {
 			dropped[f.Process] = true
 		}
 	}
-	kept := &measure.Series{Metric: s.Metric, Arm: s.Arm}
+	kept := &measure.Series{Metric: s.Metric, Arm: s.Arm, Lost: s.Lost}
 	for i, p := range s.Processes {
 		if !dropped[i] {
 			kept.Processes = append(kept.Processes, p)

@@ -116,7 +116,7 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	var parts []part
 	for _, series := range chosen {
 		p := part{id: set.Rows[row].ID, rows: []int{row, other}, members: []int{row}, arm: arm, metric: series.Metric}
-		p.censored, p.processes = series.Censored(), len(series.Processes)
+		p.processes, p.censored, p.lost = len(series.Processes), series.Censored(), series.Lost
 		if b.IsBound() {
 			var ok bool
 			if p.claim, ok = b.levels(series.Metric); !ok {
@@ -142,7 +142,7 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
-		p.censored += base.Censored()
+		p.censored, p.lost = p.censored+base.Censored(), p.lost+base.Lost
 		p.ratio, p.claim = &estimate, b.speedups(&estimate)
 		parts = append(parts, p)
 	}
@@ -172,7 +172,7 @@ func (b *binding) geomeans(members []part) (wholes []part) {
 		whole.processes = g.Estimate.Rounds()
 		for _, i := range g.Members {
 			m := members[i]
-			whole.censored += m.censored
+			whole.censored, whole.lost = whole.censored+m.censored, whole.lost+m.lost
 			whole.rows, whole.members = append(whole.rows, m.rows...), append(whole.members, m.members...)
 		}
 		wholes = append(wholes, whole)

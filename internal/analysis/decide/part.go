@@ -24,6 +24,8 @@ type part struct {
 	claim region
 	// processes counts those of the arm, and censored those whose values only stand in.
 	processes, censored int
+	// lost counts the values that a file lacks.
+	lost int
 	// partial marks a geomean that lacks other shards' rows, and so decides nothing.
 	partial bool
 	// result is at the error rates that the whole hypothesis requires.
@@ -32,7 +34,7 @@ type part struct {
 	byMeans bool
 }
 
-func (p *part) isCensored() bool { return p.censored > 0 }
+func (p *part) isCensored() bool { return p.censored+p.lost > 0 }
 
 func (p *part) identical() bool { return p.ratio != nil && p.ratio.Estimator == report.NoEstimator }
 
@@ -60,7 +62,7 @@ func (p *part) estimate() estimate {
 // decide sets the part's result, from one error rate for holding and one for
 // being refuted.
 func (p *part) decide(holdAlpha, refuteAlpha float64) {
-	if p.censored > 0 || p.partial {
+	if p.isCensored() || p.partial {
 		p.result = report.Undecided
 		return
 	}

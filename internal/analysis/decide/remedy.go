@@ -75,6 +75,8 @@ func (o *outcome) obstacle() (need string, found bool) {
 		return "", true
 	case o.Kind == hypothesis.Check:
 		return o.ID + " needs its check to be run.", true
+	case slices.ContainsFunc(undecided, func(p *part) bool { return p.lost > 0 }):
+		return o.ID + " needs a finite number from every run; mend those that gave none, and measure again.", true
 	case slices.ContainsFunc(undecided, (*part).isCensored):
 		return o.ID + " needs longer processes or iterations, or a quieter host.", true
 	case len(o.unmeasured) > 0:

@@ -232,6 +232,9 @@ func (o *outcome) figure(p *part, alpha float64) string {
 	if p.identical() {
 		return label + "identical code"
 	}
+	if p.lost > 0 {
+		return fmt.Sprintf("%s%s gave no finite %s", label, report.Plural(p.lost, "run"), p.metric.Name)
+	}
 	if p.isCensored() {
 		return fmt.Sprintf("%s%s ran too briefly to measure %s", label, report.Plural(p.censored, "process"), p.metric.Name)
 	}

@@ -57,7 +57,7 @@ func showCommand(e *env) *cobra.Command {
 				return err
 			}
 			if write != nil {
-				for _, w := range set.Warnings {
+				for _, w := range summary.Warnings(set) {
 					fmt.Fprintln(e.Stderr, "warning:", w.Message, w.Remedy)
 				}
 				// Another tool would take the rulers for benchmarks.

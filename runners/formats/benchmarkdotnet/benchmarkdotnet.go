@@ -122,7 +122,7 @@ func (b *benchmark) time() measure.Series {
 		value, launch := float64(m.Nanoseconds/m.Operations), launches[m.LaunchIndex]
 		// Early versions had no stages, and a mode named Result.
 		switch stage := cmp.Or(m.IterationStage, m.IterationMode); {
-		case !textfile.Finite(value) || m.IterationMode == "Overhead":
+		case m.IterationMode == "Overhead":
 		case stage == "Result":
 			launch.Values = append(launch.Values, value)
 		case stage == "Warmup":
@@ -137,6 +137,9 @@ func (b *benchmark) time() measure.Series {
 	}
 	if values := textfile.Floats(b.Statistics.OriginalValues); len(values) > 0 && (len(s.Processes) == 0 || s.Samples() != len(values)) {
 		s.Processes = []measure.Process{{Values: values}}
+	}
+	if len(s.Processes) == 0 && s.Summary == nil && b.Statistics.Mean != nil {
+		s.Processes = collect.Single(b.Statistics.Mean.Value())
 	}
 	return s
 }

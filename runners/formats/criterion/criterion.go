@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
@@ -29,7 +32,7 @@ const (
 type sample struct{ Iters, Times []textfile.Float }
 
 // Parse reads one sample.json, which does not hold its benchmark's name. The
-// samples are the iterations of one process.
+// samples are one process, weighed as in Criterion's slope.
 func Parse(data []byte) (*measure.Set, error) {
 	b := collect.New(source)
 	if err := add(b, "benchmark", data); err != nil {
@@ -132,13 +135,36 @@ func add(b *collect.Builder, name string, data []byte) error {
 	if len(s.Iters) != len(s.Times) || len(s.Times) == 0 {
 		return fmt.Errorf(`%d "iters" and %d "times"; use the file as Criterion wrote it`, len(s.Iters), len(s.Times))
 	}
-	values := make([]float64, len(s.Times))
+	values, weights := make([]float64, len(s.Times)), make([]float64, len(s.Times))
 	for i := range values {
-		if values[i] = float64(s.Times[i] / s.Iters[i]); !textfile.Finite(values[i]) {
+		weights[i] = float64(s.Iters[i] * s.Iters[i])
+		if values[i] = float64(s.Times[i] / s.Iters[i]); !textfile.Finite(values[i]) || !textfile.Finite(weights[i]) || weights[i] == 0 {
 			return fmt.Errorf("sample %d has no time or no iterations; run the benchmark again", i+1)
 		}
 	}
 	b.Add(collect.Key{ID: measure.ID{Name: name}},
-		measure.Series{Metric: measure.Metric{Name: "time", Unit: "ns", Primary: true}, Processes: []measure.Process{{Values: values}}})
+		measure.Series{Metric: measure.Metric{Name: "time", Unit: "ns", Primary: true}, Processes: []measure.Process{{Values: evenOut(values, weights)}}})
 	return nil
+}
+
+// evenOut regroups weighted values, in order, into as many values of equal weight as they
+// are worth. Their plain mean is the weighted one, so every analysis and export can use them.
+//
+// Criterion's samples grow in length, and the first are so short that one pause multiplies
+// them. Its slope is their mean, weighted by the squares of their iterations.
+func evenOut(values, weights []float64) []float64 {
+	if slices.Min(weights) == slices.Max(weights) {
+		return values
+	}
+	total := floats.Sum(weights)
+	groups := make([]float64, int(math.Round(total*total/floats.Dot(weights, weights))))
+	start := 0.0 // in groups
+	for i, v := range values {
+		end := start + weights[i]/total*float64(len(groups))
+		for g := int(start); g < len(groups) && float64(g) < end; g++ {
+			groups[g] += v * (min(end, float64(g+1)) - max(start, float64(g)))
+		}
+		start = end
+	}
+	return groups
 }

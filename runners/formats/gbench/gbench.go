@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
@@ -112,8 +113,6 @@ func group(b *collect.Builder, entries []entry) ([]*benchmark, error) {
 			bench.failure = cmp.Or(e.text("error_message"), "no message")
 		case aggregate != "":
 			bench.aggregates[aggregate] = e
-		case !textfile.Finite(e.number("real_time")):
-			bench.failure = "its real_time is not a number"
 		default:
 			bench.repetitions = append(bench.repetitions, e)
 		}
@@ -147,15 +146,19 @@ func (b *benchmark) series() []measure.Series {
 	values := map[string][]float64{}
 	for _, e := range entries {
 		for key := range e {
-			if value := e.number(key); textfile.Finite(value) && !slices.Contains(bookkeeping, key) {
-				values[key] = append(values[key], value)
+			if textfile.Finite(e.number(key)) && !slices.Contains(bookkeeping, key) {
+				values[key] = nil
 			}
 		}
+		values["real_time"] = nil
+	}
+	for key := range values {
+		values[key] = lists.Map(entries, func(e entry) float64 { return e.number(key) })
 	}
 	var series []measure.Series
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		s := measure.Series{Metric: metric(key, cmp.Or(entries[0].text("time_unit"), "ns"))}
-		if len(b.repetitions) > 0 {
+		if len(b.repetitions) > 0 || !textfile.Finite(values[key][0]) {
 			s.Processes = []measure.Process{{Values: values[key]}}
 		} else {
 			count, _ := entries[0]["repetitions"].(float64)

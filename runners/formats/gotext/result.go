@@ -188,7 +188,7 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 	for i := 0; i < len(pairs); i += 2 {
 		value, step, _ := number(pairs[i])
 		c := b.column(pairs[i+1], i/2)
-		if c == nil || !textfile.Finite(value) {
+		if c == nil {
 			continue
 		}
 		if len(c.processes) == 0 || c.process != p.process {
@@ -197,7 +197,9 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 		}
 		last := &c.processes[len(c.processes)-1]
 		last.Values = append(last.Values, value)
-		c.step = textfile.Finer(c.step, step)
+		if textfile.Finite(value) {
+			c.step = textfile.Finer(c.step, step)
+		}
 	}
 }
 

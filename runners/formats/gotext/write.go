@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -27,32 +28,41 @@ type writer struct {
 // Write writes a set as Go benchmark text, which benchstat and [Parse] read.
 // A "PASS" line ends each process, and several arms are told apart by "arm:"
 // lines, for `benchstat -col arm`. Time is written in ns/op. A histogram is
-// written as its process's mean, and a summary as one result.
+// written as its process's mean, and a summary as one result. Failures
+// come last, as `go test` prints them.
 //
 // Names cannot hold spaces, which become underscores, as do slashes in
 // parameters.
 func Write(w io.Writer, set *measure.Set) error {
 	out := &writer{Writer: bufio.NewWriter(w), units: map[measure.Metric]string{}, owners: map[string]bool{}}
-	processes := 1
-	for _, row := range set.Rows {
+	rows, processes := collect.Exported(set), 1
+	for _, row := range rows {
 		for _, s := range row.Series {
 			out.declare(written(s.Metric))
 			processes = max(processes, len(s.Processes))
 		}
 	}
-	names := namesOf(set.Rows)
+	names := namesOf(rows)
 	for _, arm := range set.Arms {
 		if len(set.Arms) > 1 {
 			fmt.Fprintf(out, "%s: %s\n", armKey, word(arm.Name))
 		}
 		for process := range processes {
 			wrote := false
-			for i := range set.Rows {
-				wrote = out.results(&set.Rows[i], names[i], arm.Name, process) || wrote
+			for i := range rows {
+				wrote = out.results(&rows[i], names[i], arm.Name, process) || wrote
 			}
 			if wrote {
 				fmt.Fprintln(out, "PASS")
 			}
+		}
+	}
+	for _, f := range set.Failures() {
+		if benchmark, cause := collect.Failure(set, f); benchmark != "" {
+			fmt.Fprintf(out, "--- FAIL: %s%s\n", benchmarkPrefix, word(benchmark))
+		} else {
+			// A failure counts only in a process of its own, which PASS begins.
+			fmt.Fprintf(out, "PASS\nFAIL\t%s\n", cause)
 		}
 	}
 	return out.Flush()
@@ -113,6 +123,9 @@ func (w *writer) results(row *measure.Row, name, arm string, process int) bool {
 			values = s.Processes[process].Values
 		case process == 0 && s.Summary != nil:
 			values = []float64{s.Summary.Mean}
+		}
+		if s.Arm == arm && process == 0 {
+			values = slices.Concat(values, slices.Repeat([]float64{math.NaN()}, s.Lost))
 		}
 		m := written(s.Metric)
 		factor, _ := measure.Convert(s.Metric.Unit, m.Unit)

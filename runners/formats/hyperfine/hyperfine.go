@@ -67,7 +67,9 @@ func (r *result) addTo(b *collect.Builder, key collect.Key) {
 	mean := func(value *textfile.Float) *measure.Summary {
 		return collect.Summarize(value.Value(), math.NaN(), len(r.Times))
 	}
-	wall.Summary = mean(r.Mean)
+	if wall.Summary = mean(r.Mean); wall.Summary == nil && len(r.Times) == 0 {
+		wall.Processes = collect.Single(r.Mean.Value())
+	}
 	b.Add(key, wall,
 		measure.Series{Metric: measure.Metric{Name: "user time", Unit: "s"}, Summary: mean(r.User)},
 		measure.Series{Metric: measure.Metric{Name: "system time", Unit: "s"}, Summary: mean(r.System)},

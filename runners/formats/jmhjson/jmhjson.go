@@ -133,7 +133,7 @@ func histogram(iterations [][][2]textfile.Float) measure.Process {
 	const maxCount = 1e12
 	counts := map[float64]float64{}
 	for _, bucket := range slices.Concat(iterations...) {
-		if value, count := float64(bucket[0]), float64(bucket[1]); textfile.Finite(value) && count >= 1 && count <= maxCount {
+		if value, count := float64(bucket[0]), float64(bucket[1]); count >= 1 && count <= maxCount {
 			counts[value] += float64(int64(count))
 		}
 	}

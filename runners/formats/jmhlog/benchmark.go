@@ -52,8 +52,6 @@ func (b *benchmark) record(label, unit string, score reading, warmup bool) {
 		b.iterations[len(b.iterations)-1]++
 	}
 	switch {
-	case !textfile.Finite(score.value):
-		return
 	case warmup:
 		fork.Warmup = append(fork.Warmup, score.value)
 	case jmhresult.ZeroWhenAbsent(label):

@@ -24,6 +24,7 @@ const (
 	count
 	warmup
 	exitCode
+	failure
 	better
 	primary
 	exact
@@ -50,6 +51,7 @@ var titles = [roles][]string{
 	count:    {"occurrences"},
 	warmup:   {"warmup", "warm-up"},
 	exitCode: {"exit code", "exit status"},
+	failure:  {"run failure"},
 	better:   {"better"}, primary: {"primary"}, exact: {"exact"}, summed: {"summed"},
 	samples: {"samples"}, deviation: {"stddev", "stdev", "sd"}, margin: {"error"}, confidence: {"confidence"},
 }

@@ -23,8 +23,10 @@ type reader struct {
 	numbers grid.Numbers
 	out     *collect.Builder
 
-	all   []*series
-	byKey map[[3]string]*series
+	all      []*series
+	byKey    map[[3]string]*series
+	byOrigin map[[4]string]*series
+	gaps     []gap
 }
 
 type series struct {
@@ -47,7 +49,7 @@ func Parse(data []byte) (*measure.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{table: table, out: collect.New("long-form table"), byKey: map[[3]string]*series{}}
+	r := &reader{table: table, out: collect.New("long-form table"), byKey: map[[3]string]*series{}, byOrigin: map[[4]string]*series{}}
 	if r.layout, err = layoutOf(table.Header); err != nil {
 		return nil, err
 	}
@@ -63,6 +65,9 @@ func Parse(data []byte) (*measure.Set, error) {
 				return nil, err
 			}
 		}
+	}
+	if err := r.addGaps(); err != nil {
+		return nil, err
 	}
 	r.collect()
 	return r.out.Set()
@@ -109,6 +114,9 @@ func (r *reader) id(row grid.Row) measure.ID {
 func (r *reader) read(row grid.Row) error {
 	id := r.id(row)
 	switch code := row.Cell(r.at[exitCode]); {
+	case row.Cell(r.at[failure]) != "":
+		r.readFailure(id, unescapeFormula(row.Cell(r.at[failure])))
+		return nil
 	case id.Name == "":
 		return fmt.Errorf("%s has no name; give every row one, or remove the row", r.table.Place(row))
 	case r.at[arm] >= 0 && row.Cell(r.at[arm]) == "" && row.Cell(r.values[0].index) != "":
@@ -123,8 +131,7 @@ func (r *reader) read(row grid.Row) error {
 			return err
 		}
 		if math.IsNaN(number.Value) {
-			r.out.Warn("no-value", fmt.Sprintf("Left out %s, which has no number under %q: the run failed, or the file is truncated.", r.table.Place(row), r.table.Header[column.index]),
-				"Check why; a missing slow run makes the rest look fast.")
+			r.noteGap(row, column, number)
 			continue
 		}
 		s, factor, err := r.series(id, row, column, number)
@@ -136,6 +143,16 @@ func (r *reader) read(row grid.Row) error {
 		}
 	}
 	return nil
+}
+
+// readFailure reads a row that stands for a failure: of one benchmark if it has a name.
+func (r *reader) readFailure(id measure.ID, cause string) {
+	const remedy = "Mend the failure and measure again."
+	if id.Name == "" {
+		r.out.Fail("the run", cause, remedy)
+	} else {
+		r.out.FailBenchmark(id.String(), cause, remedy)
+	}
 }
 
 // series finds a cell's series, and the factor that converts it to that unit.
@@ -152,7 +169,7 @@ func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number 
 		if err := r.describe(&s.Metric, row); err != nil {
 			return nil, 0, err
 		}
-		r.byKey[key], r.all = s, append(r.all, s)
+		r.byKey[key], r.byOrigin[r.origin(id, row, column)], r.all = s, s, append(r.all, s)
 	}
 	factor, ok := measure.Convert(inUnit, s.Metric.Unit)
 	if !ok {

@@ -46,10 +46,12 @@ func optional(wanted bool, cells ...string) []string {
 // Write writes a set as CSV with a row for each measured iteration, which
 // [Parse] reads back. Warm-up iterations are left out. Text that a spreadsheet
 // would run as a formula gets an apostrophe in front.
+// Each failure gets a row too, so that what is read back cannot pass without it.
 func Write(w io.Writer, set *measure.Set) error {
+	rows, failures := collect.Exported(set), set.Failures()
 	arms, histograms, summaries := len(set.Arms) > 1, false, false
 	names := map[string]string{}
-	for _, row := range set.Rows {
+	for _, row := range rows {
 		maps.Copy(names, row.Params)
 		for _, s := range row.Series {
 			summaries = summaries || (len(s.Processes) == 0 && s.Summary != nil)
@@ -66,10 +68,14 @@ func Write(w io.Writer, set *measure.Set) error {
 	}
 	out := csv.NewWriter(w)
 	// The writer keeps its first error for the end.
-	write := func(parts ...[]string) { _ = out.Write(slices.Concat(parts...)) }
-	write(header, optional(arms, "arm"), []string{"metric", "process", "iteration", "value", "unit", "better", "primary", "exact", "summed"},
-		optional(histograms, "occurrences"), optional(summaries, "samples", "error", "confidence"))
-	for _, row := range set.Rows {
+	header = slices.Concat(header, optional(arms, "arm"), []string{"metric", "process", "iteration", "value", "unit", "better", "primary", "exact", "summed"},
+		optional(histograms, "occurrences"), optional(summaries, "samples", "error", "confidence"), optional(len(failures) > 0, titles[failure][0]))
+	write := func(parts ...[]string) {
+		cells := slices.Concat(parts...)
+		_ = out.Write(append(cells, make([]string, len(header)-len(cells))...))
+	}
+	write(header)
+	for _, row := range rows {
 		id := append([]string{escapeFormula(row.Name)}, lists.Map(params, func(name string) string { return escapeFormula(row.Params[name]) })...)
 		for _, s := range row.Series {
 			m := s.Metric
@@ -85,6 +91,9 @@ func Write(w io.Writer, set *measure.Set) error {
 						optional(histograms, format(times)), optional(summaries, "", "", ""))
 				}
 			}
+			for range s.Lost {
+				write(before, []string{"", "", "NaN"}, after)
+			}
 			if summary := s.Summary; len(s.Processes) == 0 && summary != nil {
 				stated := []string{strconv.Itoa(summary.Samples), "", ""}
 				if summary.Confidence > 0 {
@@ -93,6 +102,10 @@ func Write(w io.Writer, set *measure.Set) error {
 				write(before, []string{"", "", format(summary.Mean)}, after, optional(histograms, ""), stated)
 			}
 		}
+	}
+	for _, f := range failures {
+		name, cause := collect.Failure(set, f)
+		write([]string{escapeFormula(name)}, make([]string, len(header)-2), []string{escapeFormula(cause)})
 	}
 	out.Flush()
 	return out.Error()

@@ -44,6 +44,7 @@ type Builder struct {
 	arms     map[string]bool
 	facts    map[string][]string
 	failures int
+	losses   []loss
 	err      error
 }
 
@@ -56,8 +57,16 @@ func New(source string) *Builder {
 }
 
 // Add records series of a benchmark and takes over their slices. Those without
-// data are ignored. A metric that the benchmark already has gains processes.
+// data are ignored. A metric that the benchmark already has gains processes. Values
+// that are not finite count as failed runs.
 func (b *Builder) Add(key Key, series ...measure.Series) {
+	for i := range series {
+		s := &series[i]
+		if s.Arm = cmp.Or(s.Arm, Arm); len(s.Processes) > 0 || s.Summary != nil {
+			b.addArm(s.Arm)
+		}
+		b.dropLost(key.ID, s)
+	}
 	series = slices.DeleteFunc(series, func(s measure.Series) bool { return len(s.Processes) == 0 && s.Summary == nil })
 	if len(series) == 0 {
 		return
@@ -72,12 +81,14 @@ func (b *Builder) Add(key Key, series ...measure.Series) {
 		b.set.Rows = append(b.set.Rows, measure.Row{ID: key.ID, Context: key.Context, Series: make([]measure.Series, 0, len(series))})
 	}
 	for _, s := range series {
-		s.Arm = cmp.Or(s.Arm, Arm)
-		if !b.arms[s.Arm] {
-			b.arms[s.Arm] = true
-			b.set.Arms = append(b.set.Arms, measure.Arm{Name: s.Arm})
-		}
 		b.addSeries(row, s)
+	}
+}
+
+func (b *Builder) addArm(name string) {
+	if !b.arms[name] {
+		b.arms[name] = true
+		b.set.Arms = append(b.set.Arms, measure.Arm{Name: name})
 	}
 }
 
@@ -127,29 +138,34 @@ func (b *Builder) Warn(code, message, remedy string) {
 // Fail records that a run in the file failed or was cut short: as a warning,
 // and as a failed check, so that no verdict on the file can be PASS. The caller
 // leaves the run's measurements out.
-func (b *Builder) Fail(what, cause, remedy string) { b.fail(what, cause, remedy, false) }
+func (b *Builder) Fail(what, cause, remedy string) {
+	b.fail(measure.Check{Command: what, Output: cause}, remedy)
+}
 
 // FailBenchmark is like [Builder.Fail], for one benchmark that failed while the
 // others went on. A comparison does not blame head if it failed in base too.
-func (b *Builder) FailBenchmark(name, cause, remedy string) { b.fail(name, cause, remedy, true) }
+func (b *Builder) FailBenchmark(name, cause, remedy string) {
+	b.fail(measure.Check{Command: name, Output: cause, Benchmark: true}, remedy)
+}
 
-func (b *Builder) fail(what, cause, remedy string, benchmark bool) {
+func (b *Builder) fail(check measure.Check, remedy string) {
 	const maxFailures = 100
-	what, cause = Anonymous(textfile.Excerpt(what)), Anonymous(cause)
-	check := measure.Check{Command: what, Output: cause, Benchmark: benchmark}
+	check.Command, check.Output = Anonymous(textfile.Excerpt(check.Command)), Anonymous(check.Output)
 	if b.failures++; b.failures <= maxFailures && !slices.Contains(b.set.Checks, check) {
 		b.set.Checks = append(b.set.Checks, check)
-		b.Warn("failed-run", fmt.Sprintf("%s: %s.", what, strings.TrimSuffix(cause, ".")), remedy)
+		b.Warn("failed-run", fmt.Sprintf("%s: %s.", check.Command, strings.TrimSuffix(check.Output, ".")), remedy)
 	}
 }
 
 // Set returns what was collected. It is an error if that is nothing.
 func (b *Builder) Set() (*measure.Set, error) {
-	set := &b.set
+	set, measured := &b.set, len(b.set.Rows)
+	distinguish(set.Rows, b.keys, b.ids)
+	b.reportLosses()
 	switch {
 	case b.err != nil:
 		return nil, b.err
-	case len(set.Rows) > 0:
+	case measured > 0:
 	case len(set.Warnings) > 0:
 		w := set.Warnings[max(0, slices.IndexFunc(set.Warnings, func(w measure.Warning) bool { return w.Code == "failed-run" }))]
 		return nil, fmt.Errorf("no usable results. %s %s", w.Message, w.Remedy)
@@ -159,7 +175,6 @@ func (b *Builder) Set() (*measure.Set, error) {
 	for i, fact := range set.Environment {
 		set.Environment[i].Value = Anonymous(strings.Join(b.facts[fact.Name], "; "))
 	}
-	distinguish(set.Rows, b.keys, b.ids)
 	return set, nil
 }
 
@@ -205,6 +220,7 @@ func (b *Builder) addSeries(index int, s measure.Series) {
 		floats.Scale(factor, p.Values)
 		floats.Scale(factor, p.Warmup)
 	}
+	known.Lost += s.Lost
 	known.Processes = append(processesOf(known), more...)
 	known.Metric.Resolution = max(known.Metric.Resolution, s.Metric.Resolution*factor)
 	// The tool's own result describes only one of the runs.

@@ -59,10 +59,5 @@ func Direction(m measure.Metric) string {
 	return "lower"
 }
 
-// Single returns a process with one value, or none if the value is not finite.
-func Single(value float64) []measure.Process {
-	if !textfile.Finite(value) {
-		return nil
-	}
-	return []measure.Process{{Values: []float64{value}}}
-}
+// Single returns a process with one value.
+func Single(value float64) []measure.Process { return []measure.Process{{Values: []float64{value}}} }

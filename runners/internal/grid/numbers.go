@@ -20,15 +20,17 @@ var (
 		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?$`),
 	}
 	absent = map[string]bool{
-		"": true, "nan": true, "na": true, "n/a": true, "#n/a": true, "null": true, "none": true, "-": true, "–": true, "—": true,
-		"inf": true, "+inf": true, "-inf": true, "infinity": true, "-infinity": true, "∞": true,
+		"": true, "na": true, "n/a": true, "#n/a": true, "null": true, "none": true, "-": true, "–": true, "—": true,
 	}
+	notFinite = regexp.MustCompile(`(?i)^[-+−]?(?:nan|inf|infinity|∞)(?: .*)?$`)
 )
 
 // Number is a cell's value.
 type Number struct {
 	// Value is NaN for a cell that is empty or says that it has no number.
 	Value float64
+	// NotFinite is set if it says NaN or infinity.
+	NotFinite bool
 	// Step is the place value of the last digit.
 	Step float64
 	// Unit is whatever followed the number.
@@ -98,8 +100,8 @@ func otherMark(mark byte) byte { return '.' + ',' - mark }
 func (n Numbers) Read(row Row, column int) (Number, error) {
 	cell := row.Cell(column)
 	digits, unit := split(cell)
-	if digits == "" && absent[strings.ToLower(cell)] {
-		return Number{Value: math.NaN()}, nil
+	if digits == "" && (absent[strings.ToLower(cell)] || notFinite.MatchString(cell)) {
+		return Number{Value: math.NaN(), NotFinite: notFinite.MatchString(cell)}, nil
 	}
 	mark := provenMark(digits)
 	if last := strings.LastIndexAny(digits, ".,"); last >= 0 && mark == 0 {
@@ -132,7 +134,7 @@ func (n Numbers) Read(row Row, column int) (Number, error) {
 func (t *Table) Count(row Row, column int) (int, error) {
 	const maxCount = 1e12
 	cell := spacing.Replace(row.Cell(column))
-	if absent[strings.ToLower(cell)] {
+	if absent[strings.ToLower(cell)] || strings.EqualFold(cell, "nan") {
 		return 0, nil
 	}
 	if grouped[','].MatchString(cell) || grouped['.'].MatchString(cell) && strings.Count(cell, ".") > 1 {

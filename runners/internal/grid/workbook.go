@@ -1,12 +1,14 @@
 package grid
 
 import (
+	"archive/zip"
 	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
@@ -14,6 +16,9 @@ import (
 const maxCells = 50_000_000
 
 func findInWorkbook(data []byte, isHeader func([]string) bool) (*Table, error) {
+	if expandsPastLimit(data) {
+		return nil, fmt.Errorf("a zip archive that expands past the limit of %d MiB; save the table alone, as xlsx or CSV", textfile.MaxSize>>20)
+	}
 	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: textfile.MaxSize})
 	if err != nil {
 		return nil, fmt.Errorf("a zip archive that is truncated, or is no xlsx workbook of at most %d MiB (%w); save the table as xlsx or CSV", textfile.MaxSize>>20, err)
@@ -39,6 +44,13 @@ func findInWorkbook(data []byte, isHeader func([]string) bool) (*Table, error) {
 		return nil, ErrNoHeader
 	}
 	return found, nil
+}
+
+// expandsPastLimit adds up the sizes that an archive states, which its reader holds it
+// to. excelize would expand every part before the one that is too large.
+func expandsPastLimit(data []byte) bool {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	return err == nil && lists.Sum(archive.File, func(f *zip.File) float64 { return float64(f.UncompressedSize64) }) > textfile.MaxSize
 }
 
 func readSheet(book *excelize.File, sheet string, isHeader func([]string) bool) (*Table, error) {

@@ -3,6 +3,7 @@
 package jmhresult
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -107,7 +108,8 @@ func Collect(b *collect.Builder, runs []*Run) {
 			}
 			s := result.series(run.Mode, primaryUnit)
 			if s.Metric.Primary && len(s.Processes) == 0 && s.Summary == nil {
-				b.Fail(run.String(), "its score is not a number", "Check that the benchmark completes operations, and run it again.")
+				s.Processes = collect.Single(math.NaN())
+				b.Add(key, s)
 				break
 			}
 			b.Add(key, s)
