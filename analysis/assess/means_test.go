@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/testenv"
 )
 
 func underGate(t *testing.T, set *measure.Set) *assess.Assessment {
@@ -87,6 +88,7 @@ func twoRuns(r *rand.Rand, between float64, slowdowns ...float64) *measure.Set {
 }
 
 func TestOneProcessASideAllowsForVariationBetweenRuns(t *testing.T) {
+	testenv.Slow(t)
 	rows := func(count int, slowdown float64) []float64 { return slices.Repeat([]float64{slowdown}, count) }
 	const trials = 200
 	for _, c := range []struct {

@@ -53,7 +53,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		"No finding or hypothesis covers these rows. Check whether they were renamed, added or removed.")
 	add(len(controls) > 0, "control-differs", "The control, which runs the same code on every arm, shows a difference.",
 		"Distrust differences of that size, and measure again.")
-	add(a.Set.Design == nil && len(a.pairs) > 0, "unpaired",
+	add(a.Set.Design == nil && len(a.pairs) > len(betweenRuns), "unpaired",
 		"The sides were measured separately, so the intervals cannot contain any drift of the host between the two runs.",
 		"`perfnb ab` interleaves the sides, which cancels drift.")
 	add(len(betweenRuns) > 0, "one-process",

@@ -1,0 +1,25 @@
+package xlsx
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+)
+
+func TestAFindingThatTheMeanCostsDecideIsStillAFormula(t *testing.T) {
+	base := slices.Repeat([]float64{1}, 600)
+	for _, design := range []*measure.Design{{}, nil} {
+		head := slices.Clone(base)
+		head[0], head[1], head[2] = 10, 10, 10 // 1.2% in the geometric mean, and 4.5% in the mean cost
+		w := build(t, excelize.TotalRows, results(ratio(t, "x", base, head, design)))
+		finding, formula := w.result(1, colFinding)
+		if _, means := w.result(1, colMeansSpeedup); finding != string(report.Unclear) || formula == "" || !strings.Contains(means, rawSheet) {
+			t.Errorf("the finding is %s by %q, and the means are %q", finding, formula, means)
+		}
+	}
+}
