@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -28,13 +29,13 @@ func (r *run) fingerprint(fresh *measure.Set) (string, error) {
 }
 
 // chooseAttempt returns the stored attempt to go on with, or begins one for fresh.
-func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
+func (r *run) chooseAttempt(ctx context.Context, fresh *measure.Set) (*journal.Attempt, error) {
 	fingerprint, err := r.fingerprint(fresh)
 	if err != nil {
 		return nil, err
 	}
 	if r.Reuse == Repeat {
-		return journal.Begin(r.folder, fresh, fingerprint)
+		return journal.Begin(r.folder, fresh, r.conditions(fingerprint))
 	}
 	latest, err := journal.Latest(r.folder)
 	if err != nil {
@@ -53,8 +54,12 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 	case r.Reuse == Extend && r.Rounds > 0 && latest.Set.Design.Stopped != "":
 		return nil, fmt.Errorf("%s had its rounds fixed beforehand, and adding more would break its error rate; repeat it instead", r.Name)
 	default:
-		r.resume(latest.Set)
-		return latest, nil
+		if obstacle, err = r.changedSince(ctx, latest, fresh); err != nil {
+			return nil, err
+		} else if obstacle == "" {
+			r.resume(latest.Set)
+			return latest, nil
+		}
 	}
 	switch {
 	case r.Reuse == Extend:
@@ -66,8 +71,10 @@ func (r *run) chooseAttempt(fresh *measure.Set) (*journal.Attempt, error) {
 			Remedy:  fmt.Sprintf("The earlier rounds are kept as attempt %d.", latest.Set.Design.Attempt),
 		})
 		r.say("cannot resume, so starting anew: " + obstacle)
+	case latest != nil:
+		r.say("measuring anew: " + obstacle)
 	}
-	return journal.Begin(r.folder, fresh, fingerprint)
+	return journal.Begin(r.folder, fresh, r.conditions(fingerprint))
 }
 
 // refreshRows updates a stored set's rows and omissions from a fresh set, keeping

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
 // Harness knows how to build and run one kind of benchmark. It has no say in
@@ -43,8 +44,10 @@ type Trees struct {
 	// counterpart of it. Folder is the one in the checkout that the arms start from.
 	Checkout, Folder string
 	Roots            []string
-	// BuildsBegan is when the arms' build scripts were started, or zero if there are none.
-	BuildsBegan time.Time
+	// Built says that a build script made the trees. LastBuild is when the second arm's
+	// began and ended, or zero unless both were run.
+	Built     bool
+	LastBuild [2]time.Time
 	// Changed lists the files that differ between the arms, relative to their tops.
 	Changed []string
 	// Copied holds the full paths in base's tree that were made the same as head's,
@@ -104,6 +107,11 @@ type Suite struct {
 	// called again, it repeats its answer. A benchmark that fails is no error here:
 	// Measure reports it, and works for a row that was never calibrated.
 	Calibrate func(ctx context.Context, row int, stored map[string]string) (map[string]string, error)
+	// Observe, if not nil, is called before any round, with the rows that may be measured.
+	// It may run them untimed, to refuse arms that do not run their own code, and to learn
+	// which files they read. It must learn that if reusing is set; otherwise it may
+	// return nil. It may add to Subject, Warnings and Env.
+	Observe func(ctx context.Context, rows []int, reusing bool) (*observe.Inputs, error)
 	// Expected, if not nil, estimates how long one process of a row takes, without
 	// running any.
 	Expected func(row int) time.Duration
@@ -111,8 +119,11 @@ type Suite struct {
 	// hypothesis whose command is a key here calls the function instead.
 	Checks map[string]func(ctx context.Context) error
 	// Dir is where the other checks, which are shell commands, run. By default it
-	// is the current folder.
-	Dir string
+	// is the current folder. Env is added to their environment, and Timeout, if not 0,
+	// ends one that hangs.
+	Dir     string
+	Env     []string
+	Timeout time.Duration
 	// Close, if not nil, releases what Build made outside the workspace. It is
 	// called after an interrupt too.
 	Close func() error

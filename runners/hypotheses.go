@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/textfile"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/script"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -24,7 +25,7 @@ func RunChecks(ctx context.Context, hypotheses []verdict.Hypothesis) ([]measure.
 }
 
 // runChecks prefers a harness's own check to a shell command of the same name.
-// A command that cannot start is an error: it says nothing about the change.
+// A command that cannot start or finish is an error: it says nothing about the change.
 func runChecks(ctx context.Context, hypotheses []verdict.Hypothesis, suite *Suite, say func(string)) ([]measure.Check, error) {
 	var checks []measure.Check
 	for _, h := range hypotheses {
@@ -37,7 +38,9 @@ func runChecks(ctx context.Context, hypotheses []verdict.Hypothesis, suite *Suit
 		if check, ok := suite.Checks[command]; ok {
 			err = check(ctx)
 		} else {
-			_, err = process.Run(ctx, process.Command{Args: script.Args(command), Dir: suite.Dir})
+			daemons := &observe.Log{}
+			_, err = process.Run(observe.With(ctx, daemons), process.Command{Args: script.Args(command), Dir: suite.Dir, Env: suite.Env, Timeout: suite.Timeout})
+			daemons.Close() // none may run beside the rounds
 			exit, ran := errors.AsType[*process.Error](err)
 			if err != nil && (!ran || exit.ExitCode == cannotExecute || exit.ExitCode == notFound) {
 				return nil, fmt.Errorf("check %s could not start; correct its command: %w", h.ID(), err)
@@ -45,6 +48,9 @@ func runChecks(ctx context.Context, hypotheses []verdict.Hypothesis, suite *Suit
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if exit, ran := errors.AsType[*process.Error](err); ran && exit.TimedOut {
+			return nil, fmt.Errorf("check %s did not finish; mend it, or raise --timeout: %w", h.ID(), script.Blame("`"+command+"`", err))
 		}
 		check := measure.Check{Command: command, Passed: err == nil}
 		if err != nil {

@@ -37,7 +37,9 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	own, failures := &t.set.Rows[row], make([]int, len(arms))
 	for {
 		done, arm, err := t.backToBack(ctx, row, arms[len(processes):])
-		t.set.Warnings = lists.AddNew(t.set.Warnings, t.suite.Warnings...) // a harness may add some as it goes
+		// A harness may add warnings as it goes, and later runs may disprove this one.
+		t.set.Warnings = slices.DeleteFunc(t.set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput })
+		t.set.Warnings = lists.AddNew(t.set.Warnings, t.suite.Warnings...)
 		if err != nil {
 			select {
 			case <-ctx.Done():

@@ -18,6 +18,7 @@ import (
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/store"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -32,6 +33,10 @@ type run struct {
 	exclude []*regexp.Regexp
 	// folder is the experiment's place in the store, or "" if there is none.
 	folder string
+	// workspace is the build's folder.
+	workspace string
+	// inputs is what the suite was seen to read, or nil.
+	inputs *observe.Inputs
 }
 
 // Run measures an experiment and returns all its rounds. If it is interrupted
@@ -71,13 +76,12 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 		return nil, err
 	}
 	defer release()
-	workspace, err := os.MkdirTemp("", "perfnb-build-")
-	if err != nil {
+	if r.workspace, err = os.MkdirTemp("", "perfnb-build-"); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(workspace)
+	defer os.RemoveAll(r.workspace)
 	if r.suite, err = r.Harness.Build(ctx, Workspace{
-		Dir: workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
+		Dir: r.workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
 	}); err != nil {
 		return nil, err
 	}
@@ -159,10 +163,14 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		r.Preview(preview)
 		return set, nil
 	}
+	if err := r.observe(ctx, set, false); err != nil {
+		return nil, err
+	}
 	checks, err := runChecks(ctx, r.Hypotheses, r.suite, r.say)
 	if err != nil {
 		return nil, err
 	}
+	set.Design.Started = time.Now().UTC() // what those runs left, such as a cache, is older
 	var attempt *journal.Attempt
 	if r.folder != "" {
 		unlock, err := journal.Lock(r.folder)
@@ -170,7 +178,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 			return nil, err
 		}
 		defer func() { _ = unlock() }() // exiting releases it too
-		if attempt, err = r.chooseAttempt(set); err != nil {
+		if attempt, err = r.chooseAttempt(ctx, set); err != nil {
 			return nil, err
 		}
 		attempt.Set.Design.Experiment = set.Design.Experiment // its questions may be new

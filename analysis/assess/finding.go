@@ -44,6 +44,9 @@ func (a *Assessment) finding(reason string, skipped int) string {
 		text = a.describeMany(rows, len(rows) < len(a.pairs))
 	}
 	text += a.meanCostWorse(rows) + a.otherMetricsWorse()
+	if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput }) {
+		text += ", but the two print different output, so they may not do the same work"
+	}
 	if a.reasonLeads() {
 		text, reason = reason+"; otherwise, "+text, ""
 	}

@@ -120,6 +120,10 @@ func Exclusion() *Omission { return &Omission{Reason: Excluded, Detail: "is excl
 // NothingExcluded is the code of the warning from [Set.Exclude].
 const NothingExcluded = "nothing-excluded"
 
+// DifferentOutput is the code of the warning that one command prints one thing in
+// every run of the base, and another in every run of head.
+const DifferentOutput = "different-output"
+
 // Exclude leaves out the rows that match any of the patterns, and warns of a
 // pattern that matches none. That is no error, because the pattern which names a
 // deleted benchmark is still there once the deletion is merged.

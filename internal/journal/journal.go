@@ -27,9 +27,20 @@ const (
 
 // header is everything about an attempt but its rounds.
 type header struct {
-	Version     int    `json:"version"`
-	Fingerprint string `json:"fingerprint"`
+	Version int `json:"version"`
+	Conditions
 	measure.Set
+}
+
+// Conditions is what must be unchanged for an attempt's rounds to be used again. It
+// stays in the store, and is never published.
+type Conditions struct {
+	// Fingerprint changes whenever the experiment or its artifacts do.
+	Fingerprint string `json:"fingerprint"`
+	// Variables holds a hash of each environment variable, and Inputs the state of
+	// each file that was seen to be read.
+	Variables map[string]string `json:"variables,omitempty"`
+	Inputs    map[string]string `json:"inputs,omitempty"`
 }
 
 // Round is one round of one row: a process for each arm, in run order.
@@ -60,8 +71,7 @@ func (r Round) AddTo(set *measure.Set) {
 // Attempt is one attempt as it is stored.
 type Attempt struct {
 	Set *measure.Set
-	// Fingerprint changes whenever the experiment or its artifacts do.
-	Fingerprint string
+	Conditions
 
 	dir string
 	// intact is the length of the log up to its last whole line.
@@ -86,7 +96,7 @@ func Read(dir string) (*Attempt, error) {
 	if err != nil {
 		return nil, damaged(path, err)
 	}
-	a := &Attempt{Set: &h.Set, Fingerprint: h.Fingerprint, dir: dir}
+	a := &Attempt{Set: &h.Set, Conditions: h.Conditions, dir: dir}
 	return a, a.readRounds()
 }
 

@@ -40,7 +40,7 @@ type Writer struct {
 
 // Begin starts the next attempt in an experiment's folder and numbers the set's
 // design to match. The caller holds the experiment's lock.
-func Begin(experiment string, set *measure.Set, fingerprint string) (*Attempt, error) {
+func Begin(experiment string, set *measure.Set, conditions Conditions) (*Attempt, error) {
 	attempts, err := Attempts(experiment)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func Begin(experiment string, set *measure.Set, fingerprint string) (*Attempt, e
 	}
 	// The folder gets its name only once it has a header, so a crash leaves
 	// either a whole attempt or none.
-	a := &Attempt{Set: set, Fingerprint: fingerprint, dir: filepath.Join(experiment, ".new")}
+	a := &Attempt{Set: set, Conditions: conditions, dir: filepath.Join(experiment, ".new")}
 	if err := a.SaveHeader(); err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func Begin(experiment string, set *measure.Set, fingerprint string) (*Attempt, e
 
 // SaveHeader stores everything about the set but its rounds.
 func (a *Attempt) SaveHeader() error {
-	h := header{Version: 1, Fingerprint: a.Fingerprint, Set: *a.Set}
+	h := header{Version: 1, Conditions: a.Conditions, Set: *a.Set}
 	if a.Set.HasUnmeasuredRows() {
 		h.Version = version
 	}

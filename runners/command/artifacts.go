@@ -1,10 +1,8 @@
 package command
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,7 +35,7 @@ func (p *plan) artifacts() (map[string]string, []measure.Warning, error) {
 				if i > 0 && (words[i-1] == "-o" || words[i-1] == "--output") {
 					continue // the runs themselves change it
 				}
-				hash, err := hashes.of(j.locate(word, i == 0 || p.Shell))
+				hash, err := hashes.of(j.locate(word, i == 0 || p.Shell, nil))
 				if err != nil {
 					return nil, nil, err
 				}
@@ -49,10 +47,10 @@ func (p *plan) artifacts() (map[string]string, []measure.Warning, error) {
 	return artifacts, p.identicalBuilds(artifacts), nil
 }
 
-// locate returns the file that a word may name.
-func (j *job) locate(word string, program bool) string {
+// locate returns the file that a word may name, given the variables that are added to perfnb's.
+func (j *job) locate(word string, program bool, env []string) string {
 	if program && !strings.Contains(word, "/") {
-		if path, err := exec.LookPath(word); err == nil {
+		if path := paths.Program(word, append(os.Environ(), env...)); path != "" {
 			return path
 		}
 	}
@@ -87,7 +85,7 @@ func (h fileHashes) of(path string) (hash string, err error) {
 // folders. An unchanged script says nothing, since it may load other files.
 func (p *plan) identicalBuilds(artifacts map[string]string) (warnings []measure.Warning) {
 	base := p.jobs[0][0]
-	if p.Shell || filepath.IsAbs(base.args[0]) || !strings.Contains(base.args[0], "/") || !isBinary(base.locate(base.args[0], true)) {
+	if p.Shell || filepath.IsAbs(base.args[0]) || !strings.Contains(base.args[0], "/") || !paths.IsBinary(base.locate(base.args[0], true, nil)) {
 		return nil
 	}
 	for _, j := range p.jobs[0][1:] {
@@ -101,5 +99,3 @@ func (p *plan) identicalBuilds(artifacts map[string]string) (warnings []measure.
 	}
 	return warnings
 }
-
-func isBinary(path string) bool { return bytes.IndexByte(paths.Head(path, 64), 0) >= 0 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/script"
 	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
@@ -22,8 +23,8 @@ const defaultTimeout = 10 * time.Minute
 // Harness compares commands. Each is an arm, and the first is the base. A
 // command that fails, crashes or hangs ends the experiment.
 //
-// In commands and hooks, {NAME} stands for the value of a parameter. Hooks are
-// shell scripts, and are never timed.
+// In commands and hooks, {NAME} stands for the value of a parameter as one word, and
+// {NAME...} for its words. Hooks are shell scripts, and are never timed.
 type Harness struct {
 	// Name names the rows. The default is "command".
 	Name     string    `json:"name,omitempty"`
@@ -39,7 +40,8 @@ type Harness struct {
 	// that follows, and what it starts in the background lasts until the end.
 	Setup   string `json:"setup,omitempty"`
 	Cleanup string `json:"cleanup,omitempty"`
-	// Warmup is how often each command runs on a row before it counts.
+	// Warmup is how often each command runs on a row before it counts. The first of those
+	// runs is traced, to see what it reads. Revisions always have that one.
 	Warmup int `json:"warmup,omitempty"`
 	// Env holds NAME=VALUE entries for every command and hook.
 	Env []string `json:"env,omitempty"`
@@ -109,22 +111,27 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 			return nil, err
 		}
 	}
-	p, err := newPlan(h, suite.Rows, suite.Arms)
+	p, err := newPlan(h, suite, workspace)
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, p.cleanUp())
+			err = errors.Join(err, p.close())
 		}
 	}()
-	if err := p.setUp(ctx, workspace); err != nil {
+	if p.trees != nil {
+		if err := p.watchTrees(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.setUp(ctx); err != nil {
 		return nil, err
 	}
 	if suite.Artifacts, suite.Warnings, err = p.artifacts(); err != nil {
 		return nil, err
 	}
-	suite.Measure, suite.Close = p.measure, p.cleanUp
+	suite.Measure, suite.Observe, suite.Close, suite.Timeout = p.measure, p.observe, p.close, h.Timeout
 	suite.Probes = p.probes()
 	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: p.sameResult}
 	return suite, nil
@@ -155,9 +162,8 @@ func (h Harness) validate() error {
 	}
 	for name := range h.Params {
 		// Rows are interleaved, so a setup alone cannot tell them apart.
-		mention := "{" + name + "}"
-		if !slices.ContainsFunc(h.Commands, func(c Command) bool { return strings.Contains(c.Line+" "+c.Prepare, mention) }) {
-			return fmt.Errorf("every value of parameter %s would measure the same thing; write %s in a command or in its prepare hook", name, mention)
+		if !slices.ContainsFunc(h.Commands, func(c Command) bool { return script.Mentions(c.Line+" "+c.Prepare, name) }) {
+			return fmt.Errorf("every value of parameter %s would measure the same thing; write {%[1]s} in a command or in its prepare hook", name)
 		}
 	}
 	return nil

@@ -171,3 +171,35 @@ func TestABrokenPipeOutsideAPipelineIsACrash(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAParametersValueIsOneWordOfText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("args", []byte(`for a; do printf '<%s>' "$a"; done >log`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, value := range []string{"a b.txt", "$(touch x)", "`touch x`", `it's "so" \n *`, "; touch x #", "~", ""} {
+		words := strings.TrimSuffix("<"+strings.Join(strings.Fields(value), "><")+">", "<>")
+		for line, want := range map[string]string{
+			"sh args {v}": "<V>", "sh args -f=${v}.gz": "<-f=V.gz>", `sh args "({v})" '({v})'`: "<(V)><(V)>", "sh args {v...}": words,
+			`sh args "$(printf %s {v})"`: "<V>", "sh args \"$(cat <<END\n{v}\nEND\n)\"": "<V>", "sh args \"$(cat <<'END'\n{v}\nEND\n)\"": "<V>",
+		} {
+			for _, shell := range []bool{true, strings.Contains(line, "$(")} {
+				_, err := mustBuild(t, command.Harness{Commands: lines(line), Shell: shell, Params: map[string][]string{"v": {value}}}).Measure(t.Context(), 0, 0)
+				if got, _ := os.ReadFile("log"); err != nil || string(got) != strings.ReplaceAll(want, "V", value) {
+					t.Errorf("%s with %q and shell %v gave %s, %v", line, value, shell, got, err)
+				}
+			}
+		}
+	}
+	_, err := build(t.Context(), t, command.Harness{Commands: lines("echo $(({v} + 1))"), Shell: true, Params: map[string][]string{"v": {"a[$(touch x)]"}}})
+	if _, missing := os.Stat("x"); err == nil || missing == nil {
+		t.Errorf("a value was run as code, or accepted in arithmetic: %v", err)
+	}
+}
+
+func need(t *testing.T, tools string) {
+	t.Helper()
+	for tool := range strings.FieldsSeq(tools) {
+		testenv.Need(t, tool)
+	}
+}

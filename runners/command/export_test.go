@@ -1,3 +1,11 @@
 package command
 
+import "testing"
+
 var ParseCell = parseCell
+
+// ForbidTracing makes this host act like one that cannot trace.
+func ForbidTracing(t *testing.T) {
+	canTrace = false
+	t.Cleanup(func() { canTrace = true })
+}

@@ -12,10 +12,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/observe"
+	"github.com/perfnb/perfnb/runners/internal/opened"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
+	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -24,40 +30,82 @@ var assignment = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
 // plan is a built harness.
 type plan struct {
 	Harness
-	rows []measure.ID
+	// suite receives the facts and warnings that runs give rise to.
+	suite *runners.Suite
+	rows  []measure.ID
 	// jobs is indexed by row and then by arm.
 	jobs [][]*job
-	// cleanups are due, and stopBackground ends what the setup left running.
-	cleanups       []process.Command
-	stopBackground func()
+	say  func(string)
+
+	// trees is nil unless the arms are revisions. Then redirects lead each to its own
+	// code, and reads sees the processes that tracing does not.
+	trees     *runners.Trees
+	redirects []shared.Redirect
+	reads     *opened.Reads
+	// trace says whether to try tracing, and observed that the guards have passed.
+	trace, observed bool
+	// connected holds the addresses that the commands used.
+	connected map[string]bool
+	// output is the last run's, kept for its buffer.
+	output output
+
+	// began is before the first setup, and lastSetup spans those of the second side.
+	began         time.Time
+	lastSetup     [2]time.Time
+	variablesFile string
+	setups        []*setup
+	cleanups      []process.Command
+	// daemons keeps what other hooks and untimed runs left. The first is not traced.
+	daemons []*observe.Log
 }
 
 // job is one command on one row, with the parameters filled in.
 type job struct {
-	arm                           string
-	line, setup, prepare, cleanup string
-	dir                           string
-	args                          []string
-	// env is for the hooks and the command, and ownEnv for the command alone.
-	env, ownEnv []string
-	warm        bool
+	// arm and index are the arm's name and number.
+	arm                                 string
+	index                               int
+	line, setupScript, prepare, cleanup string
+	dir                                 string
+	args                                []string
+	// ownEnv is for the command, and not for its hooks.
+	ownEnv []string
+	// spaced names a parameter whose value has spaces, and is passed as one word.
+	spaced  string
+	setup   *setup
+	warmups int
+	printed printed
 }
 
-func newPlan(h Harness, rows []measure.ID, arms []measure.Arm) (*plan, error) {
-	p := &plan{Harness: h, rows: rows, jobs: make([][]*job, len(rows)), stopBackground: func() {}}
-	for row, id := range rows {
-		var pairs []string
-		for name, value := range id.Params {
-			pairs = append(pairs, "${"+name+"}", value, "{"+name+"}", value)
-		}
-		fill := strings.NewReplacer(pairs...).Replace
+// canTrace is false only in tests of the hosts that forbid it.
+var canTrace = true
+
+func newPlan(h Harness, suite *runners.Suite, workspace runners.Workspace) (*plan, error) {
+	p := &plan{
+		Harness: h, suite: suite, rows: slices.Clone(suite.Rows), jobs: make([][]*job, len(suite.Rows)), say: workspace.Say,
+		trace: canTrace, connected: map[string]bool{}, began: paths.Now(),
+		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}},
+	}
+	if trees := workspace.Trees; trees != nil && len(trees.Roots) == len(h.Commands) { // the revisions refuse any other number
+		p.trees = trees
+	}
+	for row, id := range p.rows {
 		for arm, c := range h.Commands {
-			dir, err := filepath.Abs(c.Dir)
-			if err != nil {
-				return nil, err
+			j := &job{arm: suite.Arms[arm].Name, index: arm, line: c.Line, setupScript: h.Setup, prepare: c.Prepare, cleanup: h.Cleanup}
+			var err error
+			for _, text := range []*string{&j.line, &j.setupScript, &j.prepare, &j.cleanup} {
+				if *text, err = script.Fill(*text, id.Params); err != nil {
+					return nil, err
+				}
 			}
-			j := &job{arm: arms[arm].Name, line: fill(c.Line), setup: fill(h.Setup), prepare: fill(c.Prepare), cleanup: fill(h.Cleanup), dir: dir, env: h.Env}
-			if err := j.parse(h.Shell); err != nil {
+			for name, value := range id.Params {
+				if len(strings.Fields(value)) != 1 && strings.Contains(c.Line, "{"+name+"}") {
+					j.spaced = name
+				}
+			}
+			if j.dir, err = filepath.Abs(c.Dir); err == nil {
+				err = j.parse(h.Shell, h.Env)
+			}
+			if err != nil {
 				return nil, err
 			}
 			p.jobs[row] = append(p.jobs[row], j)
@@ -66,7 +114,7 @@ func newPlan(h Harness, rows []measure.ID, arms []measure.Arm) (*plan, error) {
 	return p, nil
 }
 
-func (j *job) parse(shell bool) (err error) {
+func (j *job) parse(shell bool, env []string) (err error) {
 	if strings.TrimSpace(j.line) == "" {
 		return fmt.Errorf("the command of %s is empty", j.arm)
 	}
@@ -74,10 +122,10 @@ func (j *job) parse(shell bool) (err error) {
 		j.args = script.Args(j.line)
 		return nil
 	}
-	if strings.Contains(j.line, "$") && (j.setup != "" || len(j.env) > 0) {
+	if strings.Contains(j.line, "$") && (j.setupScript != "" || len(env) > 0) {
 		// It would be expanded now, without what they set.
 		for _, name := range script.Variables(j.line) {
-			if _, set := os.LookupEnv(name); !set || slices.ContainsFunc(j.env, func(e string) bool { return strings.HasPrefix(e, name+"=") }) {
+			if _, set := os.LookupEnv(name); !set || slices.ContainsFunc(env, func(e string) bool { return strings.HasPrefix(e, name+"=") }) {
 				return fmt.Errorf("%q needs a shell to read $%s; use --shell", j.line, name)
 			}
 		}
@@ -97,95 +145,81 @@ func (j *job) parse(shell bool) (err error) {
 	return nil
 }
 
-func (p *plan) hook(j *job, text string) process.Command {
-	return process.Command{Args: script.Args(text), Dir: j.dir, Env: j.env, Timeout: p.Timeout}
-}
-
-// setUp runs each distinct setup once.
-func (p *plan) setUp(ctx context.Context, workspace runners.Workspace) error {
-	// A server must survive an interrupt until the cleanup has had its turn.
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	p.stopBackground = stop
-	defer context.AfterFunc(ctx, stop)()
-
-	variables, due := map[[2]string][]string{}, map[[3]string]bool{}
-	for _, j := range slices.Concat(p.jobs...) {
-		key := [2]string{j.dir, j.setup}
-		var err error
-		if _, done := variables[key]; !done && j.setup != "" {
-			workspace.Say("running the setup")
-			variables[key], err = p.runSetup(background, j, filepath.Join(workspace.Dir, "variables"))
-		}
-		j.env = slices.Concat(j.env, variables[key])
-		if key := [3]string{j.dir, j.cleanup, strings.Join(j.env, "\x00")}; j.cleanup != "" && !due[key] {
-			due[key], p.cleanups = true, append(p.cleanups, p.hook(j, j.cleanup))
-		}
-		if err != nil {
-			return script.Blame("the setup", err)
-		}
+// environment returns what a job's hook or command adds to perfnb's variables.
+func (p *plan) environment(j *job, own []string) []string {
+	env := slices.Clone(p.Env)
+	if j.setup != nil {
+		env = append(env, j.setup.variables...)
 	}
-	return nil
-}
-
-// runSetup returns the variables that the setup set, which it passes by a file.
-func (p *plan) runSetup(ctx context.Context, j *job, file string) ([]string, error) {
-	const fileVariable = "PERFNB_VARIABLES"
-	cmd := p.hook(j, "set -a; "+j.setup+"\nenv -0 >\"$"+fileVariable+"\"")
-	cmd.Env, cmd.Linger = slices.Concat(cmd.Env, []string{fileVariable + "=" + file}), true
-	defer os.Remove(file)
-	if _, err := process.Run(ctx, cmd); err != nil {
-		return nil, err
+	if env = append(env, own...); len(p.redirects) > 0 {
+		env = append(env, shared.Apply(p.redirects, p.trees.Roots[j.index], append(os.Environ(), env...))...)
 	}
-	dump, _ := os.ReadFile(file) // there is none if the setup ended with `exit`
-	inherited := os.Environ()
-	return slices.DeleteFunc(strings.Split(string(dump), "\x00"), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(inherited, entry) || slices.Contains([]string{"", "_", "PWD", "OLDPWD", "SHLVL", fileVariable}, name)
-	}), nil
-}
-
-func (p *plan) cleanUp() (err error) {
-	defer p.stopBackground()
-	for _, cmd := range p.cleanups {
-		_, failure := process.Run(context.Background(), cmd)
-		err = errors.Join(err, script.Blame("the cleanup", failure))
-	}
-	p.cleanups = nil
-	return err
+	return env
 }
 
 // run prepares a job and runs it once.
 func (p *plan) run(ctx context.Context, j *job, stdout io.Writer) (process.Usage, error) {
-	if j.prepare != "" {
-		if _, err := process.Run(ctx, p.hook(j, j.prepare)); err != nil {
-			return process.Usage{}, script.Blame("the prepare hook", err)
-		}
+	if err := p.prepare(observe.With(ctx, p.daemons[0]), j); err != nil {
+		return process.Usage{}, err
 	}
-	cmd := process.Command{Args: j.args, Dir: j.dir, Env: slices.Concat(j.env, j.ownEnv), Timeout: p.Timeout, Stdout: stdout}
+	usage, err := p.runCommand(ctx, j, stdout)
+	return usage, errors.Join(p.checkBackground(), err)
+}
+
+func (p *plan) prepare(ctx context.Context, j *job) (err error) {
+	if j.prepare != "" {
+		_, err = process.Run(ctx, p.hook(j, script.WatchJobs(j.prepare)))
+	}
+	return script.Blame("the prepare hook", err)
+}
+
+func (p *plan) runCommand(ctx context.Context, j *job, stdout io.Writer) (process.Usage, error) {
+	cmd := process.Command{Args: j.args, Dir: j.dir, Env: p.environment(j, j.ownEnv), Timeout: p.Timeout, Stdout: stdout, WaitForAll: true}
 	usage, err := process.Measure(ctx, cmd, !p.NoCounters)
 	if strings.Contains(j.line, "\n") {
-		return usage, script.Blame("the script", err)
+		err = script.Blame("the script", err)
+	} else {
+		err = script.Blame("`"+j.line+"`", err)
 	}
-	if err = script.Blame("`"+j.line+"`", err); err != nil && ctx.Err() == nil && !p.Shell && strings.Contains(j.line, "*") {
+	switch {
+	case err == nil || ctx.Err() != nil:
+	case j.spaced != "":
+		err = fmt.Errorf("%w\nThe value of {%s} is one word; write {%[2]s...} to pass several, or none", err, j.spaced)
+	case !p.Shell && strings.Contains(j.line, "*"):
 		err = fmt.Errorf("%w\nPatterns such as * are expanded only with --shell", err)
 	}
 	return usage, err
 }
 
 func (p *plan) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
+	if !p.observed { // a harness that wraps this one may not have asked
+		if p.release(); p.trees != nil {
+			if _, err := p.observe(ctx, lists.Indexes(len(p.rows)), false); err != nil {
+				return nil, err
+			}
+		}
+		p.observed = true
+	}
 	j := p.jobs[row][arm]
 	var warmup []float64
-	for !j.warm && len(warmup) < p.Warmup {
+	for ; j.warmups < p.Warmup; j.warmups++ {
 		usage, err := p.run(ctx, j, nil)
 		if err != nil {
 			return nil, err
 		}
 		warmup = append(warmup, usage.Wall.Seconds())
 	}
-	j.warm = true
-	usage, err := p.run(ctx, j, nil)
+	var stdout io.Writer
+	if p.sameCommand() {
+		p.output = output{start: p.output.start[:0]}
+		stdout = &p.output
+	}
+	usage, err := p.run(ctx, j, stdout)
 	if err != nil {
 		return nil, err
+	}
+	if stdout != nil {
+		p.compareOutput(row, arm, &p.output)
 	}
 	return readings(usage, warmup), nil
 }

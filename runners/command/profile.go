@@ -33,7 +33,7 @@ func (p *plan) probes() runners.Probes {
 		if p.Shell {
 			words = script.Words(j.line)
 		}
-		inScript := p.Shell && startsRuntime.MatchString(j.line+"\n"+j.setup)
+		inScript := p.Shell && startsRuntime.MatchString(j.line+"\n"+j.setupScript)
 		if !inScript && !slices.ContainsFunc(words, j.namesRuntime) {
 			return runners.Probes{}
 		}
@@ -46,7 +46,7 @@ func (j *job) namesRuntime(word string) bool {
 	if runtimeName.MatchString(filepath.Base(word)) {
 		return true
 	}
-	path := j.locate(word, true)
+	path := j.locate(word, true, nil)
 	text := paths.Head(path, 64<<10)
 	return (bytes.HasPrefix(text, []byte("#!")) || filepath.Ext(path) == ".sh") && startsRuntime.Match(text)
 }
@@ -54,7 +54,7 @@ func (j *job) namesRuntime(word string) bool {
 // profile runs a command once, as one operation. Its hooks are not recorded.
 func (p *plan) profile(ctx context.Context, row, arm int, dir string) (runners.Evidence, error) {
 	j := *p.jobs[row][arm]
-	env, err := profile.Options{Period: samplingPeriod}.Env(dir, slices.Concat(j.env, j.ownEnv)...)
+	env, err := profile.Options{Period: samplingPeriod}.Env(dir, p.environment(&j, j.ownEnv)...)
 	if err == nil {
 		j.ownEnv = slices.Concat(j.ownEnv, env)
 		_, err = p.run(ctx, &j, nil)

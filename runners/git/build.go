@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/perfnb/perfnb/runners/internal/buildcache"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
 )
 
@@ -16,10 +18,11 @@ type checkout struct {
 }
 
 // runBuilds runs the build script in each checkout, or restores what it made there
-// before. It returns the names of the sides that were restored.
-func (r Revisions) runBuilds(ctx context.Context, say func(string), trees *worktrees, checkouts ...checkout) (reused []string, err error) {
+// before. It returns the names of the sides that were restored, and when the second of
+// two scripts that were run began and ended.
+func (r Revisions) runBuilds(ctx context.Context, say func(string), trees *worktrees, checkouts ...checkout) (reused []string, last [2]time.Time, err error) {
 	if r.BuildScript == "" {
-		return nil, nil
+		return nil, last, nil
 	}
 	// A script may update a library that a cached build used, so those come last.
 	var order, cached []int
@@ -38,10 +41,14 @@ func (r Revisions) runBuilds(ctx context.Context, say func(string), trees *workt
 	var built []*buildcache.Build
 	for _, i := range slices.Concat(order, cached) {
 		name := checkouts[i].name
-		restored, err := builds[i].Make(ctx, func() { say("building " + name) })
+		restored, err := builds[i].Make(ctx, func() {
+			if say("building " + name); len(built) > 0 {
+				last[0] = paths.Now()
+			}
+		})
 		switch {
 		case err != nil:
-			return nil, script.Blame(fmt.Sprintf("the build of %s, `%s`,", name, r.BuildScript), err)
+			return nil, last, script.Blame(fmt.Sprintf("the build of %s, `%s`,", name, r.BuildScript), err)
 		case restored:
 			say("reusing the build of " + name)
 			reused = append(reused, name)
@@ -49,12 +56,15 @@ func (r Revisions) runBuilds(ctx context.Context, say func(string), trees *workt
 			built = append(built, &builds[i])
 		}
 	}
+	if len(built) > 1 {
+		last[1] = paths.Now()
+	}
 	if len(reused) > 0 {
 		for _, b := range built {
 			if err := b.Rewrite(ctx); err != nil {
-				return nil, err
+				return nil, last, err
 			}
 		}
 	}
-	return reused, nil
+	return reused, last, nil
 }

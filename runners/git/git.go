@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -76,15 +75,15 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	}()
 	var dirs [2]string
 	var checkouts []checkout
-	workspace.Trees = &runners.Trees{Checkout: string(repo), Folder: filepath.Join(string(repo), prefix), Changed: span.changed}
-	if r.BuildScript != "" {
-		workspace.Trees.BuildsBegan = time.Now()
-	}
+	workspace.Trees = &runners.Trees{Checkout: string(repo), Folder: filepath.Join(string(repo), prefix), Changed: span.changed, Built: r.BuildScript != ""}
 	for i, side := range span.sides {
 		workspace.Say("checking out " + side.name)
 		root := filepath.Join(trees.parent, sideNames[i])
 		workspace.Trees.Roots = append(workspace.Trees.Roots, root)
 		if err := trees.add(ctx, repo, side.commit, side.uncommitted, root); err != nil {
+			return nil, err
+		}
+		if err := relink(ctx, string(repo), root); err != nil {
 			return nil, err
 		}
 		dirs[i] = filepath.Join(root, prefix)
@@ -113,12 +112,12 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 			}
 			original := checkout{span.sides[0], root, dir}
 			original.name += " with its own benchmarks"
-			_, err = r.runBuilds(ctx, workspace.Say, trees, original)
+			_, _, err = r.runBuilds(ctx, workspace.Say, trees, original)
 			return root, dir, err
 		}
 	}
-	reused, err := r.runBuilds(ctx, workspace.Say, trees, checkouts...)
-	if err == nil {
+	reused, last, err := r.runBuilds(ctx, workspace.Say, trees, checkouts...)
+	if workspace.Trees.LastBuild = last; err == nil {
 		suite, err = r.buildHarness(ctx, workspace, span, dirs)
 	}
 	if err != nil {

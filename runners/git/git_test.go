@@ -200,7 +200,7 @@ func TestASparseCheckoutHidesNothing(t *testing.T) {
 
 func TestCodeThatBothSidesWouldShareIsRefusedInGoToo(t *testing.T) {
 	dir, bin := newRepository(t), t.TempDir()
-	sh(t, dir, "echo true >app.sh; chmod +x app.sh; git add .; git commit -qm App")
+	sh(t, dir, "echo '#!/bin/sh' >app.sh; chmod +x app.sh; git add .; git commit -qm App")
 	line := func(text string) func(base, head string) runners.Harness {
 		return func(base, head string) runners.Harness {
 			return command.Harness{Commands: []command.Command{{Line: text, Dir: base}, {Line: text, Dir: head}}}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
 // worktrees is the checkouts of one experiment.
@@ -108,6 +110,29 @@ func (w *worktrees) copyChanges(ctx context.Context, repo repository, dir string
 		w.changes = append(w.changes, path, digest.Path(to))
 	}
 	return nil
+}
+
+// relink points a worktree's absolute links into the user's checkout at the worktree's
+// own files. A link to what git does not hold, such as data, stays shared.
+func relink(ctx context.Context, checkout, root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() != fs.ModeSymlink {
+			return cmp.Or(err, ctx.Err())
+		}
+		target, _ := os.Readlink(path)
+		if !filepath.IsAbs(target) {
+			return nil
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil {
+			target = filepath.Join(dir, filepath.Base(target))
+		}
+		name, inside := paths.Within(checkout, target)
+		own := filepath.Join(root, name)
+		if _, missing := os.Lstat(own); !inside || missing != nil || own == path {
+			return nil //nolint:nilerr // there is nothing of its own to link to
+		}
+		return errors.Join(os.Remove(path), os.Symlink(own, path))
+	})
 }
 
 // mirror makes one path what another is: a file, a link or nothing. A folder

@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
 // testFlags is what GOFLAGS and the user's arguments ask of the test binaries.
@@ -134,7 +135,12 @@ func lengthFact(row pace.Row) measure.Fact {
 }
 
 // setPace has the suite measure its rows at the lengths that they choose.
-func setPace(suite *runners.Suite, rows []*pace.Row) {
+func setPace(suite *runners.Suite, rows []*pace.Row, folders, trees []string) {
+	suite.Observe = observe.Trial(folders, trees, func(ctx context.Context, row int) {
+		for arm := range rows[row].Arms {
+			_, _ = rows[row].Run(ctx, arm, "50ms")
+		}
+	})
 	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 		s, err := rows[row].Measure(ctx, arm)
 		return s.Readings, err

@@ -176,7 +176,7 @@ func (b *builder) suite() (*runners.Suite, error) {
 		suite.Rows, compared, rows = append(suite.Rows, ids[i]), append(compared, bench), append(rows, b.pacedRow(bench))
 	}
 	suite.Warnings = slices.Concat(b.unmeasuredPackages(), b.identicalBinaries(compared))
-	setPace(suite, rows)
+	setPace(suite, rows, lists.Map(b.arms, func(a *builtArm) string { return a.goTool.dir }), lists.Map(b.arms, func(a *builtArm) string { return a.root }))
 	profiler := &packageProfiler{arms: b.arms, benchmarks: compared, rows: rows, time: profileTime(b.workspace.Effort), counts: map[int][]int{}}
 	suite.Probes = runners.Probes{Rows: slices.Clone(suite.Rows), Profile: profiler.profile}
 	return suite, nil
@@ -209,6 +209,7 @@ func (b *builder) describe() *runners.Suite {
 	suite := &runners.Suite{
 		Source:     "Go benchmarks",
 		Discovered: true,
+		Timeout:    b.Timeout,
 		Artifacts:  map[string]string{"settings": digest.Strings(append([]string{lengthFact(b.length).Value}, b.Args...)...)},
 		Subject:    []measure.Fact{{Name: "Packages", Value: strings.Join(b.Patterns, " ")}, lengthFact(b.length)},
 	}

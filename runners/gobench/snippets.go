@@ -89,6 +89,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	suite := &runners.Suite{
 		Source:      "Go snippets",
 		Rows:        rows,
+		Timeout:     s.Timeout,
 		Artifacts:   map[string]string{"binary": hash, "time": lengthFact(length).Value, "environment": env.fingerprint(s.Env)},
 		Subject:     []measure.Fact{lengthFact(length)},
 		Environment: env.facts,
@@ -105,7 +106,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		}
 		paced = append(paced, &row)
 	}
-	setPace(suite, paced)
+	setPace(suite, paced, []string{s.Dir}, nil)
 	profiler := &snippetProfiler{timed: built, program: program, release: env.release, time: profileTime(workspace.Effort)}
 	suite.Probes = runners.Probes{Rows: slices.Clone(rows), Profile: profiler.profile}
 	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: built.sameResult}

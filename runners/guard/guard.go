@@ -107,6 +107,7 @@ func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, a
 	if err != nil {
 		return nil, err
 	}
+	suite.Observe = nil // the benchmarks read only their classpath
 	suite.Environment = append(suite.Environment, measure.Fact{Name: sizesFact, Value: strings.Join(sizes, ", ")})
 	relabel(suite, func(id *measure.ID) { *id = measure.ID{Name: id.Name[strings.LastIndex(id.Name, ".")+1:]} })
 	fork := suite.Measure

@@ -25,6 +25,8 @@ var hostSources embed.FS
 // badOptionsStatus is Host.java's exit status for wrong options.
 const badOptionsStatus = 2
 
+const defaultTimeout = 10 * time.Minute
+
 // pace is the iterations of a benchmark that does not choose its own. JMH's
 // defaults take 100 s a fork, which suits a run of five forks and not of fifty.
 type pace struct{ warmups, iterations, millis int }
@@ -147,7 +149,7 @@ func (h *host) fork(ctx context.Context, a *arm, r request) error {
 		return err
 	}
 	line := fmt.Sprintf("%d %s %d %d %d %d %s", r.index, r.Unit, r.Warmups, r.WarmupTime, r.Iterations, r.IterationTime, strings.Join(r.flags, " "))
-	err := h.session(ctx, a).ask(line, cmp.Or(h.harness.Timeout, 10*time.Minute+10*r.duration()), func() {
+	err := h.session(ctx, a).ask(line, cmp.Or(h.harness.Timeout, defaultTimeout+10*r.duration()), func() {
 		if message, err := os.ReadFile(filepath.Join(h.out, "stray.txt")); err == nil && r.onStray != nil {
 			r.onStray(string(message))
 		}

@@ -3,6 +3,7 @@
 package jmh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,6 +122,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		suite.Rows = append(suite.Rows, row.id)
 	}
 	suite.Measure, suite.Calibrate, suite.Expected = r.measure, r.calibrate, r.expected
+	suite.Observe, suite.Timeout = r.observer(workspace.Trees), cmp.Or(h.Timeout, defaultTimeout)
 	suite.Probes = (&prober{runner: r, jdk: oldest}).probes(suite.Rows)
 	return suite, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
 const (
@@ -70,6 +71,19 @@ func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, 
 	return slices.DeleteFunc(readings, func(reading runners.Reading) bool {
 		return r.harness.allocationOnly && jmhresult.IsCollectorDetail(reading.Metric.Name)
 	}), err
+}
+
+// observer returns the [runners.Suite.Observe] of the forks.
+func (r *runner) observer(trees *runners.Trees) func(context.Context, []int, bool) (*observe.Inputs, error) {
+	var roots []string
+	if trees != nil {
+		roots = trees.Roots
+	}
+	return observe.Trial(lists.Map(r.arms, func(a *arm) string { return a.Dir }), roots, func(ctx context.Context, row int) {
+		for arm, a := range r.arms {
+			_ = r.host.fork(ctx, a, r.trial(row, arm))
+		}
+	})
 }
 
 // expected implements [runners.Suite.Expected], as the mean over the arms.

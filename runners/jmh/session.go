@@ -94,7 +94,7 @@ func (s *session) ask(request string, timeout time.Duration, onStray func()) err
 		case <-deadline:
 			s.stop()
 			return &process.Error{
-				Program: "java", ExitCode: -1, Reason: fmt.Sprint("timed out after ", timeout),
+				Program: "java", ExitCode: -1, TimedOut: true, Reason: fmt.Sprint("timed out after ", timeout),
 				Output: strings.ToValidUTF8(strings.TrimSpace(string(s.recent)), ""),
 			}
 		case <-s.ended:

@@ -1,15 +1,19 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/perfnb/perfnb/runners/internal/launcher"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
 // residentSlack allows for the kernel counting resident pages in batches.
@@ -25,6 +29,9 @@ var helper struct {
 // process from a small helper, which lowers the floor of its peak memory to a
 // megabyte or two, and counts hardware events if asked. Calls take turns.
 func Measure(ctx context.Context, cmd Command, countEvents bool) (Usage, error) {
+	if observe.From(ctx) != nil || cmd.Linger { // those need a keeper
+		return Run(ctx, cmd)
+	}
 	helper.Lock()
 	defer helper.Unlock()
 	if helper.current == nil {
@@ -35,7 +42,7 @@ func Measure(ctx context.Context, cmd Command, countEvents bool) (Usage, error) 
 		helper.current = started
 	}
 	h := helper.current
-	h.countEvents = countEvents
+	h.countEvents, h.waitForAll = countEvents, cmd.WaitForAll
 	usage, err := run(ctx, cmd, h.start)
 	if err != nil { // it may have been killed with the command
 		h.stop()
@@ -45,9 +52,9 @@ func Measure(ctx context.Context, cmd Command, countEvents bool) (Usage, error) 
 }
 
 type helperProcess struct {
-	cmd         *exec.Cmd
-	socket      *os.File
-	countEvents bool
+	cmd                     *exec.Cmd
+	socket                  *os.File
+	countEvents, waitForAll bool
 }
 
 func startHelper() (*helperProcess, error) {
@@ -89,7 +96,7 @@ func (h *helperProcess) stop() {
 // start is a [starter]. The helper forks from its first thread, whose id is the
 // process's, so the command inherits that thread's affinity and counters.
 func (h *helperProcess) start(path string, args []string, attr *syscall.ProcAttr, cpus []int) (child, error) {
-	request := launcher.Request{Path: path, Dir: attr.Dir, Args: args, Env: attr.Env, Files: attr.Files}
+	request := launcher.Request{Path: path, Dir: attr.Dir, Args: args, Env: attr.Env, Files: attr.Files, WaitForAll: h.waitForAll}
 	// The helper does not follow our changes of folder.
 	if request.Dir == "" || request.Dir[0] != '/' {
 		here, err := syscall.Getwd()
@@ -99,7 +106,7 @@ func (h *helperProcess) start(path string, args []string, attr *syscall.ProcAttr
 		request.Dir = here + "/" + request.Dir
 	}
 	pid := h.cmd.Process.Pid
-	return child{pid, func() (ending, error) {
+	return child{root: pid, wait: func() (ending, error) {
 		if len(cpus) > 0 {
 			restore, err := pinThread(pid, cpus)
 			if err != nil {
@@ -116,6 +123,13 @@ func (h *helperProcess) start(path string, args []string, attr *syscall.ProcAttr
 			return ending{}, err
 		}
 		reply, err := launcher.Await(h.socket)
+		if err == nil && reply.Waiting {
+			command, left := reply.Pid, make(chan string, 1)
+			overdue := time.AfterFunc(backgroundLimit(reply.Wall), func() { left <- h.orphan(); killTree(pid) })
+			if reply, err = launcher.Await(h.socket); !overdue.Stop() {
+				return ending{pid: command, left: <-left}, nil
+			}
+		}
 		if err != nil {
 			return ending{}, errors.New("the helper that times it was killed")
 		} else if reply.StartError != 0 {
@@ -123,6 +137,14 @@ func (h *helperProcess) start(path string, args []string, attr *syscall.ProcAttr
 		}
 		usage := newUsage(reply.Wall, &reply.Used, peakBytes(&reply.Inherited)+residentSlack)
 		usage.Counters = events.read()
-		return ending{reply.Pid, reply.Status, usage}, nil
+		return ending{pid: reply.Pid, status: reply.Status, usage: usage}, nil
 	}}, nil
+}
+
+// orphan names a process that the helper has adopted.
+func (h *helperProcess) orphan() string {
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", h.cmd.Process.Pid))
+	first, _, _ := strings.Cut(string(children), " ")
+	name, _ := os.ReadFile("/proc/" + first + "/comm")
+	return cmp.Or(strings.TrimSpace(string(name)), "a process")
 }

@@ -19,6 +19,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/perfnb/perfnb/runners/internal/observe"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
 // Command describes a child process.
@@ -37,8 +40,11 @@ type Command struct {
 	// at the same time, so they may be one writer.
 	Stdout, Stderr io.Writer
 	// Linger lets what the process starts in the background, such as a server,
-	// run until the context ends.
+	// run until the context ends. On Linux a daemon then ends too.
 	Linger bool
+	// WaitForAll makes [Measure] count what the process leaves running as part of
+	// it. That is an error if it goes on for much longer.
+	WaitForAll bool
 }
 
 // Usage is what a process used, with the descendants that it waited for.
@@ -59,6 +65,7 @@ type Error struct {
 	Program string
 	// ExitCode is -1 if the process did not exit by itself.
 	ExitCode int
+	TimedOut bool
 	// Reason says how it ended, such as "exited with status 2".
 	Reason string
 	// Output is the end of its standard output and standard error.
@@ -97,6 +104,14 @@ func Output(ctx context.Context, cmd Command) ([]byte, error) {
 // failed or timed out, the context's error if that ended first, and wraps
 // [exec.ErrNotFound] if there is no such program.
 func Run(ctx context.Context, cmd Command) (Usage, error) {
+	log := observe.From(ctx)
+	if log == nil && cmd.Linger {
+		log = &observe.Log{}
+		defer func() { context.AfterFunc(ctx, log.Close) }()
+	}
+	if log != nil {
+		return run(ctx, cmd, keptBy(log))
+	}
 	return run(ctx, cmd, startDirectly)
 }
 
@@ -106,13 +121,21 @@ type child struct {
 	root int
 	// wait returns when it has ended. An error means that it never started.
 	wait func() (ending, error)
+	// settle is not nil if a log keeps what it leaves running. It gives the keeper
+	// a moment to end, so that it does not run beside the next process.
+	settle func()
 }
 
 type ending struct {
 	pid    int
 	status syscall.WaitStatus
 	usage  Usage
+	// left names what it left running for too long, which has been killed.
+	left string
 }
+
+// backgroundLimit is how long what a process leaves running may take, after the process's own time.
+func backgroundLimit(own time.Duration) time.Duration { return 5*time.Second + 10*own }
 
 type starter func(path string, args []string, attr *syscall.ProcAttr, cpus []int) (child, error)
 
@@ -143,9 +166,11 @@ func run(ctx context.Context, cmd Command, start starter) (Usage, error) {
 	releasePipe()
 	end, killed, err := await(ctx, running, cmd.Timeout)
 	if err == nil {
-		streams.linger = cmd.Linger && !killed && end.status == 0 && linger(ctx, end.pid)
-		if !streams.linger {
+		if !cmd.Linger || running.settle == nil || killed || end.status != 0 {
 			killGroup(end.pid)
+		}
+		if streams.linger = running.settle != nil; streams.linger {
+			running.settle()
 		}
 	}
 	output, writeErr := streams.finish()
@@ -154,6 +179,9 @@ func run(ctx context.Context, cmd Command, start starter) (Usage, error) {
 		return end.usage, ctx.Err()
 	case killed || end.status != 0:
 		return end.usage, cmd.failure(end.status, killed, output)
+	case end.left != "":
+		return end.usage, &Error{Program: filepath.Base(cmd.Args[0]), Output: output, Reason: fmt.Sprintf(
+			"left %s running, whose work cannot be timed; make it wait for that or stop it, or start a server in the setup", end.left)}
 	case err != nil:
 		return end.usage, cmd.startError(err)
 	}
@@ -187,15 +215,8 @@ func (c Command) resolve() (path string, env []string, err error) {
 	if strings.Contains(c.Args[0], "/") {
 		return c.Args[0], env, nil
 	}
-	for _, entry := range env {
-		if list, ok := strings.CutPrefix(entry, "PATH="); ok {
-			for _, dir := range filepath.SplitList(list) {
-				// As in os/exec, the current folder is never searched implicitly.
-				if path, err := exec.LookPath(filepath.Join(dir, c.Args[0])); err == nil && filepath.IsAbs(dir) {
-					return path, env, nil
-				}
-			}
-		}
+	if path := paths.Program(c.Args[0], env); path != "" {
+		return path, env, nil
 	}
 	return "", nil, fmt.Errorf("%s: %w", c.Args[0], exec.ErrNotFound)
 }
@@ -211,7 +232,7 @@ func (c Command) startError(err error) error {
 }
 
 func (c Command) failure(status syscall.WaitStatus, timedOut bool, output string) error {
-	e := &Error{Program: filepath.Base(c.Args[0]), ExitCode: -1, Output: output}
+	e := &Error{Program: filepath.Base(c.Args[0]), ExitCode: -1, TimedOut: timedOut, Output: output}
 	switch {
 	case timedOut:
 		e.Reason = fmt.Sprintf("timed out after %v", c.Timeout)
@@ -237,7 +258,7 @@ func startDirectly(path string, args []string, attr *syscall.ProcAttr, cpus []in
 	}
 	started := time.Now()
 	pid, err := syscall.ForkExec(path, args, attr)
-	return child{pid, func() (ending, error) {
+	return child{root: pid, wait: func() (ending, error) {
 		end := ending{pid: pid}
 		var used syscall.Rusage
 		_, err := syscall.Wait4(pid, &end.status, 0, &used)

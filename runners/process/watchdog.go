@@ -46,24 +46,6 @@ func killGroup(group int) {
 	}
 }
 
-// linger lets what is left of a group run until the context ends, and reports
-// whether anything is. A sleeper joins the group, so that its id cannot pass to
-// an unrelated process meanwhile.
-func linger(ctx context.Context, group int) bool {
-	sleeper := exec.Command("/bin/sh", "-c", "read -r _")
-	sleeper.Dir, sleeper.SysProcAttr = "/", &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	if _, err := sleeper.StdinPipe(); err != nil || sleeper.Start() != nil {
-		return false
-	}
-	release := watchdog.guard(strconv.Itoa(group))
-	context.AfterFunc(ctx, func() {
-		killTree(group)
-		release()
-		_ = sleeper.Wait()
-	})
-	return true
-}
-
 // watchdog kills the running children if this process dies.
 var watchdog watcher
 

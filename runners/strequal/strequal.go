@@ -97,6 +97,7 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	if err != nil {
 		return nil, err
 	}
+	suite.Observe = nil // the benchmarks read only their classpath
 	if err := e.relabel(suite, chosen); err != nil {
 		return nil, err
 	}

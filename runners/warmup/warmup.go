@@ -37,6 +37,7 @@ import (
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
 
@@ -150,7 +151,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		return nil, err
 	}
 	suite := &runners.Suite{
-		Source: source, Rows: []measure.ID{{Name: cmp.Or(h.Name, "workload")}},
+		Timeout: j.timeout, Source: source, Rows: []measure.ID{{Name: cmp.Or(h.Name, "workload")}},
 		Artifacts: map[string]string{"settings": fmt.Sprint(j.batches, j.calls, h.Steady)},
 	}
 	if slices.ContainsFunc(h.Arms, func(a Arm) bool { return a.Command == nil }) {
@@ -187,7 +188,13 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		}
 		return r.readings(h.Steady), nil
 	}
-	return suite, nil
+	here, err := os.Getwd()
+	suite.Observe = observe.Trial([]string{here}, nil, func(ctx context.Context, _ int) {
+		for _, p := range programs {
+			_, _ = p.run(ctx)
+		}
+	})
+	return suite, err
 }
 
 func (a Arm) build(ctx context.Context, j job) (*program, error) {

@@ -21,15 +21,19 @@ type Request struct {
 	Args, Env []string
 	// Files holds the command's standard input, output and error.
 	Files []uintptr
+	// WaitForAll makes what a command that succeeds leaves running count as part of it.
+	WaitForAll bool
 }
 
 // Reply says how a command ended.
 type Reply struct {
 	// StartError is why it did not start, or 0.
 	StartError syscall.Errno
-	Pid        int
-	Status     syscall.WaitStatus
-	Wall       time.Duration
+	// Waiting says that it left processes running. Another reply follows when they have ended.
+	Waiting bool
+	Pid     int
+	Status  syscall.WaitStatus
+	Wall    time.Duration
 	// Used is what the command used, and Inherited what it had before its exec.
 	Used, Inherited syscall.Rusage
 }
@@ -42,7 +46,10 @@ func bytesOf[T Reply | header | prelude](value *T) []byte {
 
 // header starts a request and carries its files. The body that follows holds the
 // path, the folder, the arguments and the environment, each ended by a NUL.
-type header struct{ size, args int }
+type header struct {
+	size, args int
+	waitForAll bool
+}
 
 // Send writes a request.
 func Send(socket *os.File, r Request) error {
@@ -53,7 +60,7 @@ func Send(socket *os.File, r Request) error {
 	}
 	rights := syscall.UnixRights(int(r.Files[0]), int(r.Files[1]), int(r.Files[2]))
 	// One message wakes the helper once.
-	message := slices.Concat(bytesOf(&header{len(body), len(r.Args)}), []byte(body))
+	message := slices.Concat(bytesOf(&header{len(body), len(r.Args), r.WaitForAll}), []byte(body))
 	sent, err := syscall.SendmsgN(int(socket.Fd()), message, rights, nil, syscall.MSG_NOSIGNAL)
 	if err == nil && sent < len(message) {
 		_, err = socket.Write(message[sent:])

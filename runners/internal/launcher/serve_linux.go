@@ -30,6 +30,9 @@ type server struct {
 	pipe    [2]int32
 	prelude prelude
 	reply   Reply
+	// adopts says whether orphans become the helper's children, and orphan is what one used.
+	adopts bool
+	orphan syscall.Rusage
 }
 
 // prelude is what the forked child tells the helper just before its exec, and
@@ -50,7 +53,9 @@ func serve(socket *os.File) {
 			return
 		}
 		s.reply = Reply{}
-		s.reply.StartError = s.run()
+		if s.reply.StartError = s.run(); s.reply.StartError == 0 && s.reply.Status == 0 && s.header.waitForAll {
+			s.awaitOrphans(socket)
+		}
 		for _, fd := range s.files {
 			_ = syscall.Close(int(fd))
 		}
@@ -85,6 +90,14 @@ func (s *server) run() syscall.Errno {
 		return errno
 	}
 	defer syscall.Close(int(s.pipe[0]))
+	if s.adopts != s.header.waitForAll {
+		const setChildSubreaper = 36
+		var on uintptr
+		if s.adopts = s.header.waitForAll; s.adopts {
+			on = 1
+		}
+		_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, on, 0)
+	}
 	pid, errno := s.forkExec(s.fields[0], s.fields[1], &s.fields[2], &s.fields[3+s.header.args])
 	_ = syscall.Close(int(s.pipe[1]))
 	if errno != 0 {
@@ -103,6 +116,31 @@ func (s *server) run() syscall.Errno {
 	s.reply.Pid, s.reply.Inherited = pid, s.prelude.used
 	s.reply.Wall = time.Duration(ended.Nano() - s.prelude.started.Nano())
 	return s.prelude.failure
+}
+
+// awaitOrphans adds what the command left behind to the reply, until the last has ended.
+func (s *server) awaitOrphans(socket *os.File) {
+	defer func() { s.reply.Waiting = false }()
+	for options := syscall.WNOHANG; ; {
+		switch pid, err := syscall.Wait4(-1, nil, options, &s.orphan); {
+		case err == syscall.EINTR:
+		case err != nil:
+			return
+		case pid == 0:
+			s.reply.Waiting, options = true, 0
+			_, _ = socket.Write(bytesOf(&s.reply)) // if the caller has gone, the next write fails too
+		default:
+			used := &s.reply.Used
+			used.Utime = syscall.NsecToTimeval(used.Utime.Nano() + s.orphan.Utime.Nano())
+			used.Stime = syscall.NsecToTimeval(used.Stime.Nano() + s.orphan.Stime.Nano())
+			used.Maxrss = max(used.Maxrss, s.orphan.Maxrss)
+			if s.reply.Waiting {
+				var ended syscall.Timespec
+				now(&ended)
+				s.reply.Wall = time.Duration(ended.Nano() - s.prelude.started.Nano())
+			}
+		}
+	}
 }
 
 //go:nosplit

@@ -4,7 +4,10 @@ package paths
 import (
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Within returns a path relative to a folder, and whether it lies in that folder.
@@ -34,4 +37,26 @@ func Head(path string, n int64) []byte {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, n))
 	return head
+}
+
+// InAny reports whether a path is in one of some folders.
+func InAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Contains(folder, path) })
+}
+
+// Program finds a program on the last PATH of an environment, or returns "". As in
+// os/exec, the current folder is never searched implicitly.
+func Program(name string, env []string) string {
+	var list string
+	for _, entry := range env {
+		if value, found := strings.CutPrefix(entry, "PATH="); found {
+			list = value
+		}
+	}
+	for _, dir := range filepath.SplitList(list) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return path
+		}
+	}
+	return ""
 }

@@ -37,6 +37,25 @@ func Args(text string) []string {
 	return []string{bash(), "--norc", "-Eo", "pipefail", "-c", "trap '" + stop + "' ERR; " + text + "\n" + stop, "bash"}
 }
 
+// JobsVariable is the one that [WatchJobs] sets.
+const JobsVariable = "perfnb_jobs"
+
+// WatchJobs makes a bash script fail at its end if a job that it started with & has failed
+// by then. One that it ended itself, with kill, has not, and a plain wait forgets them all.
+func WatchJobs(text string) string {
+	// The list is newest first. A job that is forgotten stays in it as a negative number.
+	const (
+		note = `case "${perfnb_jobs-} " in "${!-} "* | -"${!-} "*) ;; *) perfnb_jobs="$! ${perfnb_jobs-}" ;; esac; ` +
+			`[ "$BASH_COMMAND" != wait ] || perfnb_jobs=-${!-}`
+		check = `for job in ${perfnb_jobs-}; do [[ $job = -* ]] || kill -0 $job 2>/dev/null || wait $job 2>/dev/null || { set -- $?; ` +
+			`case $1 in 130 | 137 | 141 | 143) ;; *) echo "A process that it started with & has died." >&2; exit $1 ;; esac; }; done`
+	)
+	if bash() == "" || !strings.Contains(strings.ReplaceAll(text, "&&", ""), "&") {
+		return text
+	}
+	return "trap '" + note + "' DEBUG; " + text + "\n" + stopOnFailure(text) + "\n" + check
+}
+
 // Blame names what failed in a process's error, in place of the shell.
 func Blame(what string, err error) error {
 	if failed, ok := errors.AsType[*process.Error](err); ok {

@@ -1,24 +1,19 @@
-// Package shared refuses code that two revisions would have in common, since both
-// would then measure the same. Data may be shared, but code may not.
+// Package shared keeps two revisions from having code in common, since both would
+// then measure the same. Data and dependencies may be shared, but the project's code may not.
 package shared
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/process"
 )
-
-// codeExtensions mark the files that an interpreter runs.
-var codeExtensions = []string{".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".jar"}
 
 // RefuseCheckout refuses an absolute path to code in the user's own checkout.
 // Without trees, nothing is refused.
@@ -27,11 +22,8 @@ func RefuseCheckout(trees *runners.Trees, names ...string) error {
 		if trees == nil || !filepath.IsAbs(path) {
 			continue
 		}
-		resolved, err := filepath.EvalSymlinks(path)
-		if err != nil {
-			resolved = path
-		}
-		if paths.Contains(trees.Checkout, resolved) {
+		resolved := resolve(path)
+		if name, inside := paths.Within(trees.Checkout, resolved); inside && !isDependency(trees.Checkout, name) && !paths.InAny(trees.Roots, resolved) {
 			relative, _ := filepath.Rel(trees.Folder, resolved)
 			return fmt.Errorf("%s is in your checkout, so both sides would measure the same files; write ./%s, or move it out of the checkout if they should share it", path, relative)
 		}
@@ -39,39 +31,51 @@ func RefuseCheckout(trees *runners.Trees, names ...string) error {
 	return nil
 }
 
-// RefuseCommand refuses a command that names code in the user's checkout, or a
-// program that the builds installed in one place, where head's replaced base's.
+// RefuseCommand refuses a command that names code in the user's checkout, before anything is run.
 func RefuseCommand(trees *runners.Trees, line string) error {
-	if trees == nil {
-		return nil
-	}
 	// Only a shell in the worktree gives this its value.
-	words := split(strings.NewReplacer("$PWD", ".", "${PWD}", ".").Replace(line))
+	words := Words(strings.NewReplacer("$PWD", ".", "${PWD}", ".").Replace(line))
 	for i, word := range words {
-		program, notProgram := exec.LookPath(word)
-		if i == 0 || words[i-1] == "cd" || slices.Contains(codeExtensions, filepath.Ext(word)) || (notProgram == nil && filepath.Ext(word) == "") {
+		_, notProgram := exec.LookPath(word)
+		if i == 0 || words[i-1] == "cd" || (notProgram == nil && paths.IsCode(word)) || (i == 1 || filepath.Ext(word) == ".jar") && paths.HasCodeName(word) {
 			if err := RefuseCheckout(trees, word); err != nil {
 				return err
 			}
-		}
-		if notProgram == nil && filepath.IsAbs(program) && builtOutside(trees, program) {
-			return fmt.Errorf("both builds write %s, so both sides would measure head's; build it within the folder, and write ./%s", program, filepath.Base(program))
 		}
 	}
 	return nil
 }
 
-// builtOutside goes by the time of a file's last change, which no copy preserves.
-func builtOutside(trees *runners.Trees, path string) bool {
-	var info unix.Stat_t
-	inTree := slices.ContainsFunc(trees.Roots, func(root string) bool { return paths.Contains(root, path) })
-	return !inTree && !trees.BuildsBegan.IsZero() && unix.Stat(path, &info) == nil && time.Unix(info.Ctim.Unix()).After(trees.BuildsBegan)
-}
-
-// split splits a command, roughly if it needs a shell.
-func split(line string) []string {
+// Words splits a command, roughly if it needs a shell.
+func Words(line string) []string {
 	if words, err := process.Split(line); err == nil {
 		return words
 	}
 	return strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(" \t\n'\";|&()<>", c) })
+}
+
+// resolve follows the links of a path, if it exists.
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Clean(path)
+}
+
+// installed matches a path up to where a package manager's copy of a package starts.
+var installed = regexp.MustCompile(`^(.*/)?(node_modules|site-packages|dist-packages|gems/[^/]+)/`)
+
+// isDependency reports whether a file below a folder belongs to an environment or to installed packages.
+func isDependency(top, name string) bool {
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if exists(filepath.Join(top, dir, "pyvenv.cfg")) || exists(filepath.Join(top, dir, "conda-meta")) {
+			return true
+		}
+	}
+	return installed.MatchString(name)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

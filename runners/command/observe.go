@@ -1,0 +1,224 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/internal/observe"
+	"github.com/perfnb/perfnb/runners/internal/opened"
+	"github.com/perfnb/perfnb/runners/internal/paths"
+	"github.com/perfnb/perfnb/runners/internal/shared"
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+// maxRedirects bounds how often the arms are led to their own code and observed again.
+const maxRedirects = 4
+
+// observe implements [runners.Suite.Observe]. Its run of each command is the first of the warm-up.
+func (p *plan) observe(ctx context.Context, rows []int, reusing bool) (*observe.Inputs, error) {
+	defer p.release()
+	defer p.stopWatching()
+	if p.Warmup == 0 && p.trees == nil && !reusing {
+		return nil, p.checkServers()
+	}
+	p.say("warming up, and seeing what the commands read")
+	var refusal error
+	for tries := 0; ; tries++ {
+		inputs, err := p.observeOnce(ctx, rows)
+		stale, isStale := errors.AsType[*shared.Stale](err)
+		if _, failed := errors.AsType[*process.Error](err); failed && refusal != nil {
+			return nil, fmt.Errorf("%w\nperfnb tried setting %s, but then %v", refusal, p.redirected(), err) //nolint:errorlint // no process failed as the user wrote it
+		} else if !isStale || tries == maxRedirects {
+			p.observed = err == nil
+			return inputs, err
+		}
+		known, base := len(p.redirects), p.jobs[rows[0]][0]
+		if p.redirects = lists.AddNew(p.redirects, stale.Redirects(slices.Concat(os.Environ(), p.environment(base, base.ownEnv)))...); len(p.redirects) == known {
+			return nil, err
+		}
+		refusal = err
+		p.say("leading each side to its own code, through " + p.redirected())
+		if slices.ContainsFunc(p.setups, func(s *setup) bool { return s.log.Running() }) { // a server has the wrong code too
+			if err := errors.Join(p.cleanUp(), ctx.Err()); err != nil {
+				return nil, err
+			}
+			if err := p.setUp(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func (p *plan) redirected() string {
+	return report.List(lists.AddNew(nil, lists.Map(p.redirects, func(r shared.Redirect) string { return r.Variable })...), maxRedirects)
+}
+
+// observeOnce runs each command on each row, and holds what they used to the guards.
+func (p *plan) observeOnce(ctx context.Context, rows []int) (*observe.Inputs, error) {
+	uses, began := make([]observe.Use, len(p.Commands)), paths.Now()
+	var all observe.Use
+	for _, row := range rows {
+		for arm, j := range p.jobs[row] {
+			hook, command, err := p.watch(ctx, j)
+			if err != nil {
+				return nil, errors.Join(p.checkBackground(), fmt.Errorf("%s on %s: %w", p.rows[row], j.arm, err))
+			}
+			all.Add(hook)
+			hook.Untraced = "" // the command's code matters to the guards, and not sudo's
+			uses[arm].Add(hook)
+			uses[arm].Add(command)
+		}
+	}
+	for arm := range uses {
+		all.Add(uses[arm])
+	}
+	for _, address := range all.Connected {
+		p.connected[address] = true
+	}
+	if err := p.checkServers(); err != nil {
+		return nil, err
+	}
+	for _, s := range p.setups {
+		// What a setup makes counts only if a command reads it, and not if it is a server's log.
+		used := s.log.Used()
+		for path := range used.Files {
+			if paths.Changed(path).After(p.began) && !paths.InAny(p.roots(), path) {
+				delete(used.Files, path)
+			}
+		}
+		used.Connected = nil
+		if all.Add(used); s.log.Running() {
+			serving := s.log.Serving()
+			if serving.Untraced != "" {
+				p.noteReads(&serving, s.job, s.reads)
+			}
+			uses[s.job.index].Add(serving)
+		}
+	}
+	if p.trees != nil && len(rows) > 0 {
+		if err := p.guard(uses); err != nil {
+			return nil, err
+		}
+	}
+	folders := lists.AddNew(nil, lists.Map(p.jobs[0], func(j *job) string { return j.dir })...)
+	return observe.NewInputs(all, folders, p.roots(), p.began, began), nil
+}
+
+func (p *plan) roots() []string {
+	if p.trees == nil {
+		return nil
+	}
+	return p.trees.Roots
+}
+
+// watch runs a job untimed, and returns what its hook and its command used.
+func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, err error) {
+	for _, trace := range slices.Compact([]bool{p.trace, false}) {
+		logs := []*observe.Log{{Trace: trace}, {Trace: trace}}
+		if p.reads != nil {
+			p.reads.Take()
+		}
+		if err = p.prepare(observe.With(ctx, logs[0]), j); err == nil {
+			_, err = p.runCommand(observe.With(ctx, logs[1]), j, nil)
+		}
+		for _, log := range logs {
+			if log.Release(); log.Running() {
+				p.daemons = append(p.daemons, log)
+			}
+		}
+		hook, command = logs[0].Used(), logs[1].Used()
+		// Tracing may be what made it fail, though it adds no more than seconds.
+		if failure, failed := errors.AsType[*process.Error](err); !failed || command.Untraced != "" || (failure.TimedOut && p.Timeout >= time.Minute) {
+			break
+		}
+	}
+	j.warmups = 1
+	if command.Untraced != "" {
+		for i, word := range shared.Words(j.line) {
+			if path := j.locate(word, i == 0 || p.Shell, p.environment(j, j.ownEnv)); !paths.Contains(j.dir, path) && paths.IsCode(path) && !strings.Contains(word, ".") {
+				command.Note(path, observe.Executed)
+			} else if _, value, _ := strings.Cut(word, "="); filepath.IsAbs(value) {
+				command.Note(value, observe.Read)
+			} else if !paths.Contains(j.dir, path) {
+				command.Note(path, observe.Read)
+			}
+		}
+	}
+	// A daemon, such as Docker, may read the tree on the command's behalf.
+	if p.reads != nil && (command.Untraced != "" || len(command.Connected) > 0) {
+		p.noteReads(&command, j, p.reads.Take())
+	}
+	return hook, command, err
+}
+
+// noteReads adds the files that some process read while a job ran. The other side's
+// server may be what read its own tree.
+func (p *plan) noteReads(use *observe.Use, j *job, files []string) {
+	for _, path := range files {
+		if len(p.setups) == 0 || !paths.Contains(p.trees.Roots[1-j.index], path) {
+			use.Note(path, observe.Read)
+		}
+	}
+}
+
+func (p *plan) stopWatching() {
+	if p.reads != nil {
+		p.reads.Close()
+		p.reads = nil
+	}
+}
+
+// watchTrees starts to learn what is read in the trees by processes that are not traced.
+func (p *plan) watchTrees(ctx context.Context) (err error) {
+	probe := &observe.Log{Trace: p.trace}
+	if _, err := process.Run(observe.With(ctx, probe), process.Command{Args: []string{"/bin/sh", "-c", ":"}}); err != nil {
+		return err
+	}
+	if why := probe.Used().Untraced; why == "" {
+		p.reads, _ = opened.WatchReads(p.trees.Roots) // tracing can do without
+	} else if p.reads, err = opened.WatchReads(p.trees.Roots, p.trees.Checkout); err != nil {
+		return fmt.Errorf("cannot tell whether each side runs its own code on this host, since %s and %w; set TMPDIR to a folder on another file system", why, err)
+	}
+	return nil
+}
+
+// guard refuses revisions that do not each run their own code.
+func (p *plan) guard(uses []observe.Use) error {
+	o := shared.Observed{Trees: p.trees, Uses: uses, LastSetup: p.lastSetup, SameCommand: p.sameCommand()}
+	for arm, j := range p.jobs[0] {
+		o.Names = append(o.Names, j.arm)
+		for _, jobs := range p.jobs {
+			for _, word := range slices.Concat(p.Env, shared.Words(jobs[arm].line+"\n"+jobs[arm].prepare+"\n"+jobs[arm].setupScript)) {
+				if word = word[strings.Index(word, "=")+1:]; filepath.IsAbs(word) {
+					o.Named = append(o.Named, word)
+				}
+			}
+		}
+	}
+	slices.Sort(o.Named)
+	o.Named = slices.Compact(o.Named)
+	warnings, err := shared.Check(o)
+	if p.suite.Warnings = append(p.suite.Warnings, warnings...); err == nil && len(p.redirects) > 0 {
+		p.suite.Subject = append(p.suite.Subject, measure.Fact{Name: "Led to each side's own code through", Value: p.redirected()})
+		p.suite.Env = shared.Apply(p.redirects, p.trees.Roots[1], os.Environ())
+	}
+	return err
+}
+
+// sameCommand reports whether the arms are one command, run on two revisions.
+func (p *plan) sameCommand() bool {
+	if p.trees == nil {
+		return false
+	}
+	base, head := p.Commands[0], p.Commands[1]
+	return strings.ReplaceAll(base.Line+"\n"+base.Prepare, p.trees.Roots[0], p.trees.Roots[1]) == head.Line+"\n"+head.Prepare
+}
