@@ -9,38 +9,45 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/perfnb/perfnb/internal/excerpt"
 )
 
 const (
-	// tailBytes and tailLines bound the output that an error carries.
-	tailBytes = 8 << 10
-	tailLines = 60
+	// These bound the two ends of the output that an error carries.
+	headBytes, headLines = 2 << 10, 15
+	tailBytes, tailLines = 8 << 10, 60
 	// pipeLimit is the most that a pipe holds, by Linux's default pipe-max-size.
 	pipeLimit = 1 << 20
 )
 
-// tail keeps the end of what is written to it.
+// tail keeps the end of what is written to it, and a little of the start.
 type tail struct {
-	data []byte
-	cut  bool
+	head, data []byte
+	size       int
 }
 
 func (t *tail) add(p []byte) {
-	if len(p) > tailBytes {
-		t.data, p, t.cut = t.data[:0], p[len(p)-tailBytes:], true
-	}
-	t.data = append(t.data, p...)
-	if extra := len(t.data) - tailBytes; extra > 0 {
-		t.data, t.cut = t.data[:copy(t.data, t.data[extra:])], true
+	t.size += len(p)
+	t.head = append(t.head, p[:min(len(p), headBytes+1-len(t.head))]...)
+	t.data = append(t.data, p[max(0, len(p)-keptBytes):]...)
+	if extra := len(t.data) - keptBytes; extra > 0 {
+		t.data = t.data[:copy(t.data, t.data[extra:])]
 	}
 }
 
+// keptBytes is enough for an output that needs no cut.
+const keptBytes = headBytes + tailBytes
+
 func (t *tail) String() string {
-	lines := strings.Split(string(bytes.TrimRight(t.data, " \t\r\n")), "\n")
-	if t.cut || len(lines) > tailLines {
-		lines = append([]string{"…"}, lines[max(0, len(lines)-tailLines):]...)
+	text := string(bytes.TrimRight(t.data, " \t\r\n"))
+	start := strings.SplitAfter(excerpt.Start(string(t.head), headBytes), "\n")
+	end := strings.SplitAfter(excerpt.End(text, tailBytes), "\n")
+	first, last := strings.Join(start[:min(len(start), headLines)], ""), strings.Join(end[max(0, len(end)-tailLines):], "")
+	if left := t.size - (len(t.data) - len(text)) - len(first) - len(last); left > 0 {
+		text = strings.TrimSuffix(first, "\n") + excerpt.Gap(left) + last
 	}
-	return strings.ToValidUTF8(strings.Join(lines, "\n"), "\uFFFD")
+	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
 // streams is a child's standard input, output and error.
