@@ -47,7 +47,10 @@ type Analysis struct {
 type Method struct {
 	Name string `json:"name"`
 	// Recorded lists the names behind Name, where they differ from it.
-	Recorded    []string `json:"recorded,omitempty"`
+	Recorded []string `json:"recorded,omitempty"`
+	// Inlined lists the methods whose time counts as its own, since they were
+	// compiled into it and samples cannot tell them apart. The most sampled is first.
+	Inlined     []string `json:"inlined,omitempty"`
 	Self        int64    `json:"self"`
 	Total       int64    `json:"total"`
 	SelfWeight  int64    `json:"self_weight"`
@@ -75,6 +78,7 @@ func Analyze(p *Profile, options Options) (*Analysis, error) {
 	var all []*Analysis
 	var failure error
 	c, thread := newCatalog(p), newThreadFilter(options.Thread, p)
+	p = c.blameHolders(p)[0]
 	for _, kind := range kinds {
 		// A thread that only waits has wall-clock samples and no others.
 		if s, err := choose(p, kind, thread); err != nil {
@@ -151,6 +155,9 @@ func (a *Analysis) methods(s *selection, n int) []Method {
 			SelfWeight: s.weight(self), TotalWeight: s.weight(total),
 			SelfShare: Estimate{self.weight / c.whole.weight, 0, 1}, TotalShare: Estimate{total.weight / c.whole.weight, 0, 1},
 		}
+		if s.kind != Allocation {
+			m.Inlined = known.inlined
+		}
 		if self.weight >= minSelf || total.weight >= minTotal {
 			m.SelfShare, m.TotalShare = e.share(self, c.whole, alpha), e.share(total, c.whole, alpha)
 		}
@@ -164,7 +171,8 @@ func (a *Analysis) methods(s *selection, n int) []Method {
 }
 
 // Method finds a method by its name, by the end of its name, or by any part of
-// it. The best of these must fit only one method.
+// it. The best of these must fit only one method. For one that is only ever
+// inlined, it finds the method that holds it.
 func (a *Analysis) Method(name string) (Method, error) {
 	found := a.find(name)
 	switch len(found) {
@@ -177,10 +185,12 @@ func (a *Analysis) Method(name string) (Method, error) {
 }
 
 func (a *Analysis) find(name string) (found []Method) {
+	ends := func(full string) bool { return strings.HasSuffix(full, "."+name) || strings.HasSuffix(full, "/"+name) }
 	for _, fits := range []func(Method) bool{
 		func(m Method) bool { return m.Name == name },
 		func(m Method) bool { return slices.Contains(m.Recorded, name) },
-		func(m Method) bool { return strings.HasSuffix(m.Name, "."+name) || strings.HasSuffix(m.Name, "/"+name) },
+		func(m Method) bool { return ends(m.Name) },
+		func(m Method) bool { return slices.Contains(m.Inlined, name) || slices.ContainsFunc(m.Inlined, ends) },
 		func(m Method) bool { return strings.Contains(m.Name, name) },
 	} {
 		if found = lists.Filter(a.Methods, fits); found != nil {

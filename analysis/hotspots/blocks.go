@@ -27,7 +27,7 @@ func (a *Analysis) Blocks() []report.Block {
 		graph := report.Block{
 			Title: each.Kind.title() + " of " + a.Name, Flame: each.flame(), Detail: each != a,
 			Caption: show.Join(" ", "Self is a method's own cost, and total includes what it calls. Plateaus are highlighted. "+
-				"The 95% intervals cover chance, not bias: time in an inlined method can be charged to its neighbour.",
+				"The intervals are 95% sampling intervals.",
 				truncationNote(len(first(a.options, each.Methods, maxMethods)), len(each.Methods), "method")),
 		}
 		if each.Kind == Allocation && each != a {
@@ -55,6 +55,16 @@ func inSection(blocks []report.Block) []report.Block {
 func (k Kind) title() string { return strings.ToUpper(k.noun()[:1]) + k.noun()[1:] + " profile" }
 
 func (a *Analysis) findings() string {
+	sentences := []string{a.hottest()}
+	for i, m := range a.Methods[:min(len(a.Methods), 4)] {
+		if i == 0 || m.Plateau {
+			sentences = append(sentences, holds(m.Name, m.Inlined))
+		}
+	}
+	return show.Join(" ", sentences...)
+}
+
+func (a *Analysis) hottest() string {
 	s := a.selection
 	size := a.Name + " has " + report.Plural(int(a.Samples), a.Kind.noun()+" sample")
 	switch {

@@ -63,6 +63,11 @@ func (d *Difference) findings() []string {
 	case top.Finding == Less && len(results) == 2:
 		results[0], results[1] = results[1], results[0]
 	}
+	for _, c := range d.Changes[:min(len(d.Changes), 3)] {
+		if c.beyondSampling {
+			results = append(results, holds(c.Name, c.Inlined))
+		}
+	}
 	return []string{subject, show.Join(" ", results...)}
 }
 

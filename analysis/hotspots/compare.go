@@ -49,6 +49,8 @@ type Change struct {
 	Name string `json:"name"`
 	// Recorded lists the names behind Name, where they differ from it.
 	Recorded []string `json:"recorded,omitempty"`
+	// Inlined is as in [Method].
+	Inlined []string `json:"inlined,omitempty"`
 	// Base and Head are its self costs, and Self is Head minus Base.
 	Base    float64  `json:"base"`
 	Head    float64  `json:"head"`
@@ -71,7 +73,8 @@ func Compare(base, head *Profile, options Options) (*Difference, error) {
 	kind := cmp.Or(slices.Concat([]Kind{options.Kind}, shared, base.Kinds())...)
 	d := &Difference{Base: base.Name, Head: head.Name, Kind: kind, PerOperation: true, Unit: "share", options: options}
 	thread := newThreadFilter(options.Thread, base, head)
-	for i, p := range []*Profile{base, head} {
+	methods := newCatalog(base, head)
+	for i, p := range methods.blameHolders(base, head) {
 		s, err := choose(p, kind, thread)
 		if err != nil {
 			return nil, err
@@ -86,7 +89,7 @@ func Compare(base, head *Profile, options Options) (*Difference, error) {
 	if d.PerOperation {
 		d.Unit, d.Warnings = d.sides[0].unit()+"/op", append(d.Warnings, d.unevenSampling()...)
 	}
-	d.tree = newTree(newCatalog(base, head), d.sides[:]...)
+	d.tree = newTree(methods, d.sides[:]...)
 	c := d.contrast(d.tree.methodCosts)
 	d.AcrossProcesses = len(c.sides[0].processes) > 1 && len(c.sides[1].processes) > 1
 	d.Changes = d.rank(d.changes(c))
@@ -111,6 +114,9 @@ func (d *Difference) changes(c *contrast) []Change {
 			continue
 		}
 		change := Change{Name: method.name, Recorded: method.recorded}
+		if d.Kind != Allocation {
+			change.Inlined = method.inlined
+		}
 		change.Base, change.Head = c.value(c.sides[0].measured, self, id), c.value(c.sides[1].measured, self, id)
 		change.beyondSampling = c.sampled(self, id, selfRates[id]).finding() != Inconclusive
 		change.Self, change.Total = c.change(self, id, selfRates[id]), c.change(total, id, totalRates[id])

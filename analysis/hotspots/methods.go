@@ -33,6 +33,8 @@ type catalog struct {
 type identity struct {
 	name     string
 	recorded []string
+	// inlined names the methods whose time it is given.
+	inlined []string
 	// merged marks several anonymous functions that could not be told apart.
 	merged bool
 }
@@ -143,7 +145,7 @@ func (c *catalog) id(name string) int32 {
 func parseFrames(p *Profile) []parsedName {
 	known := map[Frame]parsedName{}
 	return lists.Map(p.frames, func(frame Frame) parsedName {
-		frame.File, frame.Line = "", 0
+		frame.File, frame.Line, frame.Code = "", 0, ""
 		if _, ok := known[frame]; !ok {
 			known[frame] = parseName(frame)
 		}

@@ -36,7 +36,20 @@ type Frame struct {
 	// File and Line give the position being executed. Either may be unknown.
 	File string
 	Line int
+	// Code is how a JIT compiler had made the method, if the recorder says.
+	Code Code
 }
+
+// Code is a way in which a method is compiled. It is empty if that is unknown, or
+// if the method is interpreted.
+type Code string
+
+// The ways. Inlined is for a recorder that cannot tell the methods inlined into
+// one caller apart. Go's can.
+const (
+	Compiled Code = "compiled"
+	Inlined  Code = "inlined"
+)
 
 // FrameID identifies a frame within one profile.
 type FrameID int32
@@ -64,6 +77,9 @@ type Sample struct {
 	// Spread is the standard deviation of those samples' own weights, as a
 	// fraction of their mean. It is 0 when they weigh the same.
 	Spread float64
+	// First and Last are when the samples were taken, from the recording's start.
+	// They are 0 if unknown.
+	First, Last time.Duration
 }
 
 // Process describes one recorded process. Zero means unknown.
@@ -92,7 +108,7 @@ type Profile struct {
 	frameIDs map[Frame]FrameID
 	trie     trie
 	samples  []tally
-	indexes  map[Sample]int // keyed without Count and Weight
+	indexes  map[Sample]int // keyed without what is summed
 }
 
 // tally is a sum of samples.
@@ -149,7 +165,7 @@ func (p *Profile) add(t tally) {
 		p.Processes = append(p.Processes, Process{})
 	}
 	key := t.Sample
-	key.Count, key.Weight = 0, 0
+	key.Count, key.Weight, key.First, key.Last = 0, 0, 0, 0
 	i, ok := p.indexes[key]
 	if !ok {
 		p.indexes[key] = len(p.samples)
@@ -157,6 +173,7 @@ func (p *Profile) add(t tally) {
 		return
 	}
 	sum := &p.samples[i]
+	sum.First, sum.Last = min(sum.First, t.First), max(sum.Last, t.Last)
 	sum.Count += t.Count
 	sum.Weight += t.Weight
 	sum.squares += t.squares

@@ -50,6 +50,7 @@ func Write(path string, p *hotspots.Profile, kind hotspots.Kind) error {
 	if kinds := p.Kinds(); len(kinds) == 0 || kind != "" && !slices.Contains(kinds, kind) {
 		return fmt.Errorf("cannot write %s: %s has no %s samples", path, p.Name, cmp.Or(kind, "usable"))
 	}
+	p = p.Blamed()
 	var data bytes.Buffer
 	var err error
 	if isPprof(path) {

@@ -1,6 +1,7 @@
 package clojure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,14 +21,15 @@ const (
 	Share = "share"
 	// NotInlined is the base arm, on which the JIT compiles each function by itself.
 	NotInlined = "not-inlined"
-	// The other arm has the JVM's defaults. There a sample in an inlined loop may
-	// be charged to the code beside it.
+	// The other arm has the JVM's defaults. There part may be inlined, and its time
+	// then goes to the function that holds it.
 	inlined = "inlined"
 )
 
 // Split returns a harness that samples a function at a period. Its one row is
 // named after part, a function which that one calls, and its metric is the
-// [Share] of the samples that have part on their stack.
+// [Share] of the samples that have part on their stack, or else the function that
+// it is inlined into.
 func (p Program) Split(function, part string, period time.Duration) runners.Harness {
 	return split{p, function, part, period}
 }
@@ -78,11 +80,15 @@ func (s split) read(recorded *hotspots.Profile) ([]runners.Reading, error) {
 	if !strings.Contains(name, "/") {
 		name = "user/" + name
 	}
-	// Inlining can leave a function with no samples at all.
+	// A function that was inlined before the recording began may have left no trace,
+	// and then its holder is the hottest.
 	var share float64
-	if i := slices.IndexFunc(a.Methods, func(m hotspots.Method) bool { return m.Name == name }); i >= 0 {
-		share = 100 * a.Methods[i].TotalShare.Value
+	for _, m := range a.Methods {
+		if m.Name == name || slices.Contains(m.Inlined, name) {
+			share = max(share, 100*m.TotalShare.Value)
+		}
 	}
+	share = cmp.Or(share, 100*a.Methods[0].TotalShare.Value)
 	return []runners.Reading{
 		{Metric: measure.Metric{Name: Share, Unit: "%", Primary: true, Neutral: true}, Values: []float64{share}},
 		{Metric: measure.Metric{Name: "samples", Unit: "samples", Neutral: true}, Values: []float64{float64(a.Samples)}},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -97,6 +98,28 @@ func ownFrames(skip func(methods []string) int) func([]hotspots.Frame) []hotspot
 			return frames
 		}
 		names := lists.Map(frames, func(frame hotspots.Frame) string { return frame.Name })
-		return frames[skip(names):]
+		return asBenchmark(frames[skip(names):])
 	}
+}
+
+// jmhLoop matches the loop that JMH generates, with the package, the class and the benchmark.
+var jmhLoop = regexp.MustCompile(`^(.*?)(?:jmh_)?generated\.(.+)_jmhTest\.(.+)_[a-z]+_jmhStub$`)
+
+// asBenchmark makes one frame of JMH's loop and the benchmark that it calls. The
+// benchmark is inlined there, so the loop's name would be blamed for all of it.
+func asBenchmark(frames []hotspots.Frame) []hotspots.Frame {
+	if len(frames) == 0 {
+		return nil
+	}
+	loop := jmhLoop.FindStringSubmatch(frames[0].Name)
+	if loop == nil {
+		return frames
+	}
+	benchmark := hotspots.Frame{Name: loop[1] + strings.TrimSuffix(loop[2], "_"+loop[3]) + "." + loop[3], Code: frames[0].Code}
+	if len(frames) > 1 && strings.HasSuffix(frames[1].Name, "."+loop[3]) {
+		frames = frames[1:]
+		benchmark.Line, benchmark.Code = frames[0].Line, frames[0].Code
+	}
+	frames[0] = benchmark
+	return frames
 }

@@ -37,7 +37,7 @@ func Attach(ctx context.Context, o Options, pid int, duration time.Duration) (*R
 		return target.record(ctx, o, dir, duration)
 	})
 	if err == nil && !strings.Contains(flags, "+DebugNonSafepoints") {
-		recording.warn("safepoint-bias", "Time in inlined code may be charged to a neighbouring method.",
+		recording.warn("safepoint-bias", "The JVM noted positions only at calls and safepoints, so more of the methods that it inlined go unnamed in those that hold them.",
 			"Start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.")
 	}
 	return recording, err

@@ -56,7 +56,9 @@ func TestTargetProfileIsFiveTimesAsFastAsJFRView(t *testing.T) {
 	var a hotspots.Analysis
 	must(0, json.Unmarshal(must(process.Output(t.Context(), process.Command{Args: []string{perfnb, "profile", file, "--json"}})), &a))
 	t.Logf("%d samples in %d MB: %.2f s, and jfr view takes %.2f s, which is %.1f times as long", a.Samples, must(os.Stat(file)).Size()/1e6, ours[2], theirs[2], theirs[2]/ours[2])
-	if want := summary(t, jdk, file)["jdk.ExecutionSample"]; a.Samples != want || !strings.Contains(view.String(), a.Methods[0].Name) {
+	// The JDK lists inlined methods by themselves.
+	listed := slices.ContainsFunc(append(a.Methods[0].Inlined, a.Methods[0].Name), func(name string) bool { return strings.Contains(view.String(), name) })
+	if want := summary(t, jdk, file)["jdk.ExecutionSample"]; a.Samples != want || !listed {
 		t.Errorf("the hottest method is %s; jfr summary has %d samples, and jfr view gives\n%s", a.Methods[0].Name, want, &view)
 	}
 	if theirs[2] < 5*ours[2] {

@@ -124,7 +124,7 @@ func (o Options) JVMFlags(dir string) ([]string, error) {
 		start += fmt.Sprintf(",delay=%dms", o.Delay.Milliseconds())
 	}
 	return []string{
-		// Without this, time in inlined code is charged to the nearest safepoint.
+		// Without this, only calls and safepoints say which method was inlined there.
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
 		fmt.Sprint("-XX:FlightRecorderOptions=stackdepth=", o.depth()),
 		start, "-Xlog:jfr+startup=off",

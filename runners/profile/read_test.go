@@ -82,7 +82,7 @@ func TestReadTellsFormatsByContent(t *testing.T) {
 		"comments":      {"# recorded 2 of 3\n\n" + strings.ReplaceAll(folded, " ", "\t"), stacks},
 		"spaces":        {"<module> (a.py:1);operator new(unsigned long) 5.0", "cpu <module> (a.py:1)>operator new(unsigned long) 5 0"},
 		"Go":            {"net/http.(*Server).Serve;net/http.Get 1", "cpu net/http.(*Server).Serve>net/http.Get 1 0"},
-		"annotations":   {"[GC Thread#1 tid=7];java/util/Map.get_[j] 1\n[GC Thread#1 tid=8];java/util/Map.get_[i] 2", "cpu GC Thread#1 java.util.Map.get 3 0"},
+		"annotations":   {"[GC Thread#1 tid=7];java/util/Map.get_[j] 1\n[GC Thread#1 tid=8];java/util/Map.get_[i] 2", "cpu GC Thread#1 java.util.Map.get 1 0 | cpu GC Thread#1 java.util.Map.get 2 0"},
 		"V8":            {v8, script},
 		"V8 in UTF-16":  {utf16(v8), script},
 		"V8, answer":    {`{"profile": ` + v8 + "}", script},

@@ -28,7 +28,7 @@ import (
 func TestAPlantedRegressionComesFirst(t *testing.T) {
 	record := func(cost string) *hotspots.Profile {
 		var output strings.Builder
-		// JFR may charge an inlined loop to its neighbour.
+		// Inlined, tidy would be blamed through the method that holds it.
 		cmd := java(t, findJDK(t, ""), "-XX:-Inline", "Work", "200", cost, "3")
 		cmd.Stdout, cmd.Stderr = &output, &output
 		p := must(Command(t.Context(), Options{Period: time.Millisecond}, cmd)).Profile
@@ -200,6 +200,23 @@ func TestProgramNameLeavesOutWhatMayBeSecret(t *testing.T) {
 	} {
 		if got := programName(strings.Fields(line)); got != want {
 			t.Errorf("%s is named %s, want %s", line, got, want)
+		}
+	}
+}
+
+func TestAKnownSplitIsRightOrGivenToTheMethodThatHoldsIt(t *testing.T) {
+	for _, spec := range []string{"17", "25"} {
+		cmd := java(t, findJDK(t, spec), "-XX:CompileCommand=dontinline,Split::both", "Split", "700")
+		a := must(hotspots.Analyze(must(Command(t.Context(), Options{Period: time.Millisecond}, cmd)).Profile, hotspots.Options{Thread: "main"}))
+		// Whichever way the JIT went, neither loop may be given a share that is far from its own.
+		for _, m := range a.Methods {
+			share := m.TotalShare
+			if m.Name == "Split.nine" && share.High < 0.6 || (m.Name == "Split.one" || m.Name == "java.lang.Long.valueOf") && share.Low > 0.3 {
+				t.Errorf("on JDK %s, %s has %+v", spec, m.Name, share)
+			}
+		}
+		if both, err := a.Method("Split.both"); err != nil || both.TotalShare.High < 0.7 {
+			t.Errorf("on JDK %s, both is %+v (%v)", spec, both, err)
 		}
 	}
 }

@@ -142,7 +142,7 @@ func (p *parser) stack(frames []byte) hotspots.Stack {
 		}
 		id, ok := p.frames[string(text)]
 		if !ok {
-			id = p.profile.Intern(hotspots.Frame{Name: methodName(string(charset.Decode(text)))})
+			id = p.profile.Intern(parseFrame(string(charset.Decode(text))))
 			p.frames[string(text)] = id
 		}
 		at.stack = p.profile.Push(at.stack, id)
@@ -171,12 +171,16 @@ var (
 	javaName = regexp.MustCompile(`^(?:\w+/)+(?:[A-Z]|\w*\$|\w+__init)[^ ]*\.[^ ./]+$`)
 )
 
-func methodName(frame string) string {
-	name := annotation.ReplaceAllString(frame, "")
+// codes holds async-profiler's annotations of compiled Java.
+var codes = map[string]hotspots.Code{"_[i]": hotspots.Inlined, "_[j]": hotspots.Compiled, "_[1]": hotspots.Compiled}
+
+func parseFrame(text string) hotspots.Frame {
+	name := annotation.ReplaceAllString(text, "")
+	frame := hotspots.Frame{Name: name, Code: codes[text[len(name):]]}
 	if javaName.MatchString(name) {
-		return strings.ReplaceAll(name, "/", ".")
+		frame.Name = strings.ReplaceAll(name, "/", ".")
 	}
-	return name
+	return frame
 }
 
 // reserved replaces what would end a frame or a line.

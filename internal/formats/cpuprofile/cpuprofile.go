@@ -72,11 +72,16 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 		return nil, err
 	}
 	counts, total := map[int64]int64{}, int64(len(f.Samples))
+	// first and last are places among the samples, which are evenly spaced.
+	first, last := map[int64]int64{}, map[int64]int64{}
 	for i, id := range f.Samples {
 		if _, ok := stacks[id]; !ok {
 			return nil, fmt.Errorf("sample %d is of node %d, which is not in the call tree%s", i+1, id, remedy)
 		}
-		counts[id]++
+		if counts[id]++; counts[id] == 1 {
+			first[id] = int64(i)
+		}
+		last[id] = int64(i)
 	}
 	if len(f.Samples) == 0 {
 		for _, n := range f.Nodes {
@@ -90,7 +95,10 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 		p.Periods[kind] = period
 		for _, n := range f.Nodes {
 			if kind == hotspots.Wall || n.CallFrame.FunctionName != "(idle)" {
-				p.Add(hotspots.Sample{Kind: kind, Stack: stacks[n.ID], Thread: f.Thread, Count: counts[n.ID], Weight: counts[n.ID] * period})
+				p.Add(hotspots.Sample{
+					Kind: kind, Stack: stacks[n.ID], Thread: f.Thread, Count: counts[n.ID], Weight: counts[n.ID] * period,
+					First: time.Duration(first[n.ID] * period), Last: time.Duration(last[n.ID] * period),
+				})
 			}
 		}
 	}

@@ -20,6 +20,7 @@ type chunk struct {
 	data           []byte
 	start          time.Time
 	duration       time.Duration
+	startTicks     uint64
 	ticksPerSecond float64
 	classes        map[uint64]*class
 	named          map[string]*class
@@ -45,7 +46,7 @@ func openChunk(data []byte, known *metadataCache) (*chunk, error) {
 	}
 	k := &chunk{
 		data: data[:size], start: time.Unix(0, int64(word(32))), duration: time.Duration(word(40)),
-		ticksPerSecond: float64(max(word(56), 1)), named: map[string]*class{},
+		startTicks: word(48), ticksPerSecond: float64(max(word(56), 1)), named: map[string]*class{},
 	}
 	body, id := k.event(metadata)
 	if body.broken || id != metadataID {

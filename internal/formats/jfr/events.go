@@ -41,9 +41,9 @@ type collector struct {
 	firstAllocations []hotspots.Sample
 	allocating       map[uint64]bool
 	maxWeight        int64
-	// covered is when the chunks so far end.
-	covered time.Time
-	recent  recentCalls
+	// began is when the first chunk starts, and covered when the chunks so far end.
+	began, covered time.Time
+	recent         recentCalls
 }
 
 type nativeCall struct{ method, thread string }
@@ -96,6 +96,9 @@ func (c *collector) countEvents(k *chunk) error {
 // collect adds the events of a chunk whose events have been counted.
 func (c *collector) collect(k *chunk) error {
 	names := newResolver(k, c.profile, &c.recent)
+	if c.began.IsZero() {
+		c.began = k.start
+	}
 	handlers := map[*class]func(record){}
 	for event, count := range c.inChunk {
 		c.events[event.name] += count
@@ -124,10 +127,12 @@ func (c *collector) collect(k *chunk) error {
 func (c *collector) handler(k *chunk, event *class, names *resolver) func(record) {
 	has := func(name string) bool { return c.inChunk[k.named[name]] > 0 }
 	stack, thread := event.index("stackTrace"), event.index("sampledThread", "eventThread")
+	ticks := event.index("startTime")
 	sample := func(r record, kind hotspots.Kind, count, weight int64) hotspots.Sample {
-		trace := names.trace(r.at(stack))
+		trace, at := names.trace(r.at(stack)), max(0, k.start.Sub(c.began)+k.span(int64(r.at(ticks)-k.startTicks)))
 		return hotspots.Sample{
 			Kind: kind, Stack: trace.stack, Truncated: trace.truncated, Thread: names.thread(r.at(thread)), Count: count, Weight: max(weight, 0),
+			First: at, Last: at,
 		}
 	}
 	periodic := func(r record, kind hotspots.Kind, count int64) {

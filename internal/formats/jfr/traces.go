@@ -21,8 +21,8 @@ type storedTrace struct {
 	truncated  bool
 }
 
-// position is a line of a method.
-type position struct{ method, line uint64 }
+// position is a line of a method, in a type of frame.
+type position struct{ method, line, frameType uint64 }
 
 type traceDecoder struct {
 	traceTable
@@ -31,9 +31,9 @@ type traceDecoder struct {
 	// methods holds the index of a frame of each method.
 	methods map[uint64]int32
 	indexes map[position]int32
-	// fields is the frame being read, and method and line are positions in it.
-	fields       record
-	method, line int
+	// fields is the frame being read, and the numbers are positions in it.
+	fields                  record
+	method, line, frameType int
 	// recent remembers frames by their bytes, which spares decoding most of them.
 	recent [1 << recentBits]encodedFrame
 }
@@ -62,7 +62,7 @@ func decodeTraces(k *chunk) traceTable {
 	d := &traceDecoder{chunk: k, names: newMethodNames(), methods: make(map[uint64]int32, methods), indexes: make(map[position]int32, 2*methods)}
 	d.frames = make([]hotspots.Frame, 0, 2*methods)
 	frame := class.fields[frames].class
-	d.method, d.line = frame.index("method"), frame.index("lineNumber")
+	d.method, d.line, d.frameType = frame.index("method"), frame.index("lineNumber"), frame.index("type")
 	d.byKey = make(map[uint64]storedTrace, len(class.pool))
 	d.calls = make([]int32, 0, len(k.data)/8)
 	// In the order of the file, so that reading it is sequential and repeatable.
@@ -96,7 +96,7 @@ func (d *traceDecoder) decode(c *cursor, frame *class) {
 			}
 		}
 		d.fields = c.record(frame, d.fields)
-		index := d.index(position{d.fields.at(d.method), d.fields.at(d.line)})
+		index := d.index(position{d.fields.at(d.method), d.fields.at(d.line), d.fields.at(d.frameType)})
 		if d.calls = append(d.calls, index); slot != nil {
 			*slot = encodedFrame{seen.first, seen.second, index + 1}
 		}
@@ -132,6 +132,10 @@ func fourNumbers(data []byte) (encodedFrame, int) {
 	return encodedFrame{first: first, second: second & (1<<(8*(size-8)) - 1)}, size
 }
 
+// codes holds the types of frame by their descriptions. HotSpot calls a frame inlined
+// if it shares its caller's place on the stack. Only async-profiler tells C1 apart.
+var codes = map[string]hotspots.Code{"JIT compiled": hotspots.Compiled, "C1 compiled": hotspots.Compiled, "Inlined": hotspots.Inlined}
+
 func (d *traceDecoder) index(at position) int32 {
 	if index, ok := d.indexes[at]; ok {
 		return index
@@ -144,6 +148,7 @@ func (d *traceDecoder) index(at position) int32 {
 		d.methods[at.method] = int32(len(d.frames))
 	}
 	frame.Line = max(0, int(int32(at.line)))
+	frame.Code = codes[d.chunk.constant(d.chunk.named["jdk.types.FrameType"], at.frameType).text("description")]
 	index := int32(len(d.frames))
 	d.indexes[at], d.frames = index, append(d.frames, frame)
 	return index
