@@ -134,14 +134,9 @@ func TestExportWantsTheSavedNotebookToMatchWhatRan(t *testing.T) {
 	path := filepath.Join(dir, "study.ipynb")
 	n := open(t, dir, "JPY_SESSION_NAME=some/folder/study.ipynb")
 	prose, export := ipynb.Markdown("# A study\nWhy it matters."), ipynb.Code("%export -o out")
-	executed := func(code string) ipynb.Cell {
-		cell, a := ipynb.Code(code), n.run(code)
-		cell.Count, cell.Outputs = a.Count, a.outputs
-		return cell
-	}
 	n.fails("%export", "no notebook", "Ctrl-S")
 
-	first := executed("%%params\nsize = 1")
+	first := n.executed("%%params\nsize = 1")
 	bare := first
 	bare.Outputs = nil
 	save(t, path, prose, bare, export)
@@ -149,7 +144,7 @@ func TestExportWantsTheSavedNotebookToMatchWhatRan(t *testing.T) {
 	save(t, path, prose, first, ipynb.Code("!make"), export)
 	n.fails("%export", "cell 3", "has not been run")
 	save(t, path, prose, first, export)
-	second := executed("%%params\nsize = 12345")
+	second := n.executed("%%params\nsize = 12345")
 	if err := os.Chtimes(path, time.Time{}, time.Now().Add(-time.Second)); err != nil {
 		t.Fatal(err)
 	}

@@ -127,7 +127,11 @@ func (r *run) stored() (*measure.Set, error) {
 	if r.Store == "" {
 		return nil, errors.New("there is no store to reuse measurements from")
 	}
-	set, err := store.Open(r.Store).Load(r.Shard.StoredName(r.Name))
+	name := r.Shard.StoredName(r.Name)
+	if r.Attempt > 0 {
+		name += fmt.Sprint("@", r.Attempt)
+	}
+	set, err := store.Open(r.Store).Load(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w; measure once without --reuse", err)
 	}

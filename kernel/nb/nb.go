@@ -39,10 +39,10 @@ func Show(blocks ...report.Block) {
 // Param returns a parameter that a %%params cell declared. `perfnb run -p`
 // overrides its value.
 func Param(name string) string {
-	params := current().Params
-	value, ok := params[name]
+	s := current()
+	value, ok := s.Param(name)
 	if !ok {
-		declared := cmp.Or(strings.Join(slices.Sorted(maps.Keys(params)), ", "), "none")
+		declared := cmp.Or(strings.Join(slices.Sorted(maps.Keys(s.Params)), ", "), "none")
 		failIf(fmt.Errorf("no parameter is named %q (declared: %s); run a %%%%params cell that declares it", name, declared))
 	}
 	return value

@@ -167,6 +167,7 @@ func (p privacy) writeNotebook(w io.Writer, data []byte) error {
 			}
 		}
 	}
+	notebook.Seal() // over the scrubbed source
 	if data, err = notebook.Marshal(); err == nil {
 		_, err = w.Write(data)
 	}

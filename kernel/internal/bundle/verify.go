@@ -101,6 +101,9 @@ func (b *Bundle) checkContent() error {
 		a.mismatch("%v", err)
 		return nil
 	}
+	if err := notebook.CheckSeals(); err != nil {
+		a.mismatch("%s: %v", m.Notebook, err)
+	}
 	doc := notebook.Document()
 	b.Notebook, b.Document = notebook, doc
 	if failure, _ := stated["failure"].(string); failure != "" {

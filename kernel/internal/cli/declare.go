@@ -29,7 +29,7 @@ func paramsCommand(e *env) *cobra.Command {
 				if value, ok := e.notebook.overrides[p.Name]; ok {
 					params[i] = p.Override(value)
 				}
-				e.Settings.Params[p.Name] = params[i].Value
+				e.Settings.SetParam(p.Name, params[i].Value)
 			}
 			return e.Show(present.Params(params))
 		},
@@ -48,7 +48,7 @@ func hypothesesCommand(e *env) *cobra.Command {
 			name := append(args, "")[0]
 			// The blank line stands for the magic's own, so that errors count the cell's lines.
 			// Text with a mistake is kept too: the experiment must fail rather than use older hypotheses.
-			e.Settings.Hypotheses[name] = "\n" + e.Body
+			e.Settings.SetHypotheses(name, "\n"+e.Body)
 			hypotheses, _, err := e.Settings.CellHypotheses(name)
 			if err != nil {
 				return err

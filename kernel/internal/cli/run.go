@@ -101,6 +101,7 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	}
 	commands := &magics{settings: cmp.Or(r.rerun, settings.Default()), home: r.dir, overrides: r.params}
 	commands.settings.Effort, commands.settings.Reuse, commands.settings.Resume, commands.settings.Shard = r.effort, r.reuse, r.resume, r.shard
+	commands.settings.Cell.Notebook = filepath.Base(r.name)
 	if r.rerun == nil {
 		commands.settings.Store = filepath.Join(r.dir, settings.StoreName)
 	}

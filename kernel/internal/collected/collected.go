@@ -26,7 +26,9 @@ const (
 type File[T any] struct {
 	Version int       `json:"version"`
 	Started time.Time `json:"started"`
-	Value   T         `json:"value"`
+	// Question is what decided the value. The first release stored none.
+	Question map[string]string `json:"question"`
+	Value    T                 `json:"value"`
 }
 
 func path(store, name string) (string, error) {
@@ -51,12 +53,12 @@ func Prepare(store, name string) error {
 }
 
 // Write replaces what a name holds, whole or not at all.
-func Write[T any](store, name string, started time.Time, value T) error {
+func Write[T any](store, name string, started time.Time, question map[string]string, value T) error {
 	final, err := path(store, name)
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(File[T]{version, started, value})
+	data, err := json.Marshal(File[T]{version, started, question, value})
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ func New(notebook *ipynb.Notebook, name string) (r Report, err error) {
 	if !r.InOrder {
 		doc.Parts = slices.Insert(doc.Parts, 0, report.Part{Blocks: show.Warnings("", []measure.Warning{OutOfOrder})})
 	}
+	notebook.Seal()
 	r.Notebook, err = notebook.Marshal()
 	return r, err
 }
@@ -63,6 +64,9 @@ func Read(path string) (Report, error) {
 		return Report{}, err
 	}
 	forgetExports(notebook)
+	if err := checkCurrent(notebook); err != nil {
+		return Report{}, fmt.Errorf("%s: %w", path, err)
+	}
 	r, err := New(notebook, path)
 	if !r.started {
 		return r, fmt.Errorf("%s has not been run, or was saved without its outputs; use `perfnb run`, which executes it and writes the report", path)
@@ -90,11 +94,6 @@ func forgetExports(notebook *ipynb.Notebook) {
 	}
 }
 
-// doesWork reports whether a cell has code other than %export.
-func doesWork(cell ipynb.Cell) bool {
-	return cell.HasCode() && !cellparse.Only(string(cell.Source), "%export")
-}
-
 // inspectCells sets InOrder and started, and describes the first cell that was
 // not run to its end, if any.
 func (r *Report) inspectCells(notebook *ipynb.Notebook) (unfinished string) {
@@ -102,7 +101,7 @@ func (r *Report) inspectCells(notebook *ipynb.Notebook) (unfinished string) {
 	last := 0
 	for i, cell := range notebook.Cells {
 		switch {
-		case !doesWork(cell):
+		case !cell.DoesWork():
 		case cell.Count == 0 && len(cell.Outputs) == 0:
 			unfinished = cmp.Or(unfinished, fmt.Sprintf("cell %d has not been run", i+1))
 		case cell.Count == 0 || slices.ContainsFunc(cell.Outputs, display.Unfinished):

@@ -1,6 +1,7 @@
 package executed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -30,7 +31,7 @@ func Saved(path, dir string, history []session.Execution) (r Report, err error) 
 	if err != nil {
 		return r, err
 	}
-	if err := checkSaved(path, notebook, history); err != nil {
+	if err := cmp.Or(checkSaved(path, notebook, history), checkCurrent(notebook)); err != nil {
 		return r, fmt.Errorf("%s: %w", filepath.Base(path), err)
 	}
 	if r, err = New(notebook, path); err == nil && r.Document.Failure != "" {
@@ -70,7 +71,7 @@ func findSaved(dir string, history []session.Execution) (string, error) {
 func checkSaved(path string, notebook *ipynb.Notebook, history []session.Execution) error {
 	forgetExports(notebook)
 	for i, cell := range notebook.Cells {
-		if !doesWork(cell) {
+		if !cell.DoesWork() {
 			continue
 		}
 		source := strings.TrimSpace(string(cell.Source))
@@ -100,7 +101,7 @@ func checkSaved(path string, notebook *ipynb.Notebook, history []session.Executi
 			return fmt.Errorf("it was last saved before cell [%d] finished; %s", i+1, saveRemedy)
 		}
 	}
-	if !slices.ContainsFunc(notebook.Cells, doesWork) {
+	if !slices.ContainsFunc(notebook.Cells, ipynb.Cell.DoesWork) {
 		return errors.New("it has no executed cells; " + saveRemedy)
 	}
 	return nil

@@ -28,6 +28,8 @@ type Failure struct {
 	Message string
 	// Problems is the short form, of at least one entry.
 	Problems []Problem
+	// Ran says that the cell compiled, so that gonb keeps its declarations.
+	Ran bool
 }
 
 // Problem is one error.
@@ -63,7 +65,7 @@ func (o outcome) failure(code, stderr string, from sources) error {
 			problem.Message = stderr[at[0]:at[1]]
 			problem.Cell, problem.Line = from.innermost(stderr[at[1]:])
 		}
-		f.Problems = []Problem{problem}
+		f.Problems, f.Ran = []Problem{problem}, true
 	case len(o.Traceback) == 1 && o.Traceback[0] == o.Value:
 		f.Problems = []Problem{{Message: strings.TrimPrefix(o.Value, "executing special commands in cell: ")}}
 	default:

@@ -2,6 +2,7 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,16 +51,18 @@ func Execute(ctx context.Context, notebook *ipynb.Notebook, options session.Opti
 		cell := &notebook.Cells[i]
 		cell.Count, cell.Outputs = 0, nil
 		delete(cell.Metadata, "execution") // the times of an earlier run
+		cell.Unseal()
 		if cell.HasCode() {
 			runnable = append(runnable, i)
 		}
 	}
+	options.Settings.Cell.Cells = len(runnable)
 	r := &recorder{Terminal: terminal, displays: map[string][]ipynb.Data{}}
 	for n, i := range runnable {
 		r.cell, r.clearing = &notebook.Cells[i], false
 		r.cell.Count = n + 1
 		fmt.Fprintf(terminal.Stderr, "[%d/%d] %s\n", r.cell.Count, len(runnable), headline(string(r.cell.Source)))
-		failure := s.Execute(ctx, string(r.cell.Source), true, r)
+		failure := s.Execute(ctx, cmp.Or(r.cell.ID, fmt.Sprint(i)), string(r.cell.Source), true, r)
 		r.flush()
 		if failure != nil {
 			r.add(ipynb.Output{Type: ipynb.ErrorOutput, ErrorName: failure.Name, ErrorValue: failure.Value, Traceback: failure.Traceback})
@@ -81,7 +84,7 @@ func announceExports(ctx context.Context, cells []ipynb.Cell, s *session.Session
 		for line := range strings.Lines(string(cell.Source)) {
 			if cellparse.Only(line, "%export") {
 				// A line that fails, as for a parameter never declared, names no place.
-				_ = s.Execute(context.WithoutCancel(ctx), line, true, &recorder{Terminal: silent, cell: &ipynb.Cell{}})
+				_ = s.Execute(context.WithoutCancel(ctx), "", line, true, &recorder{Terminal: silent, cell: &ipynb.Cell{}})
 			}
 		}
 	}

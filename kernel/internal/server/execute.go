@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
+	"github.com/perfnb/perfnb/kernel/internal/lineage"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/echarts"
 )
@@ -46,7 +48,10 @@ func (s *server) execute(ctx context.Context, m *jupyter.Message) (answer *jupyt
 	front.cell = s.charts.begin(m, request.Code)
 	front.send("execute_input", content{"code": request.Code, "execution_count": count})
 
-	failure := s.session.Execute(ctx, request.Code, request.Counted, front)
+	failure := s.session.Execute(ctx, front.cell, request.Code, request.Counted, front)
+	if failure == nil || front.stamped != nil {
+		front.finishStamp()
+	}
 	if failure == nil {
 		return reply(m, content{"execution_count": count, "payload": []any{}, "user_expressions": content{}}), false
 	}
@@ -70,6 +75,8 @@ type frontend struct {
 	meterID string
 	meter   display.Meter
 	drawn   time.Time
+	// stamped is the latest stamp that an output carries, or nil.
+	stamped *lineage.Stamp
 }
 
 func (f *frontend) send(msgType string, content any) {
@@ -86,7 +93,41 @@ func (f *frontend) display(msgType, id string, output ipynb.Output) {
 	f.send(msgType, content{"data": output.Data, "metadata": output.Metadata, "transient": transient})
 }
 
-func (f *frontend) Publish(msgType string, content json.RawMessage) { f.send(msgType, content) }
+func (f *frontend) Publish(msgType string, message json.RawMessage) {
+	var shown struct {
+		ipynb.Output
+		Transient content `json:"transient"`
+	}
+	// A display with an id may be replaced, so it carries no stamp.
+	if msgType == ipynb.DisplayOutput && json.Unmarshal(message, &shown) == nil && len(shown.Transient) == 0 && f.stamp(&shown.Output) {
+		f.display(msgType, "", shown.Output)
+		return
+	} else if msgType == "clear_output" {
+		f.stamped = nil
+	}
+	f.send(msgType, message)
+}
+
+// stamp puts the cell's stamp on an output, unless an earlier one has it. A kernel
+// can leave nothing in a notebook but outputs.
+func (f *frontend) stamp(output *ipynb.Output) bool {
+	now := f.session.Stamp()
+	if reflect.DeepEqual(f.stamped, &now) {
+		return false
+	}
+	if output.Metadata == nil {
+		output.Metadata = map[string]any{}
+	}
+	f.stamped, output.Metadata[ipynb.StampKey] = &now, now
+	return true
+}
+
+// finishStamp adds an empty output if none carries the cell's final stamp.
+func (f *frontend) finishStamp() {
+	if empty := display.Note(""); f.stamp(&empty) {
+		f.display(ipynb.DisplayOutput, "", empty)
+	}
+}
 
 func (f *frontend) Note(text string) { f.display(ipynb.DisplayOutput, "", display.Note(text)) }
 
@@ -96,6 +137,7 @@ func (f *frontend) Show(blocks []report.Block) error {
 		if err != nil {
 			return err
 		}
+		f.stamp(&output)
 		f.display(ipynb.DisplayOutput, "", output)
 	}
 	if !f.silent && f.charts.holder == "" && slices.ContainsFunc(blocks, func(b report.Block) bool { return b.Chart != nil || b.Flame != nil }) {

@@ -33,11 +33,12 @@ func (s *Session) overview() string {
 func (r *run) help(ctx context.Context, topic string) error {
 	if topic == "" {
 		page := r.overview()
-		r.out.send(ipynb.DisplayOutput, map[string]any{
+		content, err := json.Marshal(map[string]any{
 			"data":     map[string]string{"text/markdown": page, "text/plain": page},
 			"metadata": map[string]any{ipynb.AsideKey: true},
 		})
-		return nil
+		r.out.publish(ipynb.DisplayOutput, content)
+		return err
 	}
 	for _, name := range []string{topic, "%" + topic, "%%" + topic} {
 		if r.isCommand(name) {

@@ -17,6 +17,7 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
+	"github.com/perfnb/perfnb/kernel/internal/lineage"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -31,6 +32,14 @@ type Execution struct {
 // History returns the cells that were counted, in order.
 func (s *Session) History() []Execution { return s.history }
 
+// Stamp says what the running cell, or else the last, has done and depended on. A
+// front end may call it from its own methods.
+func (s *Session) Stamp() lineage.Stamp {
+	r := s.latest
+	declares := r.Whole && slices.Contains([]string{"%%params", "%%hypotheses"}, r.Commands[0].Name)
+	return s.lineage.Stamp(r.out.blocks > 0 && !declares)
+}
+
 // run is one cell being executed.
 type run struct {
 	*Session
@@ -41,17 +50,22 @@ type run struct {
 }
 
 // Execute runs a cell, and returns nil if it succeeds. A counted cell joins the
-// history. Ending the context interrupts the cell.
-func (s *Session) Execute(ctx context.Context, code string, counted bool, front Frontend) *Failure {
-	r := &run{Session: s, Cell: cellparse.Parse(code), out: &output{front: front}}
+// history. The id tells the cell from the notebook's others. Ending the context
+// interrupts the cell.
+func (s *Session) Execute(ctx context.Context, id, code string, counted bool, front Frontend) *Failure {
+	r := &run{Session: s, Cell: cellparse.Parse(code), out: &output{front: front, limit: limiter{front: front}}}
 	if counted {
 		s.history = append(s.history, Execution{Code: code})
 		defer func() { s.history[len(s.history)-1] = Execution{code, time.Now(), r.out.blocks} }()
 	}
+	s.latest = r
+	s.options.Settings.Cell.ID, s.options.Settings.Cell.Count = id, len(s.history)
+	s.lineage.Begin(code)
 	if child := s.running(); child != nil {
 		defer child.PauseCompletion()()
 	}
 	defer r.out.endProgress()
+	defer r.out.flush()
 	if line, err := r.steps(ctx); err != nil {
 		return r.failure(ctx, line, err)
 	}
@@ -82,7 +96,12 @@ func (r *run) steps(ctx context.Context) (line int, err error) {
 		}
 	}
 	if code != "" {
-		if err := r.relay(ctx, code); err != nil {
+		keep := r.lineage.Go(code)
+		err := r.relay(ctx, code)
+		if failed, ok := errors.AsType[*gonb.Failure](err); !ok || failed.Ran {
+			keep()
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -96,6 +115,7 @@ func (r *run) steps(ctx context.Context) (line int, err error) {
 
 // magic runs one of perfnb's commands.
 func (r *run) magic(ctx context.Context, c cellparse.Command, body string) (err error) {
+	r.lineage.Mentions(c.Rest)
 	args, err := expand(c.Rest, r.options.Settings.Params)
 	if err != nil {
 		return err
@@ -107,7 +127,7 @@ func (r *run) magic(ctx context.Context, c cellparse.Command, body string) (err 
 			err = fmt.Errorf("%s has a bug: %v; the kernel's log has the details", c.Name, problem)
 		}
 	}()
-	stdout, notes := r.out.stream("stdout"), r.out.notes()
+	stdout, notes := stream("stdout", r.out.print), r.out.notes()
 	defer stdout.Close()
 	defer notes.Close()
 	return r.options.Commands.Run(ctx, Call{

@@ -103,6 +103,8 @@ func (r *run) command(ctx context.Context, c cellparse.Command) error {
 		return r.changeDir(r.words(c))
 	case "%env":
 		return r.setenv(r.words(c))
+	case "%goflags":
+		r.lineage.Step(c.Name + " " + c.Rest)
 	case "%help":
 		return r.help(ctx, c.Rest)
 	case "%autoget", "%noautoget", "%reset":
@@ -143,6 +145,7 @@ func (r *run) moduleMagic(ctx context.Context, c cellparse.Command) error {
 
 // words returns the arguments of one of gonb's magics, by gonb's rules.
 func (r *run) words(c cellparse.Command) []string {
+	r.lineage.Mentions(c.Rest)
 	return lists.Map(gonb.Words(c.Rest), func(word string) string { return substitute(word, r.options.Settings.Params) })
 }
 
@@ -162,6 +165,7 @@ func (r *run) changeDir(args []string) error {
 	if err := os.Setenv("PWD", dir); err != nil {
 		return err
 	}
+	r.lineage.Step("%cd " + args[0])
 	r.out.print("stdout", fmt.Sprintf("Changed directory to %q\n", dir))
 	if child := r.running(); child != nil {
 		return child.FollowDir()
@@ -191,6 +195,7 @@ func (r *run) setenv(args []string) error {
 	if err := os.Setenv(args[0], args[1]); err != nil {
 		return fmt.Errorf("%q cannot be the name of an environment variable", args[0])
 	}
+	r.lineage.Variable(args[0], args[1])
 	r.out.print("stdout", fmt.Sprintf("Set: %s=%q\n", args[0], args[1]))
 	return nil
 }
@@ -220,6 +225,11 @@ func (r *run) writeFile(ctx context.Context, args []string, text string) error {
 	_, err = file.WriteString(text)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
+	}
+	if mode == os.O_APPEND {
+		r.lineage.Step(path + "\n" + text)
+	} else {
+		r.lineage.File(filepath.Clean(args[0]), text)
 	}
 	r.out.note(fmt.Sprintf("Cell contents %s to %q.", done, path))
 	return nil

@@ -17,6 +17,8 @@ import (
 type output struct {
 	mu    sync.Mutex
 	front Frontend
+	// limit takes all that the cell's programs print and display.
+	limit limiter
 	// blocks counts the blocks shown.
 	blocks int
 	// unfinished is set while progress is on show, and measured once a round has
@@ -27,17 +29,28 @@ type output struct {
 func (o *output) publish(msgType string, content json.RawMessage) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.front.Publish(msgType, content)
+	o.limit.publish(msgType, content)
 }
 
-// send publishes content that is made of strings, and so can always be written.
-func (o *output) send(msgType string, content map[string]any) {
-	data, _ := json.Marshal(content)
-	o.publish(msgType, data)
-}
-
+// print shows text of perfnb's own, which is never cut.
 func (o *output) print(stream, text string) {
-	o.send(ipynb.StreamOutput, map[string]any{"name": stream, "text": text})
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.front.Publish(ipynb.StreamOutput, streamContent(stream, text))
+}
+
+// echo shows what a program printed.
+func (o *output) echo(stream, text string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.limit.print(stream, text)
+}
+
+// flush shows the end of a long output.
+func (o *output) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.limit.flush()
 }
 
 func (o *output) show(blocks ...report.Block) error {
@@ -70,12 +83,13 @@ func (o *output) note(text string) {
 func (o *output) askInput(content json.RawMessage) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.limit.flush()
 	return o.front.AskInput(content)
 }
 
 // stream returns a writer for "stdout" or "stderr" that never divides a character.
-func (o *output) stream(name string) io.WriteCloser {
-	return &chunker{emit: func(text string) { o.print(name, text) }, whole: func(data []byte) int {
+func stream(name string, show func(stream, text string)) io.WriteCloser {
+	return &chunker{emit: func(text string) { show(name, text) }, whole: func(data []byte) int {
 		for start := len(data) - 1; start >= max(0, len(data)-utf8.UTFMax); start-- {
 			if utf8.RuneStart(data[start]) && !utf8.FullRune(data[start:]) {
 				return start

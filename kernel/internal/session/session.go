@@ -17,6 +17,7 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/cellpipe"
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
+	"github.com/perfnb/perfnb/kernel/internal/lineage"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -80,6 +81,8 @@ type Session struct {
 	dir      string
 	receipts *cellpipe.Receipts
 	history  []Execution
+	latest   *run
+	lineage  *lineage.Tracker
 	// life ends with the session, and stops what shell commands left running in the background.
 	life context.Context
 	end  context.CancelFunc
@@ -95,7 +98,8 @@ func New(options Options) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the kernel's temporary folder: %w; set TMPDIR to a folder that you can write", err)
 	}
-	s := &Session{options: options, dir: dir}
+	s := &Session{options: options, dir: dir, lineage: lineage.NewTracker(options.Settings)}
+	options.Settings.Cell.Session = dir
 	if s.receipts, err = cellpipe.Listen(dir); err != nil {
 		_ = os.RemoveAll(dir)
 		return nil, err

@@ -38,8 +38,7 @@ func TestAParameterIsAlwaysOneWord(t *testing.T) {
 
 func TestAStreamNeverDividesACharacter(t *testing.T) {
 	var pieces []string
-	stream := new(output).stream("stdout").(*chunker)
-	stream.emit = func(text string) { pieces = append(pieces, text) }
+	stream := stream("stdout", func(_, text string) { pieces = append(pieces, text) })
 	for _, b := range []byte("a名𝒳\xff\xe5") {
 		_, _ = stream.Write([]byte{b})
 	}

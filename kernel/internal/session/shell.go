@@ -17,6 +17,7 @@ import (
 
 // shell runs the text after a !. After !* it runs where Go cells are compiled.
 func (r *run) shell(ctx context.Context, text string) error {
+	r.lineage.Shell(text)
 	if prompt := r.prompt; prompt != "" {
 		r.prompt = ""
 		return r.relay(ctx, prompt+"\n!"+text)
@@ -42,6 +43,7 @@ func (r *run) shellScript(ctx context.Context, args []string, text string) error
 	if len(text) > maxArgument || slices.Contains(args, "-s") {
 		return r.script(ctx, args, text)
 	}
+	r.lineage.Shell(text)
 	// The space keeps a script that starts with a dash from being an option.
 	return r.process(ctx, process.Command{Args: append(args, "-c", " "+text)}, text)
 }
@@ -51,6 +53,7 @@ func (r *run) script(ctx context.Context, args []string, text string) error {
 	if len(args) == 0 {
 		return errors.New("%%script needs a program to run, such as %%script python3")
 	}
+	r.lineage.Step(strings.Join(args, " ") + "\n" + text)
 	return r.process(ctx, process.Command{Args: args, Stdin: strings.NewReader(text)}, text)
 }
 
@@ -58,7 +61,7 @@ func (r *run) process(ctx context.Context, cmd process.Command, text string) (er
 	if cmd.Env, err = r.variables(ctx, text); err != nil {
 		return err
 	}
-	stdout, stderr := r.out.stream("stdout"), r.out.stream("stderr")
+	stdout, stderr := stream("stdout", r.out.echo), stream("stderr", r.out.echo)
 	defer stdout.Close()
 	defer stderr.Close()
 	// A server started in the background lasts as long as the session.

@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -52,7 +53,37 @@ func (s *Settings) Run(ctx context.Context, e runners.Experiment, options runner
 			options.Shard = measure.Shard{}
 		}
 	}
-	return runners.Run(ctx, e, options)
+	if s.Cell.Session == "" || options.Preview != nil || e.Harness == nil {
+		return runners.Run(ctx, e, options)
+	}
+	return s.runInCell(ctx, e, options)
+}
+
+// runInCell ties the attempt to the running cell, or reuses the one that is tied to it.
+func (s *Settings) runInCell(ctx context.Context, e runners.Experiment, options runners.Options) (*measure.Set, error) {
+	name, q, claimed := options.Shard.StoredName(e.Name), s.question(e), ""
+	if options.Reuse == runners.Stored {
+		c, err := s.ownClaim(name, e, q)
+		if err != nil {
+			return nil, err
+		}
+		options.Attempt, claimed = c.attempt, c.key()
+	}
+	folder, before := s.attempts(name)
+	set, err := runners.Run(ctx, e, options)
+	if err != nil {
+		// An attempt that failed or was interrupted is the cell's latest too.
+		if _, after := s.attempts(name); len(after) > len(before) {
+			err = errors.Join(err, s.claim(folder, after[len(after)-1], q))
+		}
+		return nil, err
+	}
+	event := setEvent(name, set)
+	event.Sets, event.Claim = true, claimed
+	if s.note(event); claimed == "" {
+		err = s.claim(folder, set.Design.Attempt, q)
+	}
+	return set, err
 }
 
 // NotebookReuse says what a cell does with the measurements stored under its

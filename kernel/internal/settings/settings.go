@@ -47,6 +47,7 @@ type Settings struct {
 	Params map[string]string `json:"params"`
 	// Hypotheses holds the text of each named set of hypotheses. It is never nil.
 	Hypotheses map[string]string `json:"hypotheses"`
+	Cell       Cell              `json:"cell"`
 }
 
 // Default returns the settings outside a notebook, with the store in the
@@ -92,15 +93,30 @@ func (s *Settings) Save(session string) error {
 func (s *Settings) Measurements(name string) (*measure.Set, error) {
 	end := strings.IndexAny(name+"@", "@:")
 	if own := s.Shard.StoredName(name[:end]) + name[end:]; own != name {
-		if set, err := store.Open(s.Store).Load(own); !errors.Is(err, store.ErrNotFound) {
+		if set, err := s.load(own); !errors.Is(err, store.ErrNotFound) {
 			return set, err
 		}
 	}
-	return store.Open(s.Store).Load(name)
+	return s.load(name)
+}
+
+// load reads stored measurements. When they are reused, a name without an attempt
+// means the one that the cells above got, as it did when they measured it.
+func (s *Settings) load(wanted string) (*measure.Set, error) {
+	name, _, _ := strings.Cut(wanted, ":")
+	if made, _ := s.lastSet(name); s.Reuse && made.Attempt > 0 {
+		wanted = fmt.Sprint(name, "@", made.Attempt, wanted[len(name):])
+	}
+	set, err := store.Open(s.Store).Load(wanted)
+	if err == nil {
+		s.note(setEvent(name, set))
+	}
+	return set, err
 }
 
 // CellHypotheses parses the %%hypotheses cell of a name, if one has been run.
 func (s *Settings) CellHypotheses(name string) (hypotheses []verdict.Hypothesis, found bool, err error) {
+	s.note(s.hypothesesEvent(name, false))
 	text, found := s.Hypotheses[name]
 	if !found {
 		return nil, false, nil
