@@ -163,11 +163,11 @@ func changedSources(trees *runners.Trees) []string {
 func (r *runner) warnIdentical(other *arm, sources []string) {
 	message := fmt.Sprintf("The jars of %s and %s hold identical files, so the change is not in the code that was measured.", r.arms[0].Name, other.Name)
 	if len(sources) > 0 {
-		message = fmt.Sprintf("The jars of %s and %s hold identical files although %s changed, so the verdict says nothing about that code.",
+		message = fmt.Sprintf("The jars of %s and %s hold identical files although %s changed, so the benchmarks do not reach that change.",
 			r.arms[0].Name, other.Name, report.List(sources, namesShown))
 	}
 	r.warn(measure.Warning{
 		Code: jmhresult.IdenticalJars, Message: message,
-		Remedy: "Check that the build puts the changed modules into the jar, rather than released copies of them.",
+		Remedy: "To measure it, add a benchmark that uses it.",
 	})
 }

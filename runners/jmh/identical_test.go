@@ -149,3 +149,28 @@ func TestABenchmarkThatTheCopyHidIsMissing(t *testing.T) {
 		t.Errorf("with an original that does not build: rows %v, omitted %q", suite.Rows, omissions(suite))
 	}
 }
+
+func TestAClassThatWasNotBuiltFromItsChangedSourceIsRefused(t *testing.T) {
+	t.Parallel()
+	const source, class = "core/src/main/java/reader/Reader.java", "core/target/classes/reader/Reader.class"
+	for name, c := range map[string]struct {
+		base, head map[string]string
+		refused    bool
+	}{
+		"its module was not built": {map[string]string{source: "a", "b/Bench.class": ""}, map[string]string{source: "b", "b/Bench.class": ""}, true},
+		"the jar has another copy": {map[string]string{source: "a", class: "a"}, map[string]string{source: "b", class: "b"}, true},
+		"a comment changed":        {map[string]string{source: "a", class: "a"}, map[string]string{source: "b", class: "a"}, false},
+	} {
+		var arms []*arm
+		for _, files := range []map[string]string{c.base, c.head} {
+			a, err := openArm(t.Context(), worktree(t, files), func(string) {})
+			if err != nil {
+				t.Fatal(err)
+			}
+			arms = append(arms, a)
+		}
+		if err := refuseStaleClasses(revisions(arms[0].Arm, arms[1].Arm, source).Trees, arms); (err != nil) != c.refused {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

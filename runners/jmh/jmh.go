@@ -95,6 +95,9 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 			return nil, fmt.Errorf("%s: %w", a.Name, err)
 		}
 	}
+	if err := refuseStaleClasses(workspace.Trees, arms); err != nil {
+		return nil, err
+	}
 	host, err := newHost(ctx, h, workspace, oldest, arms[0].classpath)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ type keeper struct {
 func send(e Event) {
 	for record := e.record(); len(record) > 0; {
 		n, err := syscall.SendmsgN(socket, record, nil, nil, syscall.MSG_NOSIGNAL)
-		if err != nil && err != syscall.EINTR { //nolint:errorlint // syscall wraps nothing
+		if err != nil && err != syscall.EINTR {
 			return // The caller is dead, but its watchdog must still find the processes here.
 		}
 		record = record[max(n, 0):]

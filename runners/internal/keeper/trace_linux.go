@@ -16,9 +16,9 @@ const (
 		syscall.PTRACE_O_TRACEFORK | syscall.PTRACE_O_TRACEVFORK | syscall.PTRACE_O_TRACECLONE
 )
 
-// maxCalls bounds the time that tracing adds to some ten seconds. A seccomp filter
+// maxCalls bounds the time that tracing adds to a few seconds. A seccomp filter
 // would spare most stops, but cannot be lifted from a server that is then timed.
-const maxCalls = 300_000
+const maxCalls = 200_000
 
 // callInfo is struct ptrace_syscall_info. On exit, number holds the result.
 type callInfo struct {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 )
@@ -47,6 +48,10 @@ var (
 // the processes' own output, and are left out.
 func NewInputs(use Use, folders, trees []string, made, ran time.Time) *Inputs {
 	in := &Inputs{States: map[string]string{}, Untraced: use.Untraced, trees: trees}
+	folders = lists.Map(folders, func(folder string) string {
+		folder, _ = filepath.Abs(folder) // processes have run there
+		return paths.Resolve(folder)
+	})
 	if len(use.Bound) == 0 && len(use.Connected) > 0 {
 		in.Outside = use.Connected[0]
 	}
@@ -69,7 +74,7 @@ func NewInputs(use Use, folders, trees []string, made, ran time.Time) *Inputs {
 		}
 		switch size := info.Size(); {
 		case info.IsDir():
-			working := slices.ContainsFunc(folders, func(folder string) bool { return paths.Contains(path, folder) })
+			working := slices.ContainsFunc(folders, func(folder string) bool { return paths.Contains(paths.Resolve(path), folder) })
 			if access >= Read && !working && !unlisted[filepath.Clean(path)] {
 				in.States[path] = state(path, byEntries)
 			}

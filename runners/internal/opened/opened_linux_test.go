@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 )
 
 func TestOnlyWhatIsOpenedTellsTreesApart(t *testing.T) {
@@ -46,6 +47,23 @@ func TestOnlyWhatIsOpenedTellsTreesApart(t *testing.T) {
 	}{{"data/added", false, false}, {"data/more/added", false, true}, {"data/more/added", true, false}, {"README", true, true}} {
 		if got := w.SameData(Reach{Changed: []string{c.changed}, Named: []string{roots[0] + "/data/same"}, Deep: c.deep}); got != c.same {
 			t.Errorf("%+v gives %v", c, got)
+		}
+	}
+}
+
+func TestAccessTimesShowReadsWithoutInotify(t *testing.T) {
+	root := t.TempDir()
+	if err := os.CopyFS(root, fstest.MapFS{".git": {Data: []byte("x")}, "read": {Data: []byte("x")}, "unread": {Data: []byte("x")}}); err != nil {
+		t.Fatal(err)
+	}
+	reads, err := watchAccessTimes([]string{root})
+	if err != nil {
+		t.Skip(err) // a noatime mount
+	}
+	for range 2 {
+		_, _ = os.ReadFile(filepath.Join(root, "read"))
+		if got := reads.Take(); len(got) != 1 || filepath.Base(got[0]) != "read" {
+			t.Errorf("got %v", got)
 		}
 	}
 }

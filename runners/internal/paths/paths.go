@@ -60,3 +60,11 @@ func Program(name string, env []string) string {
 	}
 	return ""
 }
+
+// Resolve follows the links of a path, if it exists.
+func Resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Clean(path)
+}

@@ -78,7 +78,7 @@ func Check(o Observed) ([]measure.Warning, error) {
 	for arm, use := range o.Uses {
 		s := side{root: o.Roots[arm], name: o.Names[arm], own: map[string]file{}}
 		for _, named := range use.Paths() {
-			f := file{resolve(pythonCache.ReplaceAllString(named, "/$1.py")), named, use.Files[named] == observe.Executed}
+			f := file{paths.Resolve(pythonCache.ReplaceAllString(named, "/$1.py")), named, use.Files[named] == observe.Executed}
 			if info, err := os.Stat(f.path); err != nil || !info.Mode().IsRegular() || use.Files[named] == observe.Found {
 				continue
 			}
@@ -180,7 +180,7 @@ func remedy(name string) string {
 }
 
 func (g *guard) isNamed(f file) bool {
-	return slices.ContainsFunc(g.Named, func(path string) bool { return paths.Contains(resolve(path), f.path) })
+	return slices.ContainsFunc(g.Named, func(path string) bool { return paths.Contains(paths.Resolve(path), f.path) })
 }
 
 // sidesDiffer reports whether the arms read anything that could tell them apart.

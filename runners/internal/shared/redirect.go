@@ -25,8 +25,8 @@ func (s *Stale) Redirects(env []string) (redirects []Redirect) {
 	values := lastValues(env)
 	for variable, value := range values {
 		for _, entry := range filepath.SplitList(value) {
-			name, inside := paths.Within(g.Checkout, resolve(entry))
-			if filepath.IsAbs(entry) && inside && paths.Contains(name, s.name) && paths.Contains(resolve(entry), s.path) && !strings.HasSuffix(variable, "PWD") {
+			name, inside := paths.Within(g.Checkout, paths.Resolve(entry))
+			if filepath.IsAbs(entry) && inside && paths.Contains(name, s.name) && paths.Contains(paths.Resolve(entry), s.path) && !strings.HasSuffix(variable, "PWD") {
 				redirects = append(redirects, Redirect{variable, entry, name})
 			}
 		}

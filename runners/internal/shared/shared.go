@@ -22,7 +22,7 @@ func RefuseCheckout(trees *runners.Trees, names ...string) error {
 		if trees == nil || !filepath.IsAbs(path) {
 			continue
 		}
-		resolved := resolve(path)
+		resolved := paths.Resolve(path)
 		if name, inside := paths.Within(trees.Checkout, resolved); inside && !isDependency(trees.Checkout, name) && !paths.InAny(trees.Roots, resolved) {
 			relative, _ := filepath.Rel(trees.Folder, resolved)
 			return fmt.Errorf("%s is in your checkout, so both sides would measure the same files; write ./%s, or move it out of the checkout if they should share it", path, relative)
@@ -52,14 +52,6 @@ func Words(line string) []string {
 		return words
 	}
 	return strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(" \t\n'\";|&()<>", c) })
-}
-
-// resolve follows the links of a path, if it exists.
-func resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Clean(path)
 }
 
 // installed matches a path up to where a package manager's copy of a package starts.

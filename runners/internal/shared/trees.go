@@ -27,7 +27,7 @@ func (t *treeFiles) each(name string, is func(path string) bool) bool {
 
 // has reports whether a tree holds a file itself, and not through a link that leads out of it.
 func (t *treeFiles) has(name string) bool {
-	return t.each(name, func(path string) bool { return exists(path) && paths.InAny(t.roots, resolve(path)) })
+	return t.each(name, func(path string) bool { return exists(path) && paths.InAny(t.roots, paths.Resolve(path)) })
 }
 
 func (t *treeFiles) isCode(name string) bool { return t.each(name, paths.IsCode) }
