@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/kernel/internal/pages"
 	"github.com/perfnb/perfnb/kernel/internal/replication"
 )
 
@@ -161,6 +163,7 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 		}
 	}
 	var truth []*recomputed
+	assessments := map[string][]*assess.Assessment{}
 	for _, c := range copies {
 		data, ok := content[c.file]
 		if _, listed := m.Files[c.file]; !listed {
@@ -196,11 +199,23 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 			continue
 		}
 		name := assessment.Set.Name
+		assessments[name] = append(assessments[name], assessment)
 		for _, claim := range claims([]report.Block{
 			{Experiment: name, Scorecard: assessment.Scorecard}, {Experiment: name, Results: assessment.Results},
 		}) {
 			truth = append(truth, &recomputed{claim: claim, file: c.file})
 		}
 	}
+	a.checkWording(doc, assessments, m.Notebook)
 	return truth, nil
+}
+
+// checkWording holds each block's sentences and chart to one of its experiment's assessments.
+func (a *Audit) checkWording(doc *report.Document, assessments map[string][]*assess.Assessment, notebook string) {
+	for _, block := range doc.Blocks() {
+		found := lists.Map(assessments[block.Experiment], func(x *assess.Assessment) []pages.Fault { return pages.Block(block, x.Results, x.Scorecard) })
+		if len(found) > 0 {
+			a.addFaults(block.Experiment+": "+notebook, slices.MinFunc(found, func(a, b []pages.Fault) int { return len(a) - len(b) }))
+		}
+	}
 }

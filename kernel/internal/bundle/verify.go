@@ -38,8 +38,8 @@ func (a *Audit) mismatch(format string, args ...any) {
 }
 
 // Verify checks a bundle's hashes, works out its estimates and verdicts again
-// from the raw data, and holds the notebook and report.json to them. It executes
-// nothing. An error means that the bundle could not be checked at all.
+// from the raw data, and holds the notebook, report.json, the pages and the workbook
+// to them. It executes nothing. An error means that the bundle could not be checked at all.
 func Verify(target string) (*Audit, error) {
 	b, err := Open(target)
 	if err != nil {
@@ -117,6 +117,8 @@ func (b *Bundle) checkContent() error {
 		a.checkSummary(stated, shown, m.Notebook)
 	}
 	b.checkRecipe()
+	title, _ := stated["title"].(string)
+	b.checkPages(title)
 	replicated, err := b.checkReplication()
 	if err != nil {
 		return err
