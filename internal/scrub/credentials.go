@@ -201,6 +201,10 @@ func judgeSetting(x *credential, quoted bool) bool {
 	if spaced := strings.HasSuffix(x.lead, " "); x.Value == "" || strings.Contains(x.lead, ":=") && !quoted || (spaced && !quoted && compile(`^[A-Za-z_.]+$`).MatchString(x.Value)) {
 		return false
 	}
+	// In token:VALUE@host, the name is a user's.
+	if strings.HasSuffix(x.lead, ":") && compile(`@[\w.-]+(:\d+)?/`).MatchString(x.Value) {
+		return false
+	}
 	if name := variableName(x.Name); name == "PWD" || strings.HasSuffix(x.lead, ">") && !certainName.MatchString(name) {
 		return false
 	}

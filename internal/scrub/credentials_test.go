@@ -42,6 +42,7 @@ func TestCredentialsAreKnownByWhereTheyStand(t *testing.T) {
 		"app mysql://app:%s@db:3306/x":               "MYSQL_PASSWORD",
 		"app redis://:%s@cache":                      "REDIS_PASSWORD",
 		"origin\thttps://me:%s@example.org/a (push)": "URL_PASSWORD",
+		"https://x-access-token:%s@example.org/a":    "URL_PASSWORD",
 		"app app:%s@tcp(db)/x":                       "DB_PASSWORD",
 		"app 'jdbc:h2:x?user=a&password=%s&b=1'":     "PASSWORD",
 		"curl -s -u me:%s example.org":               "CURL_PASSWORD",

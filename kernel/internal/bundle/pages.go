@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
@@ -75,7 +74,7 @@ func (b *Bundle) checkPages(title string) {
 // beyondOwn drops the faults that this perfnb's own page of the same data has, word for
 // word. They show a limit of reading pages back, and no departure from the data.
 func beyondOwn(found []pages.Fault, own func() []pages.Fault) []pages.Fault {
-	if len(found) == 0 || os.Getenv("PAGES_STRICT") != "" {
+	if len(found) == 0 {
 		return found
 	}
 	expected := own()

@@ -3,11 +3,13 @@ package bundle
 import (
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/kernel/internal/pages"
 )
 
 func failing(t *testing.T) Contents {
@@ -60,6 +62,20 @@ func TestPagesAreHeldToTheDataWhateverTheManifestSays(t *testing.T) {
 				t.Errorf("got %+v, %v", audit, err)
 			}
 		})
+	}
+}
+
+// A later perfnb can verify today's bundles only if their pages are read without its exporters' help.
+func TestAnExperimentsPagesAreReadBack(t *testing.T) {
+	offline(t)
+	files := analyse(t, simulate("files", nil, manyEffects(30, 6)), 0.05)
+	for _, c := range []Contents{failing(t), contents(files)} {
+		b := opened(t, fresh(t, c))
+		found := slices.Concat(pages.HTML(b.File(htmlFile), c.Document), pages.Markdown(b.File(markdownFile), b.File, c.Document),
+			pages.Short(b.File(shortFile), c.Document), pages.Workbook(b.File(workbookFile), c.Document))
+		for _, f := range found {
+			t.Error(f.Text)
+		}
 	}
 }
 

@@ -80,6 +80,7 @@ func comparisonClaim(block report.Block, x report.Ratio) claim {
 			"speedup": number(x.Speedup), "low": number(x.Low), "high": number(x.High), "finding": string(x.Finding),
 			"confirmed": x.Confirmed, "primary": x.Primary, "unit": x.Unit, "rounds": float64(x.Rounds),
 			"margin": block.Results.Margin, "alpha": block.Results.Alpha, "base": side(x.Base), "head": side(x.Head),
+			"means": generic(x.Means),
 		},
 	}
 }
@@ -143,6 +144,9 @@ func (a *Audit) checkClaim(c claim, from []*recomputed, notebook string) {
 	for _, r := range from {
 		var lines []string
 		differences(c.figures, r.figures, "", tolerance, func(path, got, want string) {
+			if path == "means" && got == "null" {
+				return // Older notebooks do not have them.
+			}
 			lines = append(lines, fmt.Sprintf("%s: %s: %s is %s in %s, but %s gives %s", cmp.Or(c.experiment, "the report"), c.label, path, got, notebook, r.file, want))
 		})
 		r.shown = r.shown || len(lines) == 0

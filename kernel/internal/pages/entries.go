@@ -68,7 +68,7 @@ func showsFigures(p phrase, x report.Ratio) (ok bool) {
 		return false
 	}
 	// An interval that says nothing may be left out.
-	if low, high := number(x.Low), number(x.High); x.Design != report.Identical && ((!low && x.Low > 0) || (!high && x.High.Known())) {
+	if low, high := number(x.Low), number(x.High); x.Design != report.Identical && ((!low && x.Low.Known() && x.Low > 0) || (!high && x.High.Known())) {
 		return false
 	}
 	take(func(w string) bool { return strings.ReplaceAll(w, ",", "") == strconv.Itoa(x.Rounds) })

@@ -99,7 +99,7 @@ func flameDataDeparture(data string, graph *report.Flame) string {
 				}
 			}
 			index, _ := got[0].(float64)
-			return index >= 0 && int(index) < len(shown.Names) && say(shown.Names[int(index)][0]) == say(b.Name) && got[8] == string(b.Tone)
+			return index >= 0 && index < float64(len(shown.Names)) && say(shown.Names[int(index)][0]) == say(b.Name) && got[8] == string(b.Tone)
 		}) {
 			return "the boxes of " + view.Name
 		}

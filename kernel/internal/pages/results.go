@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/xuri/excelize/v2"
 
@@ -60,6 +61,11 @@ func (c *comparison) isOn(r record) bool {
 	if c.Members == nil {
 		numbers["base"], numbers["head"] = c.Base.Mean, c.Head.Mean
 	}
+	if m := c.Means; m != nil {
+		for title, v := range map[string]float64{"speedup": m.Speedup, "se": m.StandardError, "low": m.Low, "high": m.High} {
+			numbers["means "+title] = report.Number(v)
+		}
+	}
 	texts := map[string]string{"finding": string(c.Finding), "experiment": c.experiment, "unit": c.Unit, "confirmed": ""}
 	if c.Finding != report.Same && c.Finding != report.Unclear {
 		texts["confirmed"] = map[bool]string{true: "yes", false: "no"}[c.Confirmed]
@@ -85,19 +91,33 @@ const maxRecalculated = 40
 
 var cellRow = regexp.MustCompile(`([A-Z]\$?|MATCH\()\d+`)
 
-// checkFormulas works out the formulas, since a spreadsheet shows their results in place
-// of the stored values once it is edited.
+// conclusive lists the columns whose formulas are worked out.
+var conclusive = []string{"speedup", "low", "high", "finding"}
+
+// checkFormulas works out the last step of each result, since a spreadsheet shows that in
+// place of the stored value once it is edited. Excelize gets some earlier steps wrong, so
+// their stored values stand in for them.
 func (b *book) checkFormulas() {
+	results := b.records("Results", "speedup")
+	for _, r := range results {
+		for title, col := range r.columns {
+			var value any = r.text(title)
+			if v, err := strconv.ParseFloat(r.text(title), 64); err == nil {
+				value = v
+			}
+			if !slices.Contains(conclusive, title) && col > r.columns["finding"] {
+				_ = b.file.SetCellValue(r.sheet, cellName(col, r.row), value) // The cell was just read.
+			}
+		}
+	}
 	shapes := map[string]int{}
-	for _, r := range slices.Concat(b.records("Summary", "speedup"), b.records("Results", "speedup")) {
-		for _, title := range []string{"speedup", "low", "high", "finding"} {
-			col := r.columns[title]
-			formula := b.formula(r.sheet, col, r.row)
+	for _, r := range slices.Concat(b.records("Summary", "speedup"), results) {
+		for _, title := range conclusive {
+			formula, cell := b.formula(r.sheet, r.columns[title], r.row), cellName(r.columns[title], r.row)
 			shape := cellRow.ReplaceAllString(formula, "$1")
 			if shapes[shape]++; formula == "" || shapes[shape] > maxRecalculated || len(b.faults) >= maxFaults {
 				continue
 			}
-			cell, _ := excelize.CoordinatesToCellName(col+1, r.row)
 			got, err := b.file.CalcCellValue(r.sheet, cell, excelize.Options{RawCellValue: true})
 			if want := r.text(title); err != nil || (got != want && !(math.Abs(number(got)/number(want)-1) < 1e-6)) {
 				b.add(formula, "has a formula in %s!%s that gives %q in place of %q", r.sheet, cell, got, want)

@@ -3,6 +3,8 @@ package pages
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -15,9 +17,6 @@ import (
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
-// maxUnpacked bounds a workbook's parts. One with Excel's million lines of Raw has about half as much.
-const maxUnpacked = 2 << 30
-
 // book is a workbook's stored values, by sheet, with the report that they must show.
 type book struct {
 	file   *excelize.File
@@ -29,7 +28,7 @@ type book struct {
 // Workbook checks a workbook. It finds columns by their titles, and ignores those that it does not know.
 func Workbook(data []byte, doc *report.Document) []Fault {
 	b := &book{sheets: map[string][][]string{}, doc: doc}
-	if err := b.read(data); err != nil {
+	if err := b.read(data, room(doc)); err != nil {
 		b.add("", "cannot be read: %v", err)
 		return b.faults
 	}
@@ -43,14 +42,32 @@ func Workbook(data []byte, doc *report.Document) []Fault {
 	return b.faults
 }
 
-func (b *book) read(data []byte) (err error) {
-	if b.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpacked, RawCellValue: true}); err != nil {
+// room returns how many bytes a report's workbook may unpack to, which is many times what it needs.
+func room(doc *report.Document) int64 {
+	data, _ := json.Marshal(doc) // It was read from JSON.
+	return 32<<20 + 200*int64(len(data))
+}
+
+func (b *book) read(data []byte, room int64) (err error) {
+	if b.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: room, RawCellValue: true}); err != nil {
 		return err
 	}
+	// An empty cell takes no room in the file, but this much once it is read.
+	const cellSize = 16
 	for _, name := range b.file.GetSheetList() {
-		if b.sheets[name], err = b.file.GetRows(name); err != nil {
-			b.file.Close()
-			return err
+		rows, err := b.file.Rows(name)
+		for err == nil && rows.Next() {
+			var cells []string
+			cells, err = rows.Columns(excelize.Options{RawCellValue: true})
+			if b.sheets[name], room = append(b.sheets[name], cells), room-int64(len(cells)+1)*cellSize; room < 0 {
+				err = errors.New("it has far more cells than the data gives")
+			}
+		}
+		if rows != nil {
+			err = errors.Join(err, rows.Close())
+		}
+		if err != nil {
+			return errors.Join(err, b.file.Close())
 		}
 	}
 	return nil
@@ -165,9 +182,13 @@ func (b *book) markdown() (texts []string) {
 	return texts
 }
 
+func cellName(col, row int) string {
+	name, _ := excelize.CoordinatesToCellName(col+1, row) // Both come from a sheet.
+	return name
+}
+
 func (b *book) formula(sheet string, col, row int) string {
-	cell, _ := excelize.CoordinatesToCellName(col+1, row)
-	formula, _ := b.file.GetCellFormula(sheet, cell) // The cell was just read.
+	formula, _ := b.file.GetCellFormula(sheet, cellName(col, row)) // The cell was just read.
 	return formula
 }
 
@@ -220,7 +241,9 @@ func (b *book) checkTables() {
 	for i, name := range sheets {
 		rows := append(b.sheets[name], make([][]string, max(0, header+1+len(all[i].Rows)-len(b.sheets[name])))...)
 		for j, row := range rows[header+1:] {
-			if j >= len(all[i].Rows) || !showsRow(rows[header], row, all[i].Rows[j], all[i].Columns) {
+			if j >= len(all[i].Rows) && len(row) == 0 {
+				continue
+			} else if j >= len(all[i].Rows) || !showsRow(rows[header], row, all[i].Rows[j], all[i].Columns) {
 				b.wrong(record{sheet: name, row: header + 2 + j, cells: row})
 			}
 		}
