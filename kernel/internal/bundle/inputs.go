@@ -40,10 +40,10 @@ type candidate struct {
 	data []byte
 }
 
-func (c candidate) isText() bool { return utf8.Valid(c.data) && !bytes.Contains(c.data, []byte{0}) }
+func (in candidate) isText() bool { return utf8.Valid(in.data) && !bytes.Contains(in.data, []byte{0}) }
 
 // text returns what may be searched for credentials.
-func (c candidate) text() string { return strings.ToValidUTF8(string(c.data), "\n") }
+func (in candidate) text() string { return strings.ToValidUTF8(string(in.data), "\n") }
 
 // findInputs describes the files that were read, and loads those to copy.
 func findInputs(c Contents) (found []candidate) {

@@ -19,6 +19,9 @@ func failing(t *testing.T) Contents {
 }
 
 func TestPagesAreHeldToTheDataWhateverTheManifestSays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads many pages")
+	}
 	offline(t)
 	original := snapshot(t, fresh(t, failing(t)))
 	const notebook, summary, results = "notebook.ipynb", "xl/worksheets/sheet1.xml", "xl/worksheets/sheet3.xml"
@@ -67,6 +70,9 @@ func TestPagesAreHeldToTheDataWhateverTheManifestSays(t *testing.T) {
 
 // A later perfnb can verify today's bundles only if their pages are read without its exporters' help.
 func TestAnExperimentsPagesAreReadBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads many pages")
+	}
 	offline(t)
 	files := analyse(t, simulate("files", nil, manyEffects(30, 6)), 0.05)
 	for _, c := range []Contents{failing(t), contents(files)} {
