@@ -92,7 +92,10 @@ func moments(values []float64) (mean, variance float64) {
 	if len(values) == 1 {
 		return mean, 0
 	}
-	return mean, stat.Variance(offsets(values), nil)
+	for _, v := range values {
+		variance += square(v - mean)
+	}
+	return mean, variance / float64(len(values)-1)
 }
 
 func covariance(x, y []float64) float64 {

@@ -5,6 +5,7 @@ package infer
 import (
 	"math"
 	"sort"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -16,9 +17,17 @@ const (
 	MaxForecast = 100_000
 )
 
+// lastT is the latest result of [StudentT], which is slow. A row asks for one value several times.
+var lastT atomic.Pointer[struct{ alpha, df, t float64 }]
+
 // StudentT returns the two-sided critical value of Student's t.
 func StudentT(alpha, df float64) float64 {
-	return -distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(alpha / 2)
+	last := lastT.Load()
+	if last == nil || last.alpha != alpha || last.df != df {
+		last = &struct{ alpha, df, t float64 }{alpha, df, -distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(alpha / 2)}
+		lastT.Store(last)
+	}
+	return last.t
 }
 
 // Sequence returns the critical value of the anytime-valid t sequence after some
