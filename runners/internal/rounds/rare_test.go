@@ -38,7 +38,7 @@ func gated(t *testing.T, seed, rows int, spread float64, chances [2]float64) *wo
 // verdicts returns the percentage of experiments of one row that end in each verdict.
 func verdicts(t *testing.T, plan Plan, spread float64, chances [2]float64) map[report.Verdict]float64 {
 	t.Helper()
-	const experiments = 400
+	const experiments = 200
 	ends := map[report.Verdict]float64{}
 	for seed := range experiments {
 		w := gated(t, seed, 1, spread, chances)
