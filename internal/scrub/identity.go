@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Identity is what must not be published.
@@ -40,6 +42,20 @@ func (id Identity) listed() map[string]bool {
 // Guessable reports whether a text holds a secret that is short enough to be found by
 // trying guesses against the text's hash.
 func (id Identity) Guessable(text string) bool {
+	return slices.ContainsFunc(id.secretsIn(text), func(value string) bool { return len(value) < 20 })
+}
+
+// UnlessSecret returns a text from which to make a name, or "" if it holds a secret. In a
+// name, lower-cased and cut short, neither these rules nor a CI service's would know it.
+func UnlessSecret(text string) string {
+	id := Here()
+	if id.Learn([]string{text}, nil); len(id.secretsIn(text)) > 0 {
+		return ""
+	}
+	return text
+}
+
+func (id Identity) secretsIn(text string) []string {
 	values := slices.Collect(maps.Keys(id.Secrets))
 	for name, value := range id.Environment {
 		if Secret(name) && id.telling(name, value) {
@@ -49,7 +65,7 @@ func (id Identity) Guessable(text string) bool {
 	for _, x := range id.credentials {
 		values = append(values, x.Value)
 	}
-	return slices.ContainsFunc(values, func(value string) bool { return value != "" && len(value) < 20 && strings.Contains(text, value) })
+	return lists.Filter(values, func(value string) bool { return value != "" && strings.Contains(text, value) })
 }
 
 // ReadEnvFiles adds the variables of a folder's .env files, which a program may load

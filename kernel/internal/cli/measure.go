@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/scrub"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/runners"
@@ -69,7 +70,7 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 	}
 	x := &m.experiment
 	x.Harness = harness
-	x.Name = cmp.Or(x.Name, spec.Name(title, spec.Harness{Value: harness}))
+	x.Name = cmp.Or(x.Name, spec.Name(scrub.UnlessSecret(title), spec.Harness{Value: harness}))
 	questions, err := m.questions(e, x.Name, title)
 	if err != nil {
 		return nil, m.deliverFailure(ctx, e, title, err)
