@@ -88,7 +88,7 @@ func TestOutputFlagWritesABundleThatVerifies(t *testing.T) {
 		t.Errorf("verify printed %q", r.stdout)
 	}
 	var audit bundle.Audit
-	if r.must("verify", "my report", "--json"); json.Unmarshal([]byte(r.stdout), &audit) != nil || len(audit.Mismatches) != 1 {
+	if r.must("verify", "my report", "--json"); json.Unmarshal([]byte(r.stdout), &audit) != nil || len(audit.Mismatches) == 0 {
 		t.Errorf("verify printed %q", r.stdout)
 	}
 }

@@ -20,6 +20,7 @@ import (
 // book is a workbook's stored values, by sheet, with the report that they must show.
 type book struct {
 	file   *excelize.File
+	names  []string
 	sheets map[string][][]string
 	doc    *report.Document
 	faults
@@ -54,7 +55,8 @@ func (b *book) read(data []byte, room int64) (err error) {
 	}
 	// An empty cell takes no room in the file, but this much once it is read.
 	const cellSize = 16
-	for _, name := range b.file.GetSheetList() {
+	b.names = b.file.GetSheetList()
+	for _, name := range b.names {
 		rows, err := b.file.Rows(name)
 		for err == nil && rows.Next() {
 			var cells []string
@@ -68,6 +70,12 @@ func (b *book) read(data []byte, room int64) (err error) {
 		}
 		if err != nil {
 			return errors.Join(err, b.file.Close())
+		}
+	}
+	// Reading one formula would load every sheet again.
+	for _, name := range b.names {
+		if name != "Summary" && name != "Hypotheses" && name != "Results" {
+			_ = b.file.DeleteSheet(name) // It only saves time.
 		}
 	}
 	return nil
@@ -233,7 +241,7 @@ func (b *book) checkTables() {
 	}
 	// A table's sheet has a title, a caption and then its header.
 	const header = 2
-	sheets := lists.Filter(b.file.GetSheetList(), func(name string) bool { return !slices.Contains(fixedSheets, name) })
+	sheets := lists.Filter(b.names, func(name string) bool { return !slices.Contains(fixedSheets, name) })
 	if len(sheets) != len(all) {
 		b.add(fmt.Sprint(sheets), "has %s of tables, and the data gives %d", report.Plural(len(sheets), "sheet"), len(all))
 		return
