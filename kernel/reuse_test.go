@@ -88,3 +88,14 @@ nb.Verify(runners.Experiment{Name: "own", Harness: own{}, Rounds: 2})`}
 	contains(t, runCells(t, dir, edit(edit(cells, "{100}", "{200}"), "fmt.Println(nb", "// "), "--reuse").expect(t, 2).stderr,
 		"own cannot be reused", "the declaration of own.Build")
 }
+
+func TestResumeGivesEachCellItsOwnAttempt(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const ab = "%ab --name nap --rounds 2 true 'true 1'"
+	runCells(t, dir, []string{ab}).expect(t, 0)
+	for range 2 {
+		contains(t, runCells(t, dir, []string{ab, ab}, "--resume").expect(t, 0).stdout, "nap, attempt 1", "nap, attempt 2")
+	}
+	runIn(t, dir, perfnb, "show", "nap@3").expect(t, 2)
+}

@@ -38,6 +38,9 @@ func (r *run) chooseAttempt(ctx context.Context, fresh *measure.Set) (*journal.A
 		return journal.Begin(r.folder, fresh, r.conditions(fingerprint))
 	}
 	latest, err := journal.Latest(r.folder)
+	if r.Attempt > 0 {
+		latest, err = journal.Read(journal.AttemptDir(r.folder, r.Attempt))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ type Options struct {
 	// Store, if not empty, is the folder that keeps the rounds.
 	Store string
 	Reuse Reuse
-	// Attempt, if not 0, is the one that [Stored] returns in place of the latest.
+	// Attempt, if not 0, is the stored attempt to reuse or go on with, in place of the latest.
 	Attempt int
 	// Commits, if not empty, replace the range of a harness of git revisions. It takes
 	// the entry that was recorded for its range, or else the first.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -32,6 +33,9 @@ func kernelCommand(e *env) *cobra.Command {
 				return err
 			}
 			e.Settings.Interactive = true
+			if name := os.Getenv("JPY_SESSION_NAME"); filepath.Ext(name) == ".ipynb" {
+				e.Settings.Cell.Notebook = filepath.Base(name)
+			}
 			commands := &magics{settings: e.Settings, home: filepath.Dir(e.Settings.Store)}
 			return server.Serve(args[0], session.Options{Settings: e.Settings, Commands: commands})
 		},

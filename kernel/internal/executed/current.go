@@ -34,7 +34,11 @@ func checkCurrent(notebook *ipynb.Notebook) error {
 			stamped = append(stamped, lineage.Cell{Number: i + 1, Stamp: stamp})
 		case cell.Count == 0 || slices.ContainsFunc(cell.Outputs, endedEarly):
 			whole = false
-		case !cell.Sealed():
+		case cell.Sealed():
+			if stamped != nil {
+				return fmt.Errorf("cell %d was run after cell %d, which may depend on it; run the cells below it too, and save the notebook", stamped[0].Number, i+1)
+			}
+		default:
 			if unknown = i + 1; !showsOwnParams(cell) {
 				return fmt.Errorf("cell %d was edited after it ran; %s", i+1, remedy)
 			}

@@ -71,10 +71,15 @@ func Source(source string) string {
 	return settings.Digest(strings.TrimSpace(strings.ReplaceAll(source, "\r\n", "\n")))
 }
 
-// Mentions notes the parameters that some of the cell's text names as $NAME.
+// Mentions notes the parameters, variables and files that some of the cell's text names.
 func (t *Tracker) Mentions(text string) {
 	for _, use := range mention.FindAllStringSubmatch(text, -1) {
 		t.settings.Param(use[1])
+	}
+	for name, value := range t.found {
+		if word := strings.TrimPrefix(strings.TrimPrefix(name, file), variable); strings.Contains(text, word) {
+			t.stamp.Uses[name] = value
+		}
 	}
 }
 

@@ -89,21 +89,38 @@ func (o *output) askInput(content json.RawMessage) error {
 
 // stream returns a writer for "stdout" or "stderr" that never divides a character.
 func stream(name string, show func(stream, text string)) io.WriteCloser {
-	return &chunker{emit: func(text string) { show(name, text) }, whole: func(data []byte) int {
-		for start := len(data) - 1; start >= max(0, len(data)-utf8.UTFMax); start-- {
-			if utf8.RuneStart(data[start]) && !utf8.FullRune(data[start:]) {
-				return start
-			}
-		}
-		return len(data)
-	}}
+	return &chunker{emit: func(text string) { show(name, text) }, whole: wholeCharacters}
 }
+
+func wholeCharacters(data []byte) int {
+	for start := len(data) - 1; start >= max(0, len(data)-utf8.UTFMax); start-- {
+		if utf8.RuneStart(data[start]) && !utf8.FullRune(data[start:]) {
+			return start
+		}
+	}
+	return len(data)
+}
+
+// maxNotes is the most text that a magic shows as notes. More is a program's output.
+const maxNotes = 64 << 10
 
 // notes returns a writer whose lines become notes.
 func (o *output) notes() io.WriteCloser {
+	written := 0
 	return &chunker{
-		emit:  func(text string) { o.note(strings.TrimRight(text, "\n")) },
-		whole: func(data []byte) int { return bytes.LastIndexByte(data, '\n') + 1 },
+		emit: func(text string) {
+			if written += len(text); written > maxNotes {
+				o.echo("stderr", text)
+			} else {
+				o.note(strings.TrimRight(text, "\n"))
+			}
+		},
+		whole: func(data []byte) int {
+			if len(data) > maxNotes {
+				return wholeCharacters(data)
+			}
+			return bytes.LastIndexByte(data, '\n') + 1
+		},
 	}
 }
 

@@ -111,16 +111,21 @@ func (s *Settings) claim(folder string, attempt int, q Question) error {
 		claim{claimVersion, time.Now().UTC(), c.Notebook, Digest(c.Session), c.ID, c.Count, c.Cells, c.Source, q, attempt})
 }
 
-// ownClaim finds the attempt that the running cell measured for a question.
+func readClaims(folder string, attempt int) (claims []claim) {
+	for _, c := range readLines[claim](filepath.Join(journal.AttemptDir(folder, attempt), claimsFile)) {
+		if c.attempt = attempt; c.Version == claimVersion {
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}
+
+// ownClaim finds the attempt that the running cell measured for a question, in an earlier session.
 func (s *Settings) ownClaim(name string, e runners.Experiment, q Question) (claim, error) {
 	folder, numbers := s.attempts(name)
 	var all []claim
 	for _, n := range numbers {
-		for _, c := range readLines[claim](filepath.Join(journal.AttemptDir(folder, n), claimsFile)) {
-			if c.attempt = n; c.Version == claimVersion {
-				all = append(all, c)
-			}
-		}
+		all = append(all, lists.Filter(readClaims(folder, n), func(c claim) bool { return c.Session != Digest(s.Cell.Session) })...)
 	}
 	slices.SortStableFunc(all, func(a, b claim) int { return a.Time.Compare(b.Time) })
 	fitting := lists.Filter(all, func(c claim) bool { return q.Changes(c.Question) == nil })
@@ -149,7 +154,7 @@ func (s *Settings) ownClaim(name string, e runners.Experiment, q Question) (clai
 // choose picks among the claims of one question, which are in order of time.
 func (s *Settings) choose(claims []claim) (claim, bool) {
 	cell, events := s.Cell, s.Events()
-	if own := lists.Filter(claims, func(c claim) bool { return c.Notebook == cell.Notebook }); own != nil {
+	if own := lists.Filter(claims, func(c claim) bool { return c.Notebook == cell.Notebook || c.Notebook == "" }); own != nil {
 		claims = own
 	}
 	// Only the latest run counts, and in Jupyter only a cell's latest execution.

@@ -62,14 +62,23 @@ func (s *Settings) Run(ctx context.Context, e runners.Experiment, options runner
 // runInCell ties the attempt to the running cell, or reuses the one that is tied to it.
 func (s *Settings) runInCell(ctx context.Context, e runners.Experiment, options runners.Options) (*measure.Set, error) {
 	name, q, claimed := options.Shard.StoredName(e.Name), s.question(e), ""
-	if options.Reuse == runners.Stored {
+	folder, before := s.attempts(name)
+	switch made, _ := s.lastSet(name); {
+	case options.Reuse == runners.Stored:
 		c, err := s.ownClaim(name, e, q)
 		if err != nil {
 			return nil, err
 		}
 		options.Attempt, claimed = c.attempt, c.key()
+	case options.Reuse == runners.Resume && !s.Interactive && len(before) > 0:
+		// An attempt with no claim was cut short by a kill, and is the one to finish.
+		latest := before[len(before)-1]
+		if c, err := s.ownClaim(name, e, q); err == nil && len(readClaims(folder, latest)) > 0 {
+			options.Attempt, claimed = c.attempt, c.key()
+		} else if made.Attempt == latest {
+			options.Reuse = runners.Repeat // That is another cell's.
+		}
 	}
-	folder, before := s.attempts(name)
 	set, err := runners.Run(ctx, e, options)
 	if err != nil {
 		// An attempt that failed or was interrupted is the cell's latest too.
@@ -80,7 +89,7 @@ func (s *Settings) runInCell(ctx context.Context, e runners.Experiment, options 
 	}
 	event := setEvent(name, set)
 	event.Sets, event.Claim = true, claimed
-	if s.note(event); claimed == "" {
+	if s.note(event); options.Reuse != runners.Stored {
 		err = s.claim(folder, set.Design.Attempt, q)
 	}
 	return set, err
