@@ -173,6 +173,12 @@ func (in *inlining) findHolders(v *view) {
 		for _, t := range tallies {
 			bodies[v.holders[t.Stack]].add(span{t.Count, t.First, t.Last})
 		}
+		for _, t := range tallies {
+			// Where one stack has most of a holder's samples, a stray one before it is no start.
+			if body := &bodies[v.holders[t.Stack]]; 2*t.Count > body.count {
+				body.first = t.First
+			}
+		}
 		large := func(holder int32) bool { return float64(bodies[holder].count) >= minBody*float64(totals[0].count) }
 		calls, compiled := map[edge][]span{}, map[edge]bool{}
 		for stack, total := range totals {

@@ -42,6 +42,7 @@ func TestInlinedMethodsAreBlamedThroughTheirHolder(t *testing.T) {
 		"V8, which marks nothing":    {[]stretch{{"main both nine", 10, 0, 1}, {"main both", 990, 1, 99}}, "both", 1},
 		"never inlined":              {[]stretch{{"main both! nine!", 100, 0, 9}, {"main both! one*", 900, 0, 9}}, "nine", 0.1},
 		"setting up":                 {[]stretch{{"main nine", 300, 0, 3}, {"main! one*", 700, 3, 9}}, "nine", 0.3},
+		"inlined near the end":       {[]stretch{{"main both! nine!", 700, 0, 7}, {"main both!", 1, 0, 0}, {"main both! box*", 299, 7, 10}}, "both", 1},
 		"a phase that ended":         {[]stretch{{"main run! nine!", 400, 0, 4}, {"main run! next!", 500, 4, 9}, {"main run!", 100, 0, 9}}, "nine", 0.4},
 		"on the way to a real call": {
 			[]stretch{{"main both! nine* spin!", 900, 0, 9}, {"main both! one* spin!", 99, 0, 9}, {"main both! one*", 1, 0, 9}}, "nine", 0.9},
