@@ -103,8 +103,9 @@ type Suite struct {
 	Measure func(ctx context.Context, row, arm int) ([]Reading, error)
 	// Calibrate, if not nil, is called before a row's first round. It chooses
 	// settings that all the row's processes then share, and returns them to be
-	// stored and reported. Given stored settings, it adopts those and runs nothing;
-	// called again, it repeats its answer. A benchmark that fails is no error here:
+	// stored and reported. Given stored settings, it adopts those and runs nothing. It is
+	// called again after that round, which is taken anew if it then changes its answer;
+	// after that the answer stays. A benchmark that fails is no error here:
 	// Measure reports it, and works for a row that was never calibrated.
 	Calibrate func(ctx context.Context, row int, stored map[string]string) (map[string]string, error)
 	// Observe, if not nil, is called before any round, with the rows that may be measured.

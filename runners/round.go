@@ -57,7 +57,11 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 			processes = append(processes, p)
 		}
 		if err == nil {
-			return processes, nil
+			if changed, err := t.reconsider(ctx, row); !changed || err != nil {
+				return processes, err
+			}
+			processes = nil
+			continue
 		}
 		if own.Ruler || !t.suite.Discovered || endsExperiment(err) {
 			return nil, t.fail(row, arm, err)

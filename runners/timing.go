@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
@@ -32,8 +33,8 @@ type timing struct {
 	writer    *journal.Writer
 	noise     *host.Noise
 	reported  time.Time
-	// calibrated marks the rows whose settings the harness has.
-	calibrated map[int]bool
+	// calibrated marks the rows whose settings the harness has, and reconsidered those that are final.
+	calibrated, reconsidered map[int]bool
 	// failures counts the processes that failed, by row and then by arm.
 	failures map[int][]int
 	// failed is set once a process has failed, as opposed to being interrupted.
@@ -62,7 +63,7 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide
 			}
 		}()
 	}
-	ctx, t.calibrated, t.failures = process.Pin(ctx, r.Pin), map[int]bool{}, map[int][]int{}
+	ctx, t.calibrated, t.reconsidered, t.failures = process.Pin(ctx, r.Pin), map[int]bool{}, map[int]bool{}, map[int][]int{}
 	for i, row := range set.Rows {
 		if row.Settings != nil && row.Measurable() {
 			if err := t.calibrate(ctx, i); err != nil {
@@ -112,6 +113,21 @@ func (t *timing) calibrate(ctx context.Context, index int) (err error) {
 		return fmt.Errorf("%s: %w", row.ID, err)
 	}
 	return nil
+}
+
+// reconsider lets the harness change a row's settings by what its first round showed,
+// which spares most rows a pilot. It reports whether they changed.
+func (t *timing) reconsider(ctx context.Context, index int) (changed bool, err error) {
+	row := &t.set.Rows[index]
+	if t.reconsidered[index] || len(row.Runs) > 0 || row.Ruler || t.suite.Calibrate == nil {
+		return false, nil
+	}
+	before := row.Settings
+	if row.Settings, err = t.suite.Calibrate(ctx, t.sources[index].Row, nil); err != nil {
+		return false, fmt.Errorf("%s: %w", row.ID, err)
+	}
+	t.reconsidered[index] = true
+	return !maps.Equal(before, row.Settings), nil
 }
 
 func (t *timing) finished(round journal.Round) error {

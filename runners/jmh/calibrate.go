@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // The settings of a row. Those of the warm-up apply to the arms that leave it to perfnb.
@@ -38,11 +40,15 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 		return maps.Clone(row.settings), nil
 	}
 	settings := maps.Clone(stored)
+	final := true
 	if stored == nil {
-		settings = r.chooseSettings(ctx, index)
+		settings, final = r.chooseSettings(ctx, index)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if !final {
+		return settings, nil
 	}
 	if err := row.adopt(settings); err != nil {
 		return nil, err
@@ -50,12 +56,19 @@ func (r *runner) calibrate(ctx context.Context, index int, stored map[string]str
 	return maps.Clone(settings), nil
 }
 
-// chooseSettings runs the row on each arm, and returns its settings.
-func (r *runner) chooseSettings(ctx context.Context, index int) map[string]string {
+// chooseSettings runs the row on each arm, and returns its settings. They are not final
+// if the first round is to show whether the effort's warm-up is enough.
+func (r *runner) chooseSettings(ctx context.Context, index int) (settings map[string]string, final bool) {
 	row := &r.rows[index]
-	needed := r.briefWarmup(ctx, index)
+	var needed time.Duration
+	first := row.curves == nil
+	if first {
+		needed = r.briefWarmup(ctx, index)
+	}
 	brief := needed > 0
-	if !brief {
+	if final = brief || !first || !r.mayBeBrief(index) || row.on[0].Iterations < lookAhead-1; !final {
+		row.curves = map[int][]float64{}
+	} else if !brief {
 		needed = r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) })
 	}
 	settings, longer := map[string]string{}, false
@@ -70,6 +83,7 @@ func (r *runner) chooseSettings(ctx context.Context, index int) map[string]strin
 		if !b.adjustable() {
 			continue
 		}
+		needed := max(needed, time.Duration(b.Warmups)*b.WarmupTime)
 		longer = longer || needed > time.Duration(b.Warmups)*b.WarmupTime
 		if b.DefaultWarmups {
 			settings[warmupsSetting] = strconv.Itoa(int(needed / b.WarmupTime))
@@ -79,12 +93,12 @@ func (r *runner) chooseSettings(ctx context.Context, index int) map[string]strin
 		}
 	}
 	if len(settings) == 0 {
-		return nil
+		return nil, final
 	}
 	if longer {
 		r.say(fmt.Sprintf("%s was still speeding up, so its forks warm up for %s", shortName(row.id), needed))
 	}
-	return settings
+	return settings, final
 }
 
 // neededWarmup returns how long the row's slowest arm takes to settle.
@@ -96,6 +110,9 @@ func (r *runner) neededWarmup(ctx context.Context, index int, pilot func(arm, n 
 		}
 		// All arms get the longest warm-up, so start from what the earlier ones need.
 		given := max(b.Warmups, int(needed/b.WarmupTime))
+		if curve := r.rows[index].curves[arm]; curve != nil && coldIterations(curve) <= given {
+			continue
+		}
 		limit := maxWarmup
 		if !b.DefaultWarmups {
 			limit = min(limit, time.Duration(b.Warmups)*maxWarmupTime)
@@ -118,14 +135,17 @@ func (r *runner) pilot(ctx context.Context, row, arm, n int, flags ...string) ([
 	if err != nil || len(costs) != n {
 		return nil, 0
 	}
-	if request.Mode == "thrpt" {
-		for i, score := range costs {
-			costs[i] = 1 / score
-		}
-	}
 	slices.Sort(lengths)
 	// Whole multiples leave out JMH's work between iterations, but not a slow operation.
-	return costs, max(request.WarmupTime, lengths[n/2].Round(request.WarmupTime))
+	return request.costs(costs), max(request.WarmupTime, lengths[n/2].Round(request.WarmupTime))
+}
+
+// costs turns the scores of iterations into the costs of an operation.
+func (b benchmark) costs(scores []float64) []float64 {
+	if b.Mode == "thrpt" {
+		return lists.Map(scores, func(score float64) float64 { return 1 / score })
+	}
+	return scores
 }
 
 // adopt makes the row's later forks follow the settings.
@@ -146,6 +166,6 @@ func (r *row) adopt(settings map[string]string) error {
 			return fmt.Errorf("the stored warm-up of %s is damaged: %w", r.id, err)
 		}
 	}
-	r.calibrated, r.settings, r.strays = true, settings, r.strays || settings[straysSetting] != ""
+	r.calibrated, r.curves, r.settings, r.strays = true, nil, settings, r.strays || settings[straysSetting] != ""
 	return nil
 }

@@ -151,3 +151,20 @@ func TestASlowShutdownHookIsReportedAndLeftToFinish(t *testing.T) {
 		t.Errorf("warned %q; the fork and its hook left %d marks", got, forks()-before)
 	}
 }
+
+func TestTheFirstRoundStandsInForThePilotsUnlessItIsCold(t *testing.T) {
+	t.Parallel()
+	needJava(t)
+	classpath, err := compileHabits()
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := Harness{Options: []string{"unset"}, Arms: []Arm{{Classpath: classpath, Dir: t.TempDir(), Flags: []string{"-Dcold=6"}}}}
+	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: h, Rounds: 1}, runners.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := set.Rows[0].Series[0].Processes; len(got) != 1 || len(got[0].Warmup) < 6 || slices.Max(got[0].Values) > 100 {
+		t.Errorf("a warm call takes 50 ms and a cold one 125, but the round read %+v", got)
+	}
+}

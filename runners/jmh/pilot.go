@@ -39,11 +39,15 @@ func (r *row) shorten() {
 	}
 }
 
+func (r *runner) mayBeBrief(index int) bool {
+	return !r.thorough && !slices.ContainsFunc(r.rows[index].on, func(b benchmark) bool { return !b.DefaultPace })
+}
+
 // briefWarmup pilots a row in brief iterations. It returns the warm-up that the row
 // then needs, or 0 if brief forks do not suit some arm.
 func (r *runner) briefWarmup(ctx context.Context, index int) time.Duration {
 	row := &r.rows[index]
-	if r.thorough || slices.ContainsFunc(row.on, func(b benchmark) bool { return !b.DefaultPace }) {
+	if !r.mayBeBrief(index) {
 		return 0
 	}
 	usual, suits := slices.Clone(row.on), true
@@ -105,10 +109,7 @@ func neededWarmups(given int, limit time.Duration, pilot func(n int) ([]float64,
 			costs[i] = min(costs[i], cost)
 		}
 		best = costs
-		// The best eighth are passed over, since some benchmarks have lucky iterations.
-		// Nor is an iteration cold if it is as fast as those at the end.
-		level := max(slices.Sorted(slices.Values(best))[n/8]*coldRatio, slices.Min(best[n-2:]))
-		cold := slices.IndexFunc(best, func(cost float64) bool { return cost <= level })
+		cold := coldIterations(best)
 		maxWarmups := int(limit / length)
 		if cold <= given || maxWarmups <= given {
 			return given
@@ -123,4 +124,13 @@ func neededWarmups(given int, limit time.Duration, pilot func(n int) ([]float64,
 		}
 		n = min(2*n, maxWarmups+lookAhead)
 	}
+}
+
+// coldIterations returns how many come before the first that is as fast as the later ones.
+func coldIterations(costs []float64) int {
+	// The best eighth are passed over, since some benchmarks have lucky iterations.
+	// Nor is an iteration cold if it is as fast as those at the end.
+	n := len(costs)
+	level := max(slices.Sorted(slices.Values(costs))[n/8]*coldRatio, slices.Min(costs[n-2:]))
+	return slices.IndexFunc(costs, func(cost float64) bool { return cost <= level })
 }

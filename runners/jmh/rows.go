@@ -25,6 +25,9 @@ type row struct {
 	// calibrated is set once settings is final.
 	calibrated bool
 	settings   map[string]string
+	// curves is not nil while its first round stands in for the pilots. It holds the costs
+	// of each arm's iterations there.
+	curves map[int][]float64
 	// strays is set once a fork has left threads running.
 	strays bool
 }

@@ -65,6 +65,11 @@ func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, 
 		return nil, err
 	}
 	readings, err := readFork(r.host.out, request.benchmark)
+	for _, reading := range readings {
+		if curves := r.rows[row].curves; curves != nil && reading.Metric.Primary && reading.Counts == nil && len(reading.Values) == request.Iterations {
+			curves[arm] = request.costs(slices.Concat(reading.Warmup, reading.Values))
+		}
+	}
 	if slices.ContainsFunc(readings, func(r runners.Reading) bool { return r.Censored }) {
 		r.warn(jmhresult.OverheadWarning(nil))
 	}
