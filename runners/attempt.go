@@ -1,7 +1,6 @@
 package runners
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -29,7 +28,8 @@ func (r *run) fingerprint(fresh *measure.Set) (string, error) {
 }
 
 // chooseAttempt returns the stored attempt to go on with, or begins one for fresh.
-func (r *run) chooseAttempt(ctx context.Context, fresh *measure.Set) (*journal.Attempt, error) {
+// Stale is what [run.checkInputs] found.
+func (r *run) chooseAttempt(fresh *measure.Set, stale string) (*journal.Attempt, error) {
 	fingerprint, err := r.fingerprint(fresh)
 	if err != nil {
 		return nil, err
@@ -56,13 +56,13 @@ func (r *run) chooseAttempt(ctx context.Context, fresh *measure.Set) (*journal.A
 		obstacle = "its code, input files, settings or host have changed"
 	case r.Reuse == Extend && r.Rounds > 0 && latest.Set.Design.Stopped != "":
 		return nil, fmt.Errorf("%s had its rounds fixed beforehand, and adding more would break its error rate; repeat it instead", r.Name)
+	case stale != "":
+		obstacle = stale
 	default:
-		if obstacle, err = r.changedSince(ctx, latest, fresh); err != nil {
-			return nil, err
-		} else if obstacle == "" {
-			r.resume(latest.Set)
-			return latest, nil
+		if r.resume(latest.Set); r.inputs != nil && len(r.exclude) == 0 {
+			latest.Conditions = r.conditions(fingerprint)
 		}
+		return latest, nil
 	}
 	switch {
 	case r.Reuse == Extend:

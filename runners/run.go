@@ -19,6 +19,7 @@ import (
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/runners/internal/observe"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -33,7 +34,8 @@ type run struct {
 	exclude []*regexp.Regexp
 	// folder is the experiment's place in the store, or "" if there is none.
 	folder string
-	// workspace is the build's folder.
+	// began is when the build was started, and workspace is its folder.
+	began     time.Time
 	workspace string
 	// inputs is what the suite was seen to read, or nil.
 	inputs *observe.Inputs
@@ -80,6 +82,7 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 		return nil, err
 	}
 	defer os.RemoveAll(r.workspace)
+	r.began = paths.Now()
 	if r.suite, err = r.Harness.Build(ctx, Workspace{
 		Dir: r.workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
 	}); err != nil {
@@ -167,7 +170,8 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		r.Preview(preview)
 		return set, nil
 	}
-	if err := r.observe(ctx, set, false); err != nil {
+	stale, err := r.checkInputs(ctx, set)
+	if err != nil {
 		return nil, err
 	}
 	checks, err := runChecks(ctx, r.Hypotheses, r.suite, r.say)
@@ -182,7 +186,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 			return nil, err
 		}
 		defer func() { _ = unlock() }() // exiting releases it too
-		if attempt, err = r.chooseAttempt(ctx, set); err != nil {
+		if attempt, err = r.chooseAttempt(set, stale); err != nil {
 			return nil, err
 		}
 		attempt.Set.Design.Experiment = set.Design.Experiment // its questions may be new

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 )
@@ -41,6 +42,8 @@ type Conditions struct {
 	// each file that was seen to be read.
 	Variables map[string]string `json:"variables,omitempty"`
 	Inputs    map[string]string `json:"inputs,omitempty"`
+	// AllInputs says that a trace saw all that every row reads.
+	AllInputs bool `json:"all_inputs,omitempty"`
 }
 
 // Round is one round of one row: a process for each arm, in run order.
@@ -98,6 +101,16 @@ func Read(dir string) (*Attempt, error) {
 	}
 	a := &Attempt{Set: &h.Set, Conditions: h.Conditions, dir: dir}
 	return a, a.readRounds()
+}
+
+// Saved returns when the attempt was last written to.
+func (a *Attempt) Saved() (last time.Time) {
+	for _, name := range []string{headerFile, roundsFile} {
+		if info, err := os.Stat(filepath.Join(a.dir, name)); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
 }
 
 func (a *Attempt) readRounds() error {

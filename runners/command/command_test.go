@@ -180,7 +180,7 @@ func TestAParametersValueIsOneWordOfText(t *testing.T) {
 	for _, value := range []string{"a b.txt", "$(touch x)", "`touch x`", `it's "so" \n *`, "; touch x #", "~", ""} {
 		words := strings.TrimSuffix("<"+strings.Join(strings.Fields(value), "><")+">", "<>")
 		for line, want := range map[string]string{
-			"sh args {v}": "<V>", "sh args -f=${v}.gz": "<-f=V.gz>", `sh args "({v})" '({v})'`: "<(V)><(V)>", "sh args {v...}": words,
+			"sh args {v}": "<V>", "sh args -f=${v}.gz": "<-f=V.gz>", `sh args "({v})" '({v})'`: "<(V)><(V)>", "sh args {v...}": words, `sh -c 'sh args {v}'`: "<V>", `env sh -ec "sh args '{v}'"`: "<V>",
 			`sh args "$(printf %s {v})"`: "<V>", "sh args \"$(cat <<END\n{v}\nEND\n)\"": "<V>", "sh args \"$(cat <<'END'\n{v}\nEND\n)\"": "<V>",
 		} {
 			for _, shell := range []bool{true, strings.Contains(line, "$(")} {

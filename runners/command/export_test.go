@@ -6,6 +6,7 @@ var ParseCell = parseCell
 
 // ForbidTracing makes this host act like one that cannot trace.
 func ForbidTracing(t *testing.T) {
-	canTrace = false
-	t.Cleanup(func() { canTrace = true })
+	usual := traceMode
+	traceMode = ""
+	t.Cleanup(func() { traceMode = usual })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
+	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -41,7 +42,7 @@ func (p *plan) setUp(ctx context.Context) error {
 			var err error
 			if j.setup = done[key]; j.setup == nil && j.setupScript != "" {
 				p.say("running the setup")
-				s := &setup{log: &observe.Log{Trace: p.trace}, job: j}
+				s := &setup{log: &observe.Log{Mode: p.trace}, job: j}
 				err = p.runSetup(ctx, s)
 				if p.reads != nil {
 					s.reads = p.reads.Take()
@@ -78,8 +79,6 @@ func (p *plan) runSetup(ctx context.Context, s *setup) error {
 	return nil
 }
 
-const ownPort = "give each side an address of its own, such as port=$((20000 + RANDOM % 10000)) in the setup, which a command reads as $port with --shell"
-
 // checkBackground refuses to go on without a process that a setup started.
 func (p *plan) checkBackground() error {
 	for _, s := range p.setups {
@@ -94,24 +93,17 @@ func (p *plan) checkBackground() error {
 func (p *plan) explainPort(err error) error {
 	for _, s := range p.setups {
 		if refused := s.log.Used().Refused; len(refused) > 0 {
-			return fmt.Errorf("%w\nIt found %s in use; stop what listens there, or %s", err, refused[0], ownPort)
+			return fmt.Errorf("%w\nIt found %s in use; stop what listens there, or %s", err, refused[0], shared.OwnAddress)
 		}
 	}
 	return err
 }
 
-// checkServers refuses arms that would be answered by one server, though each started its own.
+// checkServers refuses setups of which one has failed to start its server.
 func (p *plan) checkServers() error {
-	listeners := map[string]*job{}
 	for _, s := range p.setups {
 		if refused := s.log.Used().Refused; len(refused) > 0 {
-			return fmt.Errorf("a process of %s's setup found %s in use, and ended; stop what listens there, or %s", s.job.arm, refused[0], ownPort)
-		}
-		for _, address := range s.log.Serving().Bound {
-			if first := listeners[address]; first != nil && first.dir != s.job.dir && address != "port 0" && p.connected[address] {
-				return fmt.Errorf("the setups of %s and %s both listen at %s, so either could answer; %s", first.arm, s.job.arm, address, ownPort)
-			}
-			listeners[address] = s.job
+			return fmt.Errorf("a process of %s's setup found %s in use, and ended; stop what listens there, or %s", s.job.arm, refused[0], shared.OwnAddress)
 		}
 	}
 	if p.trees == nil {
@@ -125,7 +117,7 @@ func (p *plan) checkServers() error {
 		})
 		alone := !slices.ContainsFunc(p.setups, func(other *setup) bool { return other.job.dir != s.job.dir && other.log.Running() })
 		if s.log.Running() && ownCode && alone && p.jobs[0][0].dir != p.jobs[0][1].dir {
-			return errors.Join(p.checkBackground(), fmt.Errorf("only %s's setup has left a process running, so both sides would be served by its code; %s", s.job.arm, ownPort))
+			return errors.Join(p.checkBackground(), fmt.Errorf("only %s's setup has left a process running, so both sides would be served by its code; %s", s.job.arm, shared.OwnAddress))
 		}
 	}
 	return p.checkBackground()

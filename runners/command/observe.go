@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/internal/keeper"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -32,8 +33,9 @@ func (p *plan) observe(ctx context.Context, rows []int, reusing bool) (*observe.
 	}
 	p.say("warming up, and seeing what the commands read")
 	var refusal error
+	began := paths.Now()
 	for tries := 0; ; tries++ {
-		inputs, err := p.observeOnce(ctx, rows)
+		inputs, err := p.observeOnce(ctx, rows, began)
 		stale, isStale := errors.AsType[*shared.Stale](err)
 		if _, failed := errors.AsType[*process.Error](err); failed && refusal != nil {
 			return nil, fmt.Errorf("%w\nperfnb tried setting %s, but then %v", refusal, p.redirected(), err) //nolint:errorlint // no process failed as the user wrote it
@@ -63,8 +65,8 @@ func (p *plan) redirected() string {
 }
 
 // observeOnce runs each command on each row, and holds what they used to the guards.
-func (p *plan) observeOnce(ctx context.Context, rows []int) (*observe.Inputs, error) {
-	uses, began := make([]observe.Use, len(p.Commands)), paths.Now()
+func (p *plan) observeOnce(ctx context.Context, rows []int, began time.Time) (*observe.Inputs, error) {
+	uses := make([]observe.Use, len(p.Commands))
 	var all observe.Use
 	for _, row := range rows {
 		for arm, j := range p.jobs[row] {
@@ -72,17 +74,13 @@ func (p *plan) observeOnce(ctx context.Context, rows []int) (*observe.Inputs, er
 			if err != nil {
 				return nil, errors.Join(p.checkBackground(), fmt.Errorf("%s on %s: %w", p.rows[row], j.arm, err))
 			}
-			all.Add(hook)
-			hook.Untraced = "" // the command's code matters to the guards, and not sudo's
+			hook.Untraced = "" // a hook's sudo hides nothing of the command
 			uses[arm].Add(hook)
 			uses[arm].Add(command)
 		}
 	}
 	for arm := range uses {
 		all.Add(uses[arm])
-	}
-	for _, address := range all.Connected {
-		p.connected[address] = true
 	}
 	if err := p.checkServers(); err != nil {
 		return nil, err
@@ -95,9 +93,12 @@ func (p *plan) observeOnce(ctx context.Context, rows []int) (*observe.Inputs, er
 				delete(used.Files, path)
 			}
 		}
-		used.Connected = nil
+		if used.Connected = nil; !s.log.Running() {
+			used.Untraced = ""
+		}
 		if all.Add(used); s.log.Running() {
 			serving := s.log.Serving()
+			serving.Bound, serving.Connected = nil, nil
 			if serving.Untraced != "" {
 				p.noteReads(&serving, s.job, s.reads)
 			}
@@ -122,8 +123,11 @@ func (p *plan) roots() []string {
 
 // watch runs a job untimed, and returns what its hook and its command used.
 func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, err error) {
-	for _, trace := range slices.Compact([]bool{p.trace, false}) {
-		logs := []*observe.Log{{Trace: trace}, {Trace: trace}}
+	for mode := p.trace; ; {
+		logs, running := []*observe.Log{{Mode: p.trace}, {Mode: mode}}, len(p.daemons)
+		if mode == "" {
+			logs[0].Mode = ""
+		}
 		if p.reads != nil {
 			p.reads.Take()
 		}
@@ -136,8 +140,12 @@ func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, er
 			}
 		}
 		hook, command = logs[0].Used(), logs[1].Used()
-		// Tracing may be what made it fail, though it adds no more than seconds.
-		if failure, failed := errors.AsType[*process.Error](err); !failed || command.Untraced != "" || (failure.TimedOut && p.Timeout >= time.Minute) {
+		failure, failed := errors.AsType[*process.Error](err)
+		if command.Untraced == keeper.TooBusy && err == nil && running == len(p.daemons) {
+			mode = keeper.Filter // it leaves no daemon, which a filter would not let go of
+		} else if failed && mode != "" && (command.Untraced == "" || mode == keeper.Filter) && (!failure.TimedOut || p.Timeout < time.Minute) {
+			mode = "" // tracing may be what made it fail, though it adds no more than seconds
+		} else {
 			break
 		}
 	}
@@ -179,7 +187,7 @@ func (p *plan) stopWatching() {
 
 // watchTrees starts to learn what is read in the trees by processes that are not traced.
 func (p *plan) watchTrees(ctx context.Context) (err error) {
-	probe := &observe.Log{Trace: p.trace}
+	probe := &observe.Log{Mode: p.trace}
 	if _, err := process.Run(observe.With(ctx, probe), process.Command{Args: []string{"/bin/sh", "-c", ":"}}); err != nil {
 		return err
 	}
@@ -193,7 +201,7 @@ func (p *plan) watchTrees(ctx context.Context) (err error) {
 
 // guard refuses revisions that do not each run their own code.
 func (p *plan) guard(uses []observe.Use) error {
-	o := shared.Observed{Trees: p.trees, Uses: uses, LastSetup: p.lastSetup, SameCommand: p.sameCommand()}
+	o := shared.Observed{Trees: p.trees, Uses: uses, LastSetup: p.lastSetup, SameCommand: p.sameCommand(), Background: len(p.setups)+len(p.daemons) > 1}
 	for arm, j := range p.jobs[0] {
 		o.Names = append(o.Names, j.arm)
 		for _, jobs := range p.jobs {
@@ -206,8 +214,8 @@ func (p *plan) guard(uses []observe.Use) error {
 	}
 	slices.Sort(o.Named)
 	o.Named = slices.Compact(o.Named)
-	warnings, err := shared.Check(o)
-	if p.suite.Warnings = append(p.suite.Warnings, warnings...); err == nil && len(p.redirects) > 0 {
+	err := shared.Check(o)
+	if err == nil && len(p.redirects) > 0 {
 		p.suite.Subject = append(p.suite.Subject, measure.Fact{Name: "Led to each side's own code through", Value: p.redirected()})
 		p.suite.Env = shared.Apply(p.redirects, p.trees.Roots[1], os.Environ())
 	}

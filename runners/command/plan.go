@@ -17,6 +17,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/internal/keeper"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -42,10 +43,9 @@ type plan struct {
 	trees     *runners.Trees
 	redirects []shared.Redirect
 	reads     *opened.Reads
-	// trace says whether to try tracing, and observed that the guards have passed.
-	trace, observed bool
-	// connected holds the addresses that the commands used.
-	connected map[string]bool
+	// trace is the way to try tracing, and observed says that the guards have passed.
+	trace    string
+	observed bool
 	// output is the last run's, kept for its buffer.
 	output output
 
@@ -76,13 +76,13 @@ type job struct {
 	printed printed
 }
 
-// canTrace is false only in tests of the hosts that forbid it.
-var canTrace = true
+// traceMode is "" only in tests of the hosts that forbid tracing.
+var traceMode = keeper.Trace
 
 func newPlan(h Harness, suite *runners.Suite, workspace runners.Workspace) (*plan, error) {
 	p := &plan{
 		Harness: h, suite: suite, rows: slices.Clone(suite.Rows), jobs: make([][]*job, len(suite.Rows)), say: workspace.Say,
-		trace: canTrace, connected: map[string]bool{}, began: paths.Now(),
+		trace: traceMode, began: paths.Now(),
 		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}},
 	}
 	if trees := workspace.Trees; trees != nil && len(trees.Roots) == len(h.Commands) { // the revisions refuse any other number
@@ -185,6 +185,8 @@ func (p *plan) runCommand(ctx context.Context, j *job, stdout io.Writer) (proces
 	case err == nil || ctx.Err() != nil:
 	case j.spaced != "":
 		err = fmt.Errorf("%w\nThe value of {%s} is one word; write {%[2]s...} to pass several, or none", err, j.spaced)
+	case script.StartsJobs(j.prepare):
+		err = fmt.Errorf("%w\nWhat --prepare starts with & ends with it; start a server in --setup", err)
 	case !p.Shell && strings.Contains(j.line, "*"):
 		err = fmt.Errorf("%w\nPatterns such as * are expanded only with --shell", err)
 	}

@@ -29,9 +29,9 @@ func sh(t *testing.T, script string) {
 type project struct {
 	needs, files, change string
 	// after runs with head checked out.
-	after              string
-	env                []string
-	build, setup, line string
+	after                       string
+	env                         []string
+	build, setup, prepare, line string
 	// refusal is part of the error. Without one, each side must run its own version.
 	refusal string
 	// unchanged says that both sides rightly run the old version.
@@ -82,7 +82,7 @@ func (p project) measure(t *testing.T) (*measure.Set, error) {
 	line := os.ExpandEnv(p.line)
 	return runners.Run(t.Context(), runners.Experiment{Name: "e", Rounds: 2, Harness: git.Revisions{
 		Dir: top + "/repo", Range: "HEAD~..HEAD", BuildScript: p.build, Harness: func(base, head string) runners.Harness {
-			return command.Harness{Setup: p.setup, Commands: []command.Command{{Line: line, Dir: base}, {Line: line, Dir: head}}}
+			return command.Harness{Setup: p.setup, Commands: []command.Command{{Line: line, Prepare: p.prepare, Dir: base}, {Line: line, Prepare: p.prepare, Dir: head}}}
 		},
 	}}, runners.Options{})
 }
@@ -107,24 +107,30 @@ func (p project) expect(t *testing.T) {
 }
 
 var projects = map[string]project{
-	"PATH leads into the checkout":   {files: shellApp, change: "bin/app", env: []string{"PATH=$REPO/bin:$PATH"}, line: "app"},
-	"PATH leads to an older copy":    {files: shellApp, change: "bin/app", after: "sed s/new/older/ bin/app >$OUT/app; chmod +x $OUT/app", env: []string{"PATH=$OUT:$PATH"}, line: "app"},
-	"a wrapper runs an older copy":   {files: shellApp + "echo '$OUT/app' >run.sh", change: "bin/app", after: "sed s/new/older/ bin/app >$OUT/app; chmod +x $OUT/app", line: "sh run.sh", refusal: "$OUT/app, an installed copy"},
-	"a committed link is absolute":   {files: shellApp + "ln -s $REPO/bin/app run", change: "bin/app", line: "./run"},
-	"a variable names the checkout":  {files: shellApp + "echo '$APP_HOME/bin/app' >run.sh", change: "bin/app", env: []string{"APP_HOME=$REPO"}, line: "sh run.sh"},
-	"a script names the checkout":    {files: shellApp + `echo "$REPO/bin/app" >run.sh`, change: "bin/app", line: "sh run.sh", refusal: "$REPO/bin/app, which is in your checkout"},
-	"both builds copy to one place":  {files: shellApp + "echo '$OUT/tool' >run.sh", change: "bin/app", build: "cp bin/app $OUT/tool", line: "sh run.sh", refusal: "both builds write $OUT/tool"},
-	"both setups copy to one place":  {files: shellApp, change: "bin/app", setup: "cp bin/app $OUT/tool", line: "$OUT/tool", refusal: "both setups write $OUT/tool"},
-	"both builds link to one place":  {files: shellApp, change: "bin/app", build: "ln -sf $PWD/bin/app $OUT/tool", line: "$OUT/tool", refusal: "which is head's"},
-	"the change is in named data":    {files: "echo old >input; echo 'cat $1 >>$LOG' >run.sh", change: "input", line: "sh run.sh $REPO/input", refusal: "$REPO/input is in your checkout"},
-	"an editable install":            {needs: "python3", files: pythonApp, change: "src/pkg/core.py", after: venv + "echo $REPO/src >$site/pkg.pth", line: "$REPO/.venv/bin/python bench.py"},
-	"an installed package":           {needs: "python3", files: pythonApp, change: "src/pkg/core.py", after: venv + "cp -r src/pkg $site", line: "$REPO/.venv/bin/python bench.py"},
-	"NODE_PATH":                      {needs: "node", files: nodeApp, change: "lib/pkg/index.js", env: []string{"NODE_PATH=$REPO/lib"}, line: "node bench.js"},
-	"a linked node_modules":          {needs: "node", files: nodeApp, change: "lib/pkg/index.js", after: "mkdir node_modules; ln -s ../lib/pkg node_modules", build: "ln -s $REPO/node_modules .", line: "node bench.js", refusal: "npm ci"},
-	"a built program is on PATH":     {needs: "cc", files: cApp, change: "app.c", after: "cc -o $OUT/app app.c", env: []string{"PATH=$OUT:$PATH"}, build: "cc -o app app.c", line: "app"},
-	"an installed program, no build": {needs: "cc", files: cApp + "echo tool >run.sh", change: "app.c", after: "cc -o $OUT/tool app.c", env: []string{"PATH=$OUT:$PATH"}, line: "sh run.sh", refusal: "both sides run $OUT/tool"},
-	"the checkout's build":           {needs: "cc python3", files: cApp + `echo "import os; os.system('$REPO/app')" >run.py`, change: "app.c", after: "cc -o app app.c", line: "python3 run.py", refusal: "$REPO/app, which was built in your checkout"},
+	"PATH leads into the checkout":          {files: shellApp, change: "bin/app", env: []string{"PATH=$REPO/bin:$PATH"}, line: "app"},
+	"PATH leads to an older copy":           {files: shellApp, change: "bin/app", after: "sed s/new/older/ bin/app >$OUT/app; chmod +x $OUT/app", env: []string{"PATH=$OUT:$PATH"}, line: "app"},
+	"a wrapper runs an older copy":          {files: shellApp + "echo '$OUT/app' >run.sh", change: "bin/app", after: "sed s/new/older/ bin/app >$OUT/app; chmod +x $OUT/app", line: "sh run.sh", refusal: "$OUT/app, an installed copy"},
+	"a committed link is absolute":          {files: shellApp + "ln -s $REPO/bin/app run", change: "bin/app", line: "./run"},
+	"a variable names the checkout":         {files: shellApp + "echo '$APP_HOME/bin/app' >run.sh", change: "bin/app", env: []string{"APP_HOME=$REPO"}, line: "sh run.sh"},
+	"a script names the checkout":           {files: shellApp + `echo "$REPO/bin/app" >run.sh`, change: "bin/app", line: "sh run.sh", refusal: "$REPO/bin/app, which is in your checkout"},
+	"both builds copy to one place":         {files: shellApp + "echo '$OUT/tool' >run.sh", change: "bin/app", build: "cp bin/app $OUT/tool", line: "sh run.sh", refusal: "both builds write $OUT/tool"},
+	"both setups copy to one place":         {files: shellApp, change: "bin/app", setup: "cp bin/app $OUT/tool", line: "$OUT/tool", refusal: "both setups write $OUT/tool"},
+	"both builds link to one place":         {files: shellApp, change: "bin/app", build: "ln -sf $PWD/bin/app $OUT/tool", line: "$OUT/tool", refusal: "which is head's"},
+	"the change is in named data":           {files: "echo old >input; echo 'cat $1 >>$LOG' >run.sh", change: "input", line: "sh run.sh $REPO/input", refusal: "$REPO/input is in your checkout"},
+	"an editable install":                   {needs: "python3", files: pythonApp, change: "src/pkg/core.py", after: venv + "echo $REPO/src >$site/pkg.pth", line: "$REPO/.venv/bin/python bench.py"},
+	"an installed package":                  {needs: "python3", files: pythonApp, change: "src/pkg/core.py", after: venv + "cp -r src/pkg $site", line: "$REPO/.venv/bin/python bench.py"},
+	"NODE_PATH":                             {needs: "node", files: nodeApp, change: "lib/pkg/index.js", env: []string{"NODE_PATH=$REPO/lib"}, line: "node bench.js"},
+	"a linked node_modules":                 {needs: "node", files: nodeApp, change: "lib/pkg/index.js", after: "mkdir node_modules; ln -s ../lib/pkg node_modules", build: "ln -s $REPO/node_modules .", line: "node bench.js", refusal: "npm ci"},
+	"a built program is on PATH":            {needs: "cc", files: cApp, change: "app.c", after: "cc -o $OUT/app app.c", env: []string{"PATH=$OUT:$PATH"}, build: "cc -o app app.c", line: "app"},
+	"an installed program, no build":        {needs: "cc", files: cApp + "echo tool >run.sh", change: "app.c", after: "cc -o $OUT/tool app.c", env: []string{"PATH=$OUT:$PATH"}, line: "sh run.sh", refusal: "runs $OUT/tool"},
+	"the checkout's build":                  {needs: "cc python3", files: cApp + `echo "import os; os.system('$REPO/app')" >run.py`, change: "app.c", after: "cc -o app app.c", line: "python3 run.py", refusal: "$REPO/app, which was built in your checkout"},
+	"a changed wrapper runs an older build": {needs: "cc", files: cApp + "echo 'tool # old' >run.sh", change: "app.c run.sh", after: "cc -o $OUT/tool app.c", env: []string{"PATH=$OUT:$PATH"}, line: "sh run.sh", refusal: "runs $OUT/tool"},
+	"the first run builds for both":         {needs: "cc", files: cApp + "echo '[ -x $OUT/t ] || cc -o $OUT/t app.c; $OUT/t' >run.sh", change: "app.c", line: "sh run.sh", refusal: "head runs $OUT/t,"},
+	"the first build serves both":           {files: shellApp + "echo '$OUT/tool' >run.sh", change: "bin/app", build: "[ -e $OUT/tool ] || cp bin/app $OUT/tool", line: "sh run.sh", refusal: "head runs $OUT/tool"},
+	"the checkout is read after many calls": {files: shellApp + `echo "dd if=/dev/zero of=/dev/null bs=1 count=51000; $REPO/bin/app # old" >run.sh`, change: "bin/app run.sh", line: "sh run.sh", refusal: "in your checkout"},
 
+	"a prepare hook starts one server":   {needs: "python3 setsid", files: server, change: "server.py", env: []string{"ADDRESS=$OUT/s"}, prepare: "[ -S $ADDRESS ] || setsid -f python3 server.py >/dev/null" + awaitServer, line: "python3 client.py", refusal: "both sides are answered at $OUT/s"},
+	"head's server replaces base's":      {needs: "python3", files: server, change: "server.py", setup: "ADDRESS=$OUT/s; rm -f $ADDRESS; python3 server.py &:" + awaitServer, line: "python3 client.py", refusal: "$OUT/s"},
 	"both start a server at one address": {needs: "python3", files: server, change: "server.py", env: []string{"ADDRESS=$OUT/s"}, setup: "python3 server.py &:" + awaitServer, line: "python3 client.py", refusal: "setup"},
 	"a script starts both servers":       {needs: "python3", files: server + "echo 'python3 server.py & sleep 1' >start.sh", change: "server.py", env: []string{"ADDRESS=$OUT/s"}, setup: "sh start.sh" + awaitServer, line: "python3 client.py", refusal: "found $OUT/s in use"},
 	"a server starts only once":          {needs: "python3", files: server, change: "server.py", env: []string{"ADDRESS=$OUT/s"}, setup: "[ -S $ADDRESS ] || { python3 server.py & }" + awaitServer, line: "python3 client.py", refusal: "only base's setup"},
@@ -136,6 +142,7 @@ var projects = map[string]project{
 	"shared data":               {files: shellApp + "echo 'cat $1/*' >>bin/app", change: "bin/app", after: "mkdir data; seq 9 >data/n", line: "bin/app $REPO/data"},
 	"data that setups share":    {files: shellApp + "echo 'cat $1' >>bin/app", change: "bin/app", setup: "seq 9 >$OUT/n", line: "bin/app $OUT/n"},
 	"a tool installed once":     {files: shellApp, change: "bin/app", build: `[ -e $OUT/run ] || { printf '#!/bin/sh\n$1\n' >$OUT/run; chmod +x $OUT/run; }`, line: "$OUT/run bin/app"},
+	"an unused script changes":  {needs: "python3", files: pythonApp + "mv src/pkg .; echo old >release.sh; echo old >pkg/unused.py", change: "release.sh pkg/unused.py", line: "python3 bench.py", unchanged: true},
 	"only the README changes":   {files: shellApp, change: "README", env: []string{"PATH=$REPO/bin:$PATH"}, line: "app", unchanged: true},
 	"only unused code changes":  {needs: "python3", files: pythonApp + "echo old >src/pkg/unused.py", change: "src/pkg/unused.py", after: venv + "echo $REPO/src >$site/pkg.pth", line: "$REPO/.venv/bin/python bench.py", unchanged: true},
 }
@@ -150,7 +157,8 @@ func TestWithoutTracingNoSharedCodePasses(t *testing.T) {
 	command.ForbidTracing(t)
 	for name, refusal := range map[string]string{
 		"PATH leads into the checkout": "", "PATH leads to an older copy": "", "an editable install": "", "NODE_PATH": "",
-		"an installed package": "", "a shared environment": "", "shared data": "", "each has its own server": "",
+		"an installed package": "", "an unused script changes": "", "head's server replaces base's": "both sides' servers listen", "a changed wrapper runs an older build": "cannot see",
+		"a shared environment": "", "shared data": "", "each has its own server": "",
 		"a wrapper runs an older copy": "cannot see", "both builds copy to one place": "cannot see",
 		"both start a server at one address": "setup", "a script starts both servers": "only base's setup",
 	} {

@@ -35,12 +35,9 @@ func keptBy(log *observe.Log) starter {
 		defer syscall.Close(pair[1])
 		_ = syscall.SetNonblock(pair[0], true) // see startHelper
 		t := &keptTree{socket: os.NewFile(uintptr(pair[0]), keeper.Name), result: make(chan keeper.Event, 1), gone: make(chan struct{}), released: make(chan struct{})}
-		mode, started := "", time.Now()
-		if log.Trace {
-			mode = keeper.Trace
-		}
+		started := time.Now()
 		attr.Files = append(attr.Files, uintptr(pair[1]))
-		helper, err := startDirectly("/proc/self/exe", append([]string{keeper.Name, mode, path}, args...), attr, cpus)
+		helper, err := startDirectly("/proc/self/exe", append([]string{keeper.Name, log.Mode, path}, args...), attr, cpus)
 		if err != nil {
 			t.socket.Close()
 			return child{}, err

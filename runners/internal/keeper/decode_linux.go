@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"unsafe"
 )
 
 // workingFolder is AT_FDCWD.
@@ -31,7 +32,7 @@ func decode(thread int, info *callInfo) Event {
 	if call.at {
 		folder, args = int(int32(args[0])), args[1:]
 	}
-	if !known || (call.flags && args[1]&syscall.O_ACCMODE == syscall.O_WRONLY) {
+	if !known || (call.flags && (args[1]&syscall.O_ACCMODE == syscall.O_WRONLY || args[1]&(syscall.O_TRUNC|syscall.O_EXCL) != 0)) {
 		return Event{}
 	}
 	name, _, _ := bytes.Cut(readMemory(thread, args[0], syscall.PathMax), []byte{0})
@@ -39,6 +40,19 @@ func decode(thread int, info *callInfo) Event {
 		return Event{}
 	}
 	return Event{Kind: call.kind, Text: absolute(thread, folder, string(name))}
+}
+
+// executedName returns the path by which a process's program was started. See getauxval(3).
+func executedName(process int) string {
+	const execName, wordSize = 31, 8
+	vector, _ := os.ReadFile(procPath(process, "auxv")) // it may have been killed
+	for ; len(vector) >= 2*wordSize; vector = vector[2*wordSize:] {
+		if entry := (*[2]uint64)(unsafe.Pointer(&vector[0])); entry[0] == execName {
+			name, _, _ := bytes.Cut(readMemory(process, entry[1], syscall.PathMax), []byte{0})
+			return absolute(process, workingFolder, string(name))
+		}
+	}
+	return ""
 }
 
 // readMemory returns fewer bytes where the thread's memory ends.

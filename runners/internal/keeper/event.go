@@ -13,12 +13,18 @@ import (
 )
 
 // Name is the program name that turns an executable into the helper. Its arguments
-// are [Trace] or "", a program's path, and that program's own arguments. It writes
+// are [Trace], [Filter] or "", a program's path, and that program's own arguments. It writes
 // events to the socket that is its file 3, where any byte ends the tracing.
 const Name = "perfnb-keeper"
 
-// Trace asks for tracing.
-const Trace = "trace"
+// Trace stops the processes at every system call, and so gives up after many, saying
+// [TooBusy]. Filter stops them only at those that matter, but kills them to end the tracing.
+const (
+	Trace  = "trace"
+	Filter = "filter"
+
+	TooBusy = "it makes too many system calls"
+)
 
 // Kind is a kind of [Event].
 type Kind byte
@@ -40,10 +46,11 @@ const (
 	// Began is a process's start, and Number its parent. Ended is its end.
 	Began Kind = 'b'
 	Ended Kind = 'e'
-	// Text is a file that was executed, opened for reading, or only looked at.
+	// Text is a file that was executed, opened for reading, only looked at, or looked for in vain.
 	Executed Kind = 'x'
 	Opened   Kind = 'o'
 	Found    Kind = 'f'
+	Missing  Kind = 'm'
 	// Text is an address that was bound, was already in use, or was connected to.
 	Bound     Kind = 'a'
 	InUse     Kind = 'u'

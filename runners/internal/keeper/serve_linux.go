@@ -12,7 +12,7 @@ import (
 
 func init() {
 	if len(os.Args) > 3 && os.Args[0] == Name {
-		serve(os.Args[1] == Trace, os.Args[2], os.Args[3:])
+		serve(os.Args[1], os.Args[2], os.Args[3:])
 		syscall.Exit(0)
 	}
 }
@@ -36,18 +36,18 @@ func send(e Event) {
 	}
 }
 
-func serve(trace bool, path string, args []string) {
+func serve(mode, path string, args []string) {
 	const setChildSubreaper = 36
 	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
 	syscall.CloseOnExec(socket)
 	k, untraced := &keeper{}, make(chan struct{})
 	go k.awaitRelease(untraced)
-	if trace {
+	if mode != "" {
 		// The kernel lets go of all that a thread traces when the thread ends.
 		done := make(chan int)
 		go func() {
 			runtime.LockOSThread()
-			k.trace(path, args)
+			k.trace(path, args, mode == Filter)
 			done <- syscall.Gettid()
 		}()
 		for thread := <-done; syscall.Tgkill(os.Getpid(), thread, 0) == nil; {

@@ -10,15 +10,16 @@ import (
 const (
 	ptraceSeize, ptraceListen, ptraceGetSyscallInfo = 0x4206, 0x4208, 0x420e
 	eventStop                                       = 128
-	callEntry, callExit                             = 1, 2
+	eventSeccomp                                    = 7
+	callEntry, callExit, callFiltered               = 1, 2, 3
+	traceSeccomp, killOnExit                        = 1 << 7, 1 << 20
 
 	traceOptions = syscall.PTRACE_O_TRACESYSGOOD | syscall.PTRACE_O_TRACEEXEC |
 		syscall.PTRACE_O_TRACEFORK | syscall.PTRACE_O_TRACEVFORK | syscall.PTRACE_O_TRACECLONE
 )
 
-// maxCalls bounds the time that tracing adds to a few seconds. A seccomp filter
-// would spare most stops, but cannot be lifted from a server that is then timed.
-const maxCalls = 200_000
+// maxCalls bounds the time that [Trace] adds to a few seconds.
+const maxCalls = 100_000
 
 // callInfo is struct ptrace_syscall_info. On exit, number holds the result.
 type callInfo struct {
@@ -48,12 +49,12 @@ func ptrace(request, thread int, addr, data uintptr) bool {
 
 // trace starts the command, unless the host forbids tracing, and follows it until
 // the caller or a process needs that to end. Its thread must be locked.
-func (k *keeper) trace(path string, args []string) {
-	if k.command = startSeized(path, args); k.command == 0 {
+func (k *keeper) trace(path string, args []string, filtered bool) {
+	if k.command = startSeized(path, args, filtered); k.command == 0 {
 		return
 	}
 	t := &tracer{threads: map[int]*thread{}, sent: map[Event]bool{}}
-	t.thread(k.command).pending = Event{Kind: Executed, Text: absolute(k.command, workingFolder, path)}
+	t.thread(k.command)
 	t.executed(k.command)
 	for !k.release.Load() {
 		id, status := k.wait()
@@ -70,7 +71,7 @@ func (k *keeper) trace(path string, args []string) {
 		t.thread(id)
 		request, signal := syscall.PTRACE_SYSCALL, syscall.Signal(0)
 		switch event := int(status >> 16); {
-		case status.StopSignal() == syscall.SIGTRAP|0x80:
+		case status.StopSignal() == syscall.SIGTRAP|0x80 || event == eventSeccomp:
 			if why := t.call(id); why != "" {
 				if send(Event{Kind: Untraced, Text: why}); why != privileged {
 					return
@@ -84,45 +85,11 @@ func (k *keeper) trace(path string, args []string) {
 		case event == 0:
 			signal = status.StopSignal()
 		}
+		if filtered && request == syscall.PTRACE_SYSCALL && t.threads[id].pending.Text == "" {
+			request = syscall.PTRACE_CONT // no call's result is awaited
+		}
 		ptrace(request, id, 0, uintptr(signal)) // it may have been killed meanwhile
 	}
-}
-
-// startSeized returns 0 if it has started nothing. A process that asked to be traced
-// is traded for a seized one, whose children get no SIGSTOP that could outlast the tracing.
-func startSeized(path string, args []string) (pid int) {
-	why := "this host forbids tracing"
-	if needsPrivileges(path) {
-		why = privileged
-	} else if pid, _ = start(path, args, true); pid != 0 {
-		stopped := func() bool {
-			var status syscall.WaitStatus
-			_, _ = syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
-			return status.Stopped()
-		}
-		// The program has not yet run an instruction, so it can be started again.
-		if stopped() {
-			if ptrace(syscall.PTRACE_DETACH, pid, 0, uintptr(syscall.SIGSTOP)) && stopped() && ptrace(ptraceSeize, pid, 0, traceOptions) {
-				_ = syscall.Kill(pid, syscall.SIGCONT)
-				return pid
-			}
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-			stopped()
-		}
-	}
-	send(Event{Kind: Untraced, Text: why})
-	return 0
-}
-
-const privileged = "a program that runs as another user cannot be traced"
-
-func needsPrivileges(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || os.Geteuid() == 0 {
-		return false
-	}
-	capabilities, _ := syscall.Getxattr(path, "security.capability", nil)
-	return info.Mode()&(os.ModeSetuid|os.ModeSetgid) != 0 || capabilities > 0
 }
 
 func (t *tracer) thread(id int) *thread {
@@ -146,7 +113,8 @@ func (t *tracer) report(own *thread, e Event) {
 // executed reports a program, and the interpreter that the kernel started for it.
 func (t *tracer) executed(id int) {
 	own := t.threads[id]
-	t.report(own, own.pending)
+	own.pending = Event{}
+	t.report(own, Event{Kind: Executed, Text: executedName(id)})
 	program, _ := os.Readlink(procPath(id, "exe"))
 	t.report(own, Event{Kind: Executed, Text: program})
 }
@@ -160,9 +128,11 @@ func (t *tracer) call(id int) (why string) {
 	case errno == syscall.ESRCH:
 	case errno != 0 || info.arch != nativeArch:
 		return "tracing needs Linux 5.3 or later, and an amd64 or arm64 program"
+	case info.op == callFiltered:
+		own.pending = decode(id, &info)
 	case info.op == callEntry:
 		if t.calls++; t.calls > maxCalls {
-			return "it makes too many system calls to be traced to its end"
+			return TooBusy
 		}
 		if info.number == syscall.SYS_PTRACE {
 			return "it traces processes itself"
@@ -174,6 +144,8 @@ func (t *tracer) call(id int) (why string) {
 		switch failure := syscall.Errno(max(0, -info.number)); {
 		case failure == syscall.EADDRINUSE && own.pending.Kind == Bound:
 			t.report(own, Event{Kind: InUse, Text: own.pending.Text})
+		case failure == syscall.ENOENT && own.pending.Kind != Bound && own.pending.Kind != Connected:
+			t.report(own, Event{Kind: Missing, Text: own.pending.Text})
 		case failure == 0 || failure == syscall.EINPROGRESS:
 			t.report(own, own.pending)
 		}

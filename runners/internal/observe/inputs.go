@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/keeper"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
@@ -21,9 +21,11 @@ import (
 type Inputs struct {
 	// States maps each path to a description that changes when the file does.
 	States map[string]string
-	// Untraced says why the files are only a guess, if they are. Outside names a
-	// service that was used, and that the experiment did not start.
-	Untraced, Outside string
+	// Unknown says why there may be other inputs, if there may.
+	Unknown string
+	// Guessed says that the code is known without a trace, and that the files of the
+	// working folders stand in for the data.
+	Guessed bool
 	// trees lists the worktrees, which are made anew for every run.
 	trees []string
 }
@@ -33,59 +35,74 @@ const (
 	maxSmall, maxHashed = 1 << 20, 256 << 20
 	// maxGuessed bounds the files in a folder that stand in for those that could not be traced.
 	maxGuessed = 100_000
-
-	byContents, byTime, byEntries = "contents ", "time ", "entries "
 )
+
+// These start the states. A hint is a listing whose change only calls for another
+// trace. A file is carried if the runs themselves both read and change it.
+const byContents, byTime, byEntries, hint, carried = "contents ", "time ", "entries ", "hint ", "carried"
 
 var (
 	// ownFiles matches the names that change while one works with perfnb.
 	ownFiles = regexp.MustCompile(`^\.|\.ipynb$|^__pycache__$`)
-	store    = regexp.MustCompile(`/\.perfnb(/|$)`)
+	// neverInput matches the store, and Python's caches, whose sources it looks at.
+	neverInput = regexp.MustCompile(`/(\.perfnb|__pycache__)(/|$)`)
+	// listsFolders matches the signs of Python and the JVM, which open their working folder
+	// or a script's of their own accord. What they find there is seen.
+	listsFolders = regexp.MustCompile(`\.py$|/libjvm\.so$`)
 )
 
 // NewInputs describes the files that were used in some working folders. Those in
-// worktrees, or changed since made, as by a setup, may be made again. Those changed since ran are
-// the processes' own output, and are left out.
+// worktrees, or changed since made, as by a setup, may be made again. Those changed
+// since ran were changed by the processes themselves.
 func NewInputs(use Use, folders, trees []string, made, ran time.Time) *Inputs {
-	in := &Inputs{States: map[string]string{}, Untraced: use.Untraced, trees: trees}
-	folders = lists.Map(folders, func(folder string) string {
-		folder, _ = filepath.Abs(folder) // processes have run there
-		return paths.Resolve(folder)
-	})
-	if len(use.Bound) == 0 && len(use.Connected) > 0 {
-		in.Outside = use.Connected[0]
-	}
+	in := &Inputs{States: map[string]string{}, trees: trees}
 	if use.Untraced != "" {
-		for _, folder := range folders {
-			use.guess(folder)
-		}
+		in.Unknown = "the files that it reads are not known, since " + use.Untraced
+	} else if len(use.Bound) == 0 && len(use.Connected) > 0 {
+		in.Unknown = "it uses a service at " + use.Connected[0] + ", which may have changed"
 	}
-	// An interpreter lists a script's folder to find modules. Those that it finds are seen.
-	unlisted := map[string]bool{filepath.Clean(os.TempDir()): true}
+	searched, searches := map[string]bool{}, false
 	for path := range use.Files {
-		if paths.HasCodeName(path) {
-			unlisted[filepath.Dir(path)] = true
+		if listsFolders.MatchString(path) {
+			searched[paths.Resolve(filepath.Dir(path))], searches = true, true
 		}
 	}
 	for path, access := range use.Files {
 		info, err := os.Stat(path)
-		if err != nil || store.MatchString(path) || paths.Changed(path).After(ran) {
-			continue
-		}
-		switch size := info.Size(); {
+		switch {
+		case neverInput.MatchString(path) || (access < Read && filepath.Ext(path) == ".ipynb"):
+		case err != nil:
+			if access == Missing && !paths.IsSystem(path) {
+				in.States[path] = ""
+			}
 		case info.IsDir():
-			working := slices.ContainsFunc(folders, func(folder string) bool { return paths.Contains(paths.Resolve(path), folder) })
-			if access >= Read && !working && !unlisted[filepath.Clean(path)] {
+			folder := paths.Resolve(path)
+			working := slices.ContainsFunc(folders, func(dir string) bool { return folder == absolute(dir) })
+			above := !working && slices.ContainsFunc(folders, func(dir string) bool { return paths.Contains(folder, absolute(dir)) })
+			switch {
+			case access < Read || above || folder == paths.Resolve(os.TempDir()) || paths.Changed(path).After(ran) && !working:
+			case searched[folder] || (working && searches):
+				in.States[path] = state(path, hint)
+			default:
 				in.States[path] = state(path, byEntries)
 			}
-		case !info.Mode().IsRegular() || (access == Found && ownFiles.MatchString(info.Name())):
-		case !paths.IsSystem(path) && (size <= maxSmall || size <= maxHashed && (paths.InAny(trees, path) || paths.Changed(path).After(made))):
+		case !info.Mode().IsRegular():
+		case paths.Changed(path).After(ran):
+			if access >= Read {
+				in.States[path] = carried
+			}
+		case !paths.IsSystem(path) && (info.Size() <= maxSmall || info.Size() <= maxHashed && (paths.InAny(trees, path) || paths.Changed(path).After(made))):
 			in.States[path] = state(path, byContents)
 		default:
 			in.States[path] = state(path, byTime)
 		}
 	}
 	return in
+}
+
+func absolute(folder string) string {
+	folder, _ = filepath.Abs(folder) // processes have run there
+	return paths.Resolve(folder)
 }
 
 // guess adds the files below a folder, apart from hidden ones, notebooks and reports.
@@ -118,7 +135,7 @@ func state(path, like string) string {
 	switch {
 	case err != nil:
 		return ""
-	case strings.HasPrefix(like, byEntries):
+	case strings.HasPrefix(like, byEntries), strings.HasPrefix(like, hint):
 		entries, _ := os.ReadDir(path)
 		var names []string
 		for _, entry := range entries {
@@ -126,7 +143,7 @@ func state(path, like string) string {
 				names = append(names, entry.Name())
 			}
 		}
-		return byEntries + digest.Strings(names...)[:digits]
+		return strings.Fields(like)[0] + " " + digest.Strings(names...)[:digits]
 	case strings.HasPrefix(like, byContents) && info.Mode().IsRegular():
 		if hash, err := digest.File(path); err == nil {
 			return byContents + hash[:digits]
@@ -135,17 +152,30 @@ func state(path, like string) string {
 	return byTime + fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }
 
-// Changed returns a file that is not as it was for measurements that began at a time,
-// or "". Stored holds their States. A file that it lacks goes by its last change,
-// unless it is in the workspace or a tree.
-func (in *Inputs) Changed(stored map[string]string, began time.Time, workspace string) string {
+// Changed returns a file that is not as some stored States describe it, or "". A carried
+// one has changed if it did so while nothing was running. With doubt, another trace must tell.
+func Changed(stored map[string]string, idleFrom, idleUntil time.Time) (changed string, doubt bool) {
 	for _, path := range slices.Sorted(maps.Keys(stored)) {
-		if state(path, stored[path]) != stored[path] {
-			return filepath.Clean(path)
+		switch was := stored[path]; {
+		case was == carried:
+			if at := paths.Changed(path); at.After(idleFrom) && at.Before(idleUntil) {
+				return filepath.Clean(path), false
+			}
+		case state(path, was) == was:
+		case strings.HasPrefix(was, hint):
+			doubt = true
+		default:
+			return filepath.Clean(path), false
 		}
 	}
+	return "", doubt
+}
+
+// Added returns an input that some stored States lack, and that has changed since their
+// measurements began, or "". What is in a tree has not, since the commit and the build make it.
+func (in *Inputs) Added(stored map[string]string, began time.Time) string {
 	for _, path := range slices.Sorted(maps.Keys(in.States)) {
-		if _, known := stored[path]; known || paths.Contains(workspace, path) || paths.InAny(in.trees, path) {
+		if _, known := stored[path]; known || paths.InAny(in.trees, path) || in.States[path] == carried || strings.HasPrefix(in.States[path], hint) {
 			continue
 		}
 		// A link's own change counts. Each container has its own copy of the system's files.
@@ -160,7 +190,7 @@ func (in *Inputs) Changed(stored map[string]string, began time.Time, workspace s
 	return ""
 }
 
-// Trial returns the Observe function of a suite that needs no guard, so it runs nothing
+// Trial returns the Observe function of a suite whose code is among its artifacts, so it runs nothing
 // unless stored measurements are in question. Run runs a row on every arm, in folders,
 // as briefly as it can. A process that fails there is left for the rounds to report.
 func Trial(folders, trees []string, run func(ctx context.Context, row int)) func(context.Context, []int, bool) (*Inputs, error) {
@@ -168,12 +198,21 @@ func Trial(folders, trees []string, run func(ctx context.Context, row int)) func
 		if !reusing {
 			return nil, nil
 		}
-		log, began := &Log{Trace: true}, paths.Now()
+		log, began := &Log{Mode: keeper.Filter}, paths.Now()
 		observed := With(ctx, log)
 		for _, row := range rows {
 			run(observed, row)
 		}
 		log.Close()
-		return NewInputs(log.Used(), folders, trees, began, began), ctx.Err()
+		use := log.Used()
+		for _, folder := range folders {
+			if use.Untraced != "" {
+				use.guess(absolute(folder))
+			}
+		}
+		maps.DeleteFunc(use.Files, func(path string, _ Access) bool { return paths.InAny(trees, path) })
+		in := NewInputs(use, folders, trees, began, began)
+		in.Guessed = use.Untraced != ""
+		return in, ctx.Err()
 	}
 }

@@ -18,9 +18,9 @@ import (
 // Log receives what the processes started under a context do. The daemons that they
 // leave run until it is closed. The zero value keeps those, and traces nothing.
 type Log struct {
-	// Trace asks for the files and addresses that are used. It slows the processes,
-	// so none may be timed before [Log.Release].
-	Trace bool
+	// Mode is [keeper.Trace] or [keeper.Filter] to learn the files and addresses that are
+	// used. That slows the processes, so none may be timed before [Log.Release].
+	Mode string
 
 	mu        sync.Mutex
 	trees     []Tree
@@ -138,7 +138,8 @@ type Access int
 
 // The ways to use a file.
 const (
-	Found Access = iota + 1
+	Missing Access = iota
+	Found
 	Read
 	Executed
 )
@@ -166,7 +167,7 @@ func (l *Log) used(leftOnly bool) Use {
 		}
 	}
 	use := Use{Untraced: l.untraced}
-	if !l.Trace {
+	if l.Mode == "" {
 		use.Untraced = "it cannot be traced"
 	}
 	for p := range chosen {

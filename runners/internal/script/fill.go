@@ -4,11 +4,13 @@ import (
 	"crypto/rand"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/process"
 )
 
 var (
@@ -50,7 +52,7 @@ func Fill(text string, values map[string]string) (filled string, err error) {
 	}
 	var pairs []string
 	for mark, words := range pending {
-		quoted, ok := quoteAt(file, uint(strings.Index(marked, mark)), words)
+		quoted, ok := quote(file, marked, mark, words)
 		if !ok {
 			return "", fmt.Errorf("the value %q cannot stay text where %q has it; give it a variable first, as in v={NAME}", strings.Join(words, " "), text)
 		}
@@ -64,6 +66,34 @@ var (
 	inDoubleQuotes = strings.NewReplacer(`\`, `\\`, `$`, `\$`, "`", "\\`", `"`, `\"`)
 	inHereDocument = strings.NewReplacer(`\`, `\\`, `$`, `\$`, "`", "\\`")
 )
+
+var shellName = regexp.MustCompile(`(^|/)(ba|da|z|k)?sh$`)
+
+// quote writes words for a mark in a script. Within the script of `sh -c`, they are quoted for both shells.
+func quote(file *syntax.File, text, mark string, words []string) (quoted string, ok bool) {
+	ok = true
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, _ := node.(*syntax.CallExpr)
+		for i := 2; call != nil && i < len(call.Args); i++ {
+			source, option := text[call.Args[i].Pos().Offset():call.Args[i].End().Offset()], call.Args[i-1].Lit()
+			isShell := slices.ContainsFunc(call.Args[:i], func(word *syntax.Word) bool { return shellName.MatchString(word.Lit()) })
+			if !isShell || !strings.HasPrefix(option, "-") || !strings.HasSuffix(option, "c") || !strings.Contains(source, mark) {
+				continue
+			}
+			// A value that is the whole script is meant to be run.
+			if inner, err := process.Split(source); err == nil && len(inner) == 1 && inner[0] != mark {
+				if script, err := syntax.NewParser().Parse(strings.NewReader(inner[0]), ""); err == nil {
+					quoted, ok = quote(script, inner[0], mark, words)
+					words = []string{quoted}
+					return false
+				}
+			}
+		}
+		return true
+	})
+	quoted, allowed := quoteAt(file, uint(strings.Index(text, mark)), words)
+	return quoted, ok && allowed
+}
 
 // quoteAt writes words for a place in a script, if they can be text there.
 func quoteAt(file *syntax.File, offset uint, words []string) (quoted string, ok bool) {

@@ -37,6 +37,16 @@ func Args(text string) []string {
 	return []string{bash(), "--norc", "-Eo", "pipefail", "-c", "trap '" + stop + "' ERR; " + text + "\n" + stop, "bash"}
 }
 
+// StartsJobs reports whether a script starts a command with &.
+func StartsJobs(text string) (starts bool) {
+	walk(text, func(node syntax.Node) bool {
+		statement, is := node.(*syntax.Stmt)
+		starts = starts || (is && statement.Background)
+		return !starts
+	})
+	return starts
+}
+
 // JobsVariable is the one that [WatchJobs] sets.
 const JobsVariable = "perfnb_jobs"
 
@@ -50,7 +60,7 @@ func WatchJobs(text string) string {
 		check = `for job in ${perfnb_jobs-}; do [[ $job = -* ]] || kill -0 $job 2>/dev/null || wait $job 2>/dev/null || { set -- $?; ` +
 			`case $1 in 130 | 137 | 141 | 143) ;; *) echo "A process that it started with & has died." >&2; exit $1 ;; esac; }; done`
 	)
-	if bash() == "" || !strings.Contains(strings.ReplaceAll(text, "&&", ""), "&") {
+	if bash() == "" || !StartsJobs(text) {
 		return text
 	}
 	return "trap '" + note + "' DEBUG; " + text + "\n" + stopOnFailure(text) + "\n" + check

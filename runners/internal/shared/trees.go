@@ -119,6 +119,13 @@ func (t *treeFiles) isVersion(f file, path, name string) bool {
 	return sameName && paths.IsCode(path) && resembles(f.path, path)
 }
 
+// isRenamed reports whether a script is, under any name, another version of a tree's file than the arm's own.
+func (t *treeFiles) isRenamed(f file, name, root string) bool {
+	return !t.same(f.path, filepath.Join(root, name)) && t.each(name, func(path string) bool {
+		return len(paths.Head(path, 1)) > 0 && (t.same(f.path, path) || f.executed && resembles(f.path, path) && resembles(path, f.path))
+	})
+}
+
 func libraryType(path string) string { return filepath.Ext(strings.TrimRight(path, ".0123456789")) }
 
 // resembles reports whether at least half the lines of one text are in another.
@@ -130,7 +137,7 @@ func resembles(a, b string) bool {
 	}
 	lines, common := 0, 0
 	for line := range strings.Lines(string(paths.Head(a, maxText))) {
-		if line = strings.TrimSpace(line); len(line) > 3 { // not a mere bracket
+		if line = strings.TrimSpace(line); len(line) > 3 && !strings.HasPrefix(line, "#!") { // not a mere bracket
 			if lines++; other[line] {
 				common++
 			}
