@@ -121,6 +121,35 @@ func TestOneProcessASideAllowsForVariationBetweenRuns(t *testing.T) {
 	}
 }
 
+// The host's level is an AR(1) series that runs on from one side's 20 processes to the other's.
+func TestProcessesThatDriftAllowForDriftBetweenTheRuns(t *testing.T) {
+	const trials = 200
+	for _, c := range []struct {
+		wander, slowdown float64
+		verdict          report.Verdict
+		least, most      int
+	}{{0.03, 1, report.Fail, 0, 10}, {0.03, 2, report.Fail, 190, trials}, {0, 1, report.Pass, 190, trials}} {
+		count := 0
+		for seed := range uint64(trials) {
+			r, level, row := rand.New(rand.NewPCG(2, seed)), 0.0, measure.Row{ID: measure.ID{Name: "r"}}
+			for arm, factor := range []float64{1, c.slowdown} {
+				s := measure.Series{Metric: measure.Metric{Name: "time", Primary: true}, Arm: []string{"base", "head"}[arm]}
+				for range 20 {
+					level = 0.9*level + c.wander*r.NormFloat64()
+					s.Processes = append(s.Processes, measure.Process{Values: []float64{factor * math.Exp(level+0.02*r.NormFloat64())}})
+				}
+				row.Series = append(row.Series, s)
+			}
+			if underGate(t, &measure.Set{Arms: []measure.Arm{{Name: "base"}, {Name: "head"}}, Rows: []measure.Row{row}}).Scorecard.Verdict == c.verdict {
+				count++
+			}
+		}
+		if t.Logf("%+v: %d of %d", c, count, trials); count < c.least || count > c.most {
+			t.Error("that is too many or too few")
+		}
+	}
+}
+
 func TestTheFirstReleasesDataKeepsItsVerdicts(t *testing.T) {
 	for want, set := range map[report.Verdict]*measure.Set{
 		report.Pass: withSlowMode(200, false, &measure.Design{Stopped: measure.Settled}),

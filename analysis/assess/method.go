@@ -50,8 +50,11 @@ func (a *Assessment) methodBlock() report.Block {
 			text += " " + e.text
 		}
 	}
-	if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.BetweenRuns > 0 }) {
+	if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.BetweenRuns > 0 && r.Estimator == report.Delta }) {
 		text += " Where both sides are like that, it also allows for variation between runs, from the spread across the rows and a floor."
+	}
+	if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.BetweenRuns > 0 && r.Estimator == report.Welch }) {
+		text += " Where a side's processes show that the host drifted, it allows for as much drift between the two runs."
 	}
 	if slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.Means != nil }) {
 		text += " So that rare slow processes count in full, the ratio of arithmetic mean costs must agree before a row is the same or faster, " +

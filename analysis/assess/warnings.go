@@ -29,7 +29,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 	unconfirmed := 0
 	for i, row := range a.primary() {
 		pair := a.pairs[i]
-		if row.BetweenRuns > 0 && row.Low.Known() {
+		if row.BetweenRuns > 0 && row.Estimator == report.Delta && row.Low.Known() {
 			betweenRuns = append(betweenRuns, row.BetweenRuns)
 		}
 		if meansDisagree(row, a.Options.Margin) {
@@ -54,7 +54,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 	add(len(controls) > 0, "control-differs", "The control, which runs the same code on every arm, shows a difference.",
 		"Distrust differences of that size, and measure again.")
 	add(a.Set.Design == nil && len(a.pairs) > len(betweenRuns), "unpaired",
-		"The sides were measured separately, so the intervals cannot contain any drift of the host between the two runs.",
+		"The sides were measured separately, so the intervals allow only for such drift of the host as shows within a side.",
 		"`perfnb ab` interleaves the sides, which cancels drift.")
 	add(len(betweenRuns) > 0, "one-process",
 		fmt.Sprintf("In %s each side is one process or a summary, so the intervals are widened for runs that differ by about %.0f%%.",

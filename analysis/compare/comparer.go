@@ -2,10 +2,14 @@ package compare
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Where each side is one process, nothing in a row shows how much the next run would
@@ -53,10 +57,41 @@ func (c *Comparer) Ratio(row int, base, head *measure.Series) (Estimate, error) 
 		if spread.rows >= calmRows {
 			floor = min(max(ownShare*math.Abs(e.center), calmFloor), runFloor)
 		}
-		e.betweenRuns = max(spread.size, floor)
-		e.variance, e.df = infer.AddKnown(e.variance, e.df, square(e.betweenRuns))
+		e.allowBetweenRuns(max(spread.size, floor))
+	case err == nil && e.Estimator == report.Welch && !e.Metric.IsCount():
+		baseDrift, baseShows := drift(e.Base.Values)
+		if headDrift, headShows := drift(e.Head.Values); baseShows || headShows {
+			e.allowBetweenRuns(math.Sqrt(baseDrift + headDrift))
+		}
 	}
 	return e, err
+}
+
+func (e *Estimate) allowBetweenRuns(deviation float64) {
+	e.betweenRuns = deviation
+	if e.variance, e.df = infer.AddKnown(e.variance, e.df, square(deviation)); e.byMeans != nil {
+		e.byMeans.allowBetweenRuns(deviation)
+	}
+}
+
+// drift returns the variance of the log level between the quarters of a side's processes,
+// in the order that they ran, and whether an F test shows that there is any. A host that
+// wandered so within one run may have done so between the two.
+func drift(values []float64) (variance float64, shown bool) {
+	const parts, level = 4, 0.025
+	size := len(values) / parts
+	if size < 2 {
+		return 0, false
+	}
+	var means []float64
+	within := 0.0
+	for part := range slices.Chunk(lists.Map(values[:parts*size], math.Log), size) {
+		mean, v := moments(part)
+		means, within = append(means, mean), within+v/parts
+	}
+	_, variance = moments(means)
+	f := distuv.F{D1: parts - 1, D2: float64(parts * (size - 1))}
+	return variance, within > 0 && f.Survival(float64(size)*variance/within) < level
 }
 
 // Mean is like the function [Mean], for a series of one of the set's rows.

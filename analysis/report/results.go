@@ -100,7 +100,7 @@ type Ratio struct {
 	// uses: of the rounds' log ratios if paired, of each side if not.
 	Floor float64 `json:"floor,omitempty"`
 	// BetweenRuns is the standard deviation of the log speedup that the interval
-	// allows for where each side is one process.
+	// allows for where each side is one process, or the host drifted during a side.
 	BetweenRuns float64 `json:"between_runs,omitempty"`
 	// Means is set where Speedup is one of geometric means.
 	Means *Means `json:"means,omitempty"`
