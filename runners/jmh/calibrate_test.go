@@ -84,11 +84,18 @@ func TestQuickCallsGetBriefForksUnlessAnArmPauses(t *testing.T) {
 	t.Error("a row of quick calls never got brief forks")
 }
 
-func TestQuickCallsThatAllocateGetNoBriefForks(t *testing.T) {
+func TestQuickCallsThatAllocateInAHeapOfUnknownSizeGetNoBriefForks(t *testing.T) {
 	t.Parallel()
-	suite, _, _ := habits(t, "allocating", "-Dcold=0")
+	suite, _, _ := habits(t, "allocating", "-Xms1g")
 	if settings := calibrate(t, suite, "habits.Habits.allocating", nil); settings["iteration time"] != "" || len(fork(t, suite, "habits.Habits.allocating", 0)) != 1 {
 		t.Errorf("got %v", settings)
+	}
+}
+
+func TestTheWarmUpOutlastsAFreshHeap(t *testing.T) {
+	a := &arm{listing: listing{Heap: 400 << 20}}
+	if slight, heavy := a.timeToTouchHeap(benchmark{}, 5), a.timeToTouchHeap(benchmark{}, 300); slight != 0 || heavy != 2*time.Second {
+		t.Errorf("at 5 MB/s got %v, and at 300 MB/s %v", slight, heavy)
 	}
 }
 

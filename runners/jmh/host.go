@@ -57,7 +57,9 @@ type host struct {
 // listing is what Host.java says about an arm.
 type listing struct {
 	Version string
-	Rows    []benchmark
+	// Heap is the size in bytes at which this JVM starts its heap, unless a flag says otherwise.
+	Heap int64
+	Rows []benchmark
 }
 
 // benchmark is a row as one arm has it.

@@ -2,14 +2,13 @@ package jmh
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/perfnb/perfnb/runners"
 )
 
-// briefPlan replaces the effort's plan for a row whose calls are quick and even, and hardly allocate.
+// briefPlan replaces the effort's plan for a row whose calls are quick and even.
 var briefPlan = plan{Warmups: 3, Iterations: 3, WarmupTime: 100 * time.Millisecond, IterationTime: 100 * time.Millisecond}
 
 const (
@@ -19,10 +18,10 @@ const (
 	// pauseRatio is a setback that a busy host seldom causes. A long collection
 	// does, which a brief fork might miss, and so does a growing state.
 	pauseRatio = 2
-	// maxBriefAllocation is in MB/s. A fork runs slower until it has touched its heap's
-	// pages, by a fifth at 300 MB/s, and that plateau outlasts a brief warm-up.
-	// -XX:+AlwaysPreTouch is no cure: it stalls a heap that grows.
-	maxBriefAllocation = 10
+	// A fork runs slower until it has touched its heap's pages, by a fifth at 300 MB/s.
+	// Under slightAllocation, in MB/s, that is too little to matter. -XX:+AlwaysPreTouch
+	// is no cure: it stalls a heap that grows.
+	slightAllocation = 10
 	// reportAllocation asks Row.java for that rate.
 	reportAllocation = "-Dperfnb.allocation"
 )
@@ -51,6 +50,7 @@ func (r *runner) briefWarmup(ctx context.Context, index int) time.Duration {
 		return 0
 	}
 	usual, suits := slices.Clone(row.on), true
+	var touched time.Duration
 	defer func() { row.on = usual }()
 	row.shorten()
 	warmup := r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) {
@@ -59,17 +59,33 @@ func (r *runner) briefWarmup(ctx context.Context, index int) time.Duration {
 		}
 		costs, length := r.pilot(ctx, index, arm, n, reportAllocation)
 		readings, _ := readFork(r.host.out, usual[arm]) // a failure leaves no costs
-		allocates := slices.ContainsFunc(readings, func(r runners.Reading) bool {
-			return strings.HasSuffix(r.Metric.Name, "gc.alloc.rate") && r.Values[0] > maxBriefAllocation
-		})
+		for _, reading := range readings {
+			if strings.HasSuffix(reading.Metric.Name, "gc.alloc.rate") {
+				touched = max(touched, r.arms[arm].timeToTouchHeap(usual[arm], reading.Values[0]))
+			}
+		}
 		call := float64(usual[arm].Operations) * float64(timeUnits[usual[0].Unit])
-		suits = costs != nil && slices.Min(costs)*call <= float64(maxBriefCall) && !allocates && !pauses(costs)
+		suits = costs != nil && slices.Min(costs)*call <= float64(maxBriefCall) && touched < time.Duration(usual[arm].Warmups)*usual[arm].WarmupTime && !pauses(costs)
 		return costs, length
 	})
 	if !suits {
 		return 0
 	}
-	return warmup
+	return max(warmup, touched.Round(briefPlan.WarmupTime))
+}
+
+var heapFlag = regexp.MustCompile(`-Xm|-XX:\S*(GC|Heap|RAM|New)`)
+
+// timeToTouchHeap returns how long a fork must warm up to be past its fresh heap, at a
+// rate in MB/s. That is the time to allocate the heap once, and half as long again.
+func (a *arm) timeToTouchHeap(b benchmark, rate float64) time.Duration {
+	switch {
+	case rate <= slightAllocation:
+		return 0
+	case heapFlag.MatchString(b.Settings + " " + strings.Join(a.Flags, " ")):
+		return maxWarmup // its size is not known
+	}
+	return time.Duration(1.5 * float64(a.listing.Heap>>20) / rate * float64(time.Second))
 }
 
 // pauses reports whether an iteration fell far behind an earlier one.

@@ -103,7 +103,8 @@ public final class Host {
         for (Row row : rows) {
             objects.add(row.toJson());
         }
-        String json = "{\"version\":" + Row.quote(Version.getPlainVersion()) + ",\"rows\":" + objects + "}";
+        String json = "{\"version\":" + Row.quote(Version.getPlainVersion()) + ",\"heap\":" + Runtime.getRuntime().totalMemory()
+                + ",\"rows\":" + objects + "}";
         Files.write(OUT.resolve("rows.json"), Collections.singleton(json));
     }
 
