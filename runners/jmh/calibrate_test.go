@@ -92,6 +92,14 @@ func TestQuickCallsThatAllocateInAHeapOfUnknownSizeGetNoBriefForks(t *testing.T)
 	}
 }
 
+func TestAGroupWithASlowMemberGetsNoBriefForks(t *testing.T) {
+	t.Parallel()
+	suite, _, _ := habits(t, "mixed", "-Dcold=0")
+	if settings := calibrate(t, suite, "habits.Habits.mixed", nil); settings["iteration time"] != "" || len(fork(t, suite, "habits.Habits.mixed", 0)) != 3 {
+		t.Errorf("got %v", settings)
+	}
+}
+
 func TestTheWarmUpOutlastsAFreshHeap(t *testing.T) {
 	a := &arm{listing: listing{Heap: 400 << 20}}
 	if slight, heavy := a.timeToTouchHeap(benchmark{}, 5), a.timeToTouchHeap(benchmark{}, 300); slight != 0 || heavy != 2*time.Second {

@@ -59,13 +59,22 @@ func (r *runner) briefWarmup(ctx context.Context, index int) time.Duration {
 		}
 		costs, length := r.pilot(ctx, index, arm, n, reportAllocation)
 		readings, _ := readFork(r.host.out, usual[arm]) // a failure leaves no costs
+		var own time.Duration
+		slowest := 0.0
 		for _, reading := range readings {
 			if strings.HasSuffix(reading.Metric.Name, "gc.alloc.rate") {
-				touched = max(touched, r.arms[arm].timeToTouchHeap(usual[arm], reading.Values[0]))
+				own = r.arms[arm].timeToTouchHeap(usual[arm], reading.Values[0])
+			} else if !reading.Metric.Primary && reading.Metric.Unit == readings[0].Metric.Unit && reading.Counts == nil {
+				slowest = max(slowest, slices.Min(usual[arm].costs(reading.Values))) // a member of a group
 			}
 		}
+		if costs != nil && own == 0 && pauses(costs) { // with no collections, a pause that does not recur was the host's
+			costs, length = r.pilot(ctx, index, arm, n)
+		}
 		call := float64(usual[arm].Operations) * float64(timeUnits[usual[0].Unit])
-		suits = costs != nil && slices.Min(costs)*call <= float64(maxBriefCall) && touched < time.Duration(usual[arm].Warmups)*usual[arm].WarmupTime && !pauses(costs)
+		touched = max(touched, own)
+		suits = costs != nil && max(slowest, slices.Min(costs))*call <= float64(maxBriefCall) && !pauses(costs) &&
+			touched < time.Duration(usual[arm].Warmups)*usual[arm].WarmupTime
 		return costs, length
 	})
 	if !suits {

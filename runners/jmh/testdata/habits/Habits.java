@@ -59,6 +59,18 @@ public class Habits {
     }
 
     @Benchmark
+    @Group("mixed")
+    public int quickMember() {
+        return cold;
+    }
+
+    @Benchmark
+    @Group("mixed")
+    public void slowMember() throws InterruptedException {
+        Thread.sleep(1);
+    }
+
+    @Benchmark
     public void failing() {
         throw new IllegalStateException("no such luck");
     }
