@@ -2,7 +2,6 @@ package compare
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -57,11 +56,14 @@ func (c *Comparer) Ratio(row int, base, head *measure.Series) (Estimate, error) 
 		if spread.rows >= calmRows {
 			floor = min(max(ownShare*math.Abs(e.center), calmFloor), runFloor)
 		}
+		// A burst of other work can outlast a row, but shows where it begins or ends within one.
+		if own, _ := e.drift(); own > runFloor {
+			floor = own
+		}
 		e.allowBetweenRuns(max(spread.size, floor))
 	case err == nil && e.Estimator == report.Welch && !e.Metric.IsCount():
-		baseDrift, baseShows := drift(e.Base.Values)
-		if headDrift, headShows := drift(e.Head.Values); baseShows || headShows {
-			e.allowBetweenRuns(math.Sqrt(baseDrift + headDrift))
+		if own, shown := e.drift(); shown {
+			e.allowBetweenRuns(own)
 		}
 	}
 	return e, err
@@ -74,24 +76,31 @@ func (e *Estimate) allowBetweenRuns(deviation float64) {
 	}
 }
 
-// drift returns the variance of the log level between the quarters of a side's processes,
-// in the order that they ran, and whether an F test shows that there is any. A host that
-// wandered so within one run may have done so between the two.
-func drift(values []float64) (variance float64, shown bool) {
+// drift returns the standard deviation that the log ratio would have if the host wandered
+// between the two runs as it did within them, and whether either side shows that it did.
+func (e *Estimate) drift() (deviation float64, shown bool) {
+	base, baseShows := quarterVariance(e.Base.Values)
+	head, headShows := quarterVariance(e.Head.Values)
+	return math.Sqrt(base + head), baseShows || headShows
+}
+
+// quarterVariance returns the variance of the log level between the quarters of some
+// values, in the order that they were measured, and whether an F test shows that there is any.
+func quarterVariance(values []float64) (variance float64, shown bool) {
 	const parts, level = 4, 0.025
-	size := len(values) / parts
-	if size < 2 {
+	n := len(values)
+	if n < 2*parts {
 		return 0, false
 	}
-	var means []float64
-	within := 0.0
-	for part := range slices.Chunk(lists.Map(values[:parts*size], math.Log), size) {
-		mean, v := moments(part)
-		means, within = append(means, mean), within+v/parts
+	logs, means, within := lists.Map(values, math.Log), make([]float64, parts), 0.0
+	for i := range means {
+		var v float64
+		means[i], v = moments(logs[i*n/parts : (i+1)*n/parts])
+		within += v / parts
 	}
 	_, variance = moments(means)
-	f := distuv.F{D1: parts - 1, D2: float64(parts * (size - 1))}
-	return variance, within > 0 && f.Survival(float64(size)*variance/within) < level
+	f := distuv.F{D1: parts - 1, D2: float64(n - parts)}
+	return variance, within > 0 && f.Survival(float64(n)/parts*variance/within) < level
 }
 
 // Mean is like the function [Mean], for a series of one of the set's rows.
