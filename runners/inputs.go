@@ -30,6 +30,9 @@ func (r *run) observe(ctx context.Context, set *measure.Set, reusing bool) (err 
 	r.inputs, err = r.suite.Observe(process.Pin(ctx, r.Pin), slices.Compact(rows), reusing)
 	if r.inputs != nil {
 		maps.DeleteFunc(r.inputs.States, func(path, _ string) bool { return paths.Contains(r.workspace, path) })
+		if r.Shard.Count > 1 {
+			set.Design.Loaded = r.inputs.Code()
+		}
 	}
 	set.Subject, set.Warnings = r.suite.Subject, lists.AddNew(set.Warnings, r.suite.Warnings...)
 	return err

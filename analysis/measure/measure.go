@@ -69,6 +69,8 @@ type Design struct {
 	// the results to its hash or value. A bundle's manifest repeats them.
 	Effort    string            `json:"effort,omitempty"`
 	Artifacts map[string]string `json:"artifacts,omitempty"`
+	// Loaded holds the hashes of the code that a shard was seen to read in its folder.
+	Loaded map[string]string `json:"loaded,omitempty"`
 	// Attempt counts the measurements made under this name, from 1.
 	Attempt int       `json:"attempt"`
 	Started time.Time `json:"started"`

@@ -82,9 +82,17 @@ func (m *Merged) checkBuilds() error {
 			continue
 		}
 		first := set.Hosts[0]
-		for _, host := range set.Hosts[1:] {
-			differing := maps.Clone(first.Design.Artifacts)
+		loaded := map[string]string{} // shards have different rows, so each may load only some files
+		for _, host := range set.Hosts {
+			differing := map[string]string{}
+			maps.Copy(differing, first.Design.Artifacts)
 			maps.DeleteFunc(differing, func(name, hash string) bool { return host.Design.Artifacts[name] == hash })
+			for name, hash := range host.Design.Loaded {
+				if before, seen := loaded[name]; seen && before != hash {
+					differing[name] = hash
+				}
+				loaded[name] = hash
+			}
 			if len(differing) > 0 {
 				return fmt.Errorf("%s and %s may have measured different code: in %s, they differ in the hash of %s; "+
 					"measure the outdated shard again or, if both were built from the same source and settings, add --allow-changed",

@@ -216,3 +216,15 @@ func Trial(folders, trees []string, run func(ctx context.Context, row int)) func
 		return in, ctx.Err()
 	}
 }
+
+// Code returns the hashes of the code among the inputs in the working folder, by relative path.
+func (in *Inputs) Code() map[string]string {
+	hashes, here := map[string]string{}, absolute("")
+	for path, state := range in.States {
+		name, inside := paths.Within(here, paths.Resolve(path))
+		if hash, hashed := strings.CutPrefix(state, byContents); hashed && inside && paths.IsCode(path) {
+			hashes[name] = hash
+		}
+	}
+	return hashes
+}
