@@ -100,7 +100,7 @@ func TestAServerIsNotTracedWhileItIsTimed(t *testing.T) {
 	if _, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: h, Rounds: 2}, runners.Options{}); err != nil {
 		t.Fatal(err)
 	}
-	expectFile(t, "log", "0 2 2")
+	expectLog(t, "0 2 2")
 }
 
 func TestACheckThatHangsTimesOut(t *testing.T) {

@@ -37,10 +37,10 @@ func lines(list ...string) (commands []command.Command) {
 	return commands
 }
 
-func expectFile(t *testing.T, path, want string) {
+func expectLog(t *testing.T, want string) {
 	t.Helper()
-	if got, _ := os.ReadFile(path); strings.Join(strings.Fields(string(got)), " ") != want {
-		t.Errorf("%s holds %q, want %q", path, got, want)
+	if got, _ := os.ReadFile("log"); strings.Join(strings.Fields(string(got)), " ") != want {
+		t.Errorf("the log holds %q, want %q", got, want)
 	}
 }
 
@@ -70,7 +70,7 @@ func TestHooksAndWarmupsRunInOrder(t *testing.T) {
 	if err := suite.Close(); err != nil {
 		t.Error(err)
 	}
-	expectFile(t, "log", "setup "+strings.Repeat("prepare2 run2-secret-made-own ", 3)+"cleanup1-made cleanup2-made")
+	expectLog(t, "setup "+strings.Repeat("prepare2 run2-secret-made-own ", 3)+"cleanup1-made cleanup2-made")
 	if got := suite.Arms[0].Name + suite.Arms[1].Name + suite.Arms[2].Name; got != "basehead1head2" {
 		t.Errorf("the arms are %v", suite.Arms)
 	}
@@ -129,7 +129,7 @@ func TestAServerLastsUntilTheCleanupEvenAfterAnInterrupt(t *testing.T) {
 	if err := suite.Close(); err != nil {
 		t.Error(err)
 	}
-	expectFile(t, "log", "stopped")
+	expectLog(t, "stopped")
 }
 
 func TestEditingAScriptChangesTheArtifacts(t *testing.T) {

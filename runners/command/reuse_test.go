@@ -76,7 +76,7 @@ func TestReuseRunsNothingAndNeedsATrace(t *testing.T) {
 	h := command.Harness{Commands: lines("sh -c 'echo run >>log'"), Warmup: 1}
 	for i, want := range []int{1, 1, 2, 3} {
 		if i == 2 {
-			expectFile(t, "log", "run run")
+			expectLog(t, "run run")
 			command.ForbidTracing(t)
 			t.Setenv("CHANGED", "1")
 		}

@@ -54,7 +54,7 @@ func (k *keeper) trace(path string, args []string, filtered bool) {
 		return
 	}
 	t := &tracer{threads: map[int]*thread{}, sent: map[Event]bool{}}
-	t.thread(k.command)
+	t.meet(k.command)
 	t.executed(k.command)
 	for !k.release.Load() {
 		id, status := k.wait()
@@ -68,7 +68,7 @@ func (k *keeper) trace(path string, args []string, filtered bool) {
 			delete(t.threads, id)
 			continue
 		}
-		t.thread(id)
+		t.meet(id)
 		request, signal := syscall.PTRACE_SYSCALL, syscall.Signal(0)
 		switch event := int(status >> 16); {
 		case status.StopSignal() == syscall.SIGTRAP|0x80 || event == eventSeccomp:
@@ -92,14 +92,14 @@ func (k *keeper) trace(path string, args []string, filtered bool) {
 	}
 }
 
-func (t *tracer) thread(id int) *thread {
+// meet records a thread at its first stop, and reports a new process.
+func (t *tracer) meet(id int) {
 	if t.threads[id] == nil {
 		found := readTask(id)
 		if t.threads[id] = (&thread{process: found.process}); found.process == id {
 			send(Event{Kind: Began, Pid: id, Number: found.parent})
 		}
 	}
-	return t.threads[id]
 }
 
 // report sends an event, unless its process has given that one before.
