@@ -67,22 +67,22 @@ func lines(path string) int {
 }
 
 // The measured processes are the witness: each logs its own start. A round has
-// two, so once process 2n+1 has started, n rounds have finished.
+// two, so once process 2n+1 has started, n rounds have finished. Resuming first runs
+// each arm once, to see what it reads. Only perfnb's own variables may differ between lives.
 func TestKillingARunAtTwentyRandomMomentsLosesNoFinishedRound(t *testing.T) {
 	t.Parallel()
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(9, 20))
 	// Each process stalls after 12 have started, so no life can finish the run. A
 	// process can outlast the kill, so it inherits the name of its life's log.
-	write(t, filepath.Join(dir, "work.sh"), `log=log-${LIFE:-last}; echo >>$log; while [ -e hold ] && [ $(wc -l <$log) -gt 12 ]; do sleep 0.1; done`)
-	write(t, filepath.Join(dir, "hold"), "")
+	write(t, filepath.Join(dir, "work.sh"), `log=log-${PERFNB_LIFE:-last}; echo >>$log; while [ -n "$PERFNB_LIFE" ] && [ $(wc -l <$log) -gt 12 ]; do sleep 0.1; done`)
 	const rounds = 130
 	args := []string{"ab", "sh work.sh", "sh work.sh head", "--name", "e", "--warmup", "0", "--rounds", fmt.Sprint(rounds), "--resume"}
 	var kept []float64
 	for life := range 20 {
 		log := filepath.Join(dir, fmt.Sprint("log-", life))
-		cmd, output := launchWith(t, dir, []string{fmt.Sprint("LIFE=", life)}, args...)
+		cmd, output := launchWith(t, dir, []string{fmt.Sprint("PERFNB_LIFE=", life)}, args...)
 		// A moment is a number of processes, which may be none, and then a delay.
-		for processes, deadline := random.IntN(10), time.Now().Add(time.Minute); lines(log) < processes; time.Sleep(time.Millisecond) {
+		for processes, deadline := random.IntN(12), time.Now().Add(time.Minute); lines(log) < processes; time.Sleep(time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatalf("nothing is being measured: %s", output)
 			}
@@ -91,14 +91,14 @@ func TestKillingARunAtTwentyRandomMomentsLosesNoFinishedRound(t *testing.T) {
 		if err := cmd.Process.Kill(); err != nil || cmd.Wait() == nil {
 			t.Fatalf("it was not killed (%v): %s", err, output)
 		}
-		finished, now := (lines(log)-1)/2, storedTimes(t, dir, "e")
+		finished, now := (lines(log)-3)/2, storedTimes(t, dir, "e")
 		if len(now) < len(kept)+finished || !slices.Equal(now[:len(kept)], kept) {
 			t.Fatalf("life %d began with %d rounds and finished %d, but %d are stored, or they have changed", life, len(kept), finished, len(now))
 		}
 		kept = now
 	}
-	if err := os.Remove(filepath.Join(dir, "hold")); err != nil || len(kept) < 20 {
-		t.Fatalf("%d rounds were measured (%v)", len(kept), err)
+	if len(kept) < 20 {
+		t.Fatalf("%d rounds were measured", len(kept))
 	}
 	alone(t, dir, args...).expect(t, 0)
 	if now, ran := storedTimes(t, dir, "e"), lines(filepath.Join(dir, "log-last")); len(now) != rounds || !slices.Equal(now[:len(kept)], kept) || ran < 2*(rounds-len(kept)) {
@@ -120,7 +120,7 @@ func TestAFullDiskLosesNoFinishedRound(t *testing.T) {
 		t.Fatalf("%d processes started, and %d rounds are stored", started, len(kept))
 	}
 	alone(t, dir, append(args, "--resume")...).expect(t, 0)
-	if now := storedTimes(t, dir, "e"); len(now) != 40 || !slices.Equal(now[:len(kept)], kept) || lines(filepath.Join(dir, "log"))-started != 2*(40-len(kept)) {
+	if now := storedTimes(t, dir, "e"); len(now) != 40 || !slices.Equal(now[:len(kept)], kept) || lines(filepath.Join(dir, "log"))-started != 2+2*(40-len(kept)) {
 		t.Errorf("after %d rounds, resuming left %d", len(kept), len(now))
 	}
 }
@@ -128,19 +128,19 @@ func TestAFullDiskLosesNoFinishedRound(t *testing.T) {
 func TestResumingANotebookKeepsItsFinishedExperiments(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "work.sh"), `echo >>"log-$1"; while [ -e "hold-$1" ] && [ $(wc -l <"log-$1") -gt 4 ]; do sleep 0.1; done`)
-	write(t, filepath.Join(dir, "hold-two"), "")
+	write(t, filepath.Join(dir, "work.sh"), `echo >>"log-$1"; while [ "$PERFNB_HOLD" = "$1" ] && [ $(wc -l <"log-$1") -gt 4 ]; do sleep 0.1; done`)
 	cell := func(name string) ipynb.Cell {
 		return ipynb.Code(fmt.Sprintf("%%ab 'sh work.sh %[1]s' 'sh work.sh %[1]s head' --name %[1]s --warmup 0 --rounds 4", name))
 	}
 	save(t, filepath.Join(dir, "n.ipynb"), cell("one"), cell("two"))
-	cmd, _ := launch(t, dir, "run", "n.ipynb")
+	cmd, _ := launchWith(t, dir, []string{"PERFNB_HOLD=two"}, "run", "n.ipynb")
 	eventually(t, "the third round", func() bool { return lines(filepath.Join(dir, "log-two")) == 5 })
-	if cmd.Process.Kill() != nil || cmd.Wait() == nil || os.Remove(filepath.Join(dir, "hold-two")) != nil {
+	if cmd.Process.Kill() != nil || cmd.Wait() == nil {
 		t.Fatal("it was not killed")
 	}
 	alone(t, dir, "run", "n.ipynb", "--resume").expect(t, 0)
-	if one, two := lines(filepath.Join(dir, "log-one")), lines(filepath.Join(dir, "log-two")); one != 8 || two != 9 || len(storedTimes(t, dir, "two")) != 4 {
+	// Each also runs its two arms once, to see what they read.
+	if one, two := lines(filepath.Join(dir, "log-one")), lines(filepath.Join(dir, "log-two")); one != 8+2 || two != 9+2 || len(storedTimes(t, dir, "two")) != 4 {
 		t.Errorf("the experiments ran %d and %d processes", one, two)
 	}
 }

@@ -23,13 +23,16 @@ type listener struct {
 
 // checkServers refuses arms that one server of the project would answer.
 func (g *guard) checkServers() error {
-	if !g.Background && len(g.sharedAddresses()) == 0 {
+	if !g.Background && len(g.Uses[0].Connected)+len(g.Uses[1].Connected) == 0 {
 		return nil
 	}
 	all := g.listeners()
 	for _, l := range all {
-		if slices.Contains(g.sharedAddresses(), l.address) {
-			return fmt.Errorf("both sides are answered at %s by one %s, which runs from %s; %s", l.address, l.program, l.code, OwnAddress)
+		for arm, use := range g.Uses {
+			// A run that starts a server of its own there is answered by that.
+			if slices.Contains(use.Connected, l.address) && !slices.Contains(use.Bound, l.address) && !paths.Contains(g.Roots[arm], l.code) {
+				return fmt.Errorf("%s is answered at %s by %s, which runs from %s and not from its own files; %s", g.Names[arm], l.address, l.program, l.code, OwnAddress)
+			}
 		}
 		if paths.Contains(g.Roots[0], l.code) && slices.ContainsFunc(all, func(o listener) bool { return o.address == l.address && paths.Contains(g.Roots[1], o.code) }) &&
 			(g.untraced() != "" || slices.Contains(g.Uses[0].Connected, l.address)) {
