@@ -34,6 +34,12 @@ func Attach(ctx context.Context, o Options, pid int, duration time.Duration) (*R
 		if flags, err = target.ask(ctx, "VM.flags"); err != nil {
 			return err
 		}
+		// A JVM's recordings share their files, and by default one holds its environment.
+		if o.Keep != "" {
+			if others, _ := target.ask(ctx, "JFR.check"); strings.Contains(others, "(running)") {
+				return fmt.Errorf("JVM %d has a recording of its own, which would put its environment into the kept file; use --save in place of --keep", pid)
+			}
+		}
 		return target.record(ctx, o, dir, duration)
 	})
 	if err == nil && !strings.Contains(flags, "+DebugNonSafepoints") {

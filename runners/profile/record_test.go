@@ -83,6 +83,10 @@ func TestAttachRecordsAListedJVMAndLeavesItAsItWas(t *testing.T) {
 	if answer := must(runningJVM{jdk, pid}.ask(ctx, "JFR.check")); !strings.Contains(answer, "No available recordings") {
 		t.Errorf("afterwards the JVM says: %s", answer)
 	}
+	must(runningJVM{jdk, pid}.ask(ctx, "JFR.start"))
+	if _, err := Attach(ctx, Options{Keep: t.TempDir()}, pid, time.Second); err == nil || !strings.Contains(err.Error(), "recording of its own") {
+		t.Errorf("keeping a file with the JVM's environment gives %v", err)
+	}
 	if _, err := Attach(ctx, Options{}, os.Getpid(), time.Second); err == nil || !strings.Contains(err.Error(), "is not") {
 		t.Errorf("a process that is no JVM gives %v", err)
 	}
