@@ -108,6 +108,10 @@ type Suite struct {
 	// after that the answer stays. A benchmark that fails is no error here:
 	// Measure reports it, and works for a row that was never calibrated.
 	Calibrate func(ctx context.Context, row int, stored map[string]string) (map[string]string, error)
+	// Lengthen, if not nil, is called for each measured row of an experiment that would pass.
+	// It may run untimed processes, to learn whether the row's were too short to show a cost.
+	// If so it changes Calibrate's answer and reports true, and a new attempt is measured.
+	Lengthen func(ctx context.Context, row int) bool
 	// Observe, if not nil, is called before any round, with the rows that may be measured.
 	// It may run them untimed, to refuse arms that do not run their own code, and to learn
 	// which files they read. It must learn that if reusing is set; otherwise it may

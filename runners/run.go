@@ -39,6 +39,8 @@ type run struct {
 	workspace string
 	// inputs is what the suite was seen to read, or nil.
 	inputs *observe.Inputs
+	// lengthened says that the first attempt's processes proved too short.
+	lengthened bool
 }
 
 // Run measures an experiment and returns all its rounds. If it is interrupted
@@ -96,7 +98,11 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 			return nil, err
 		}
 	}
-	if set, err = r.measureSuite(ctx); err == nil && r.After != nil && r.Preview == nil {
+	if set, err = r.measureSuite(ctx); err == nil && r.lengthened {
+		r.Reuse = Repeat
+		set, err = r.measureSuite(ctx)
+	}
+	if err == nil && r.After != nil && r.Preview == nil {
 		r.After(process.Pin(ctx, r.Pin), r.suite, set)
 	}
 	return set, err

@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,10 +79,32 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide
 		Elapsed: func() time.Duration { return time.Since(start) }, TooShort: t.tooShort,
 	}
 	err = t.scheduler.Run(ctx)
-	if t.failed {
-		set.Design.Stopped = measure.Failed
+	if t.failed || (err == nil && t.lengthen(ctx)) {
+		set.Design.Stopped = measure.Failed // its rounds must not be reused
 	}
-	return err
+	return cmp.Or(err, ctx.Err())
+}
+
+// lengthen lets the harness try longer processes before a PASS, and reports whether a row needs them.
+func (t *timing) lengthen(ctx context.Context) bool {
+	ruling, err := t.judge.Look()
+	if t.suite.Lengthen == nil || t.lengthened || err != nil || len(t.Hypotheses) == 0 {
+		return false
+	}
+	if v := ruling.Verdict(); v != report.Pass && (v == report.Fail || t.Shard.Count < 2) { // a shard passes only when merged
+		return false
+	}
+	t.say("checking that longer runs cost the same")
+	for i, row := range t.set.Rows {
+		if source := t.sources[i]; row.Measurable() && !row.Ruler && len(row.Runs) > 0 && t.suite.Rows[source.Row].Key() == row.Key() && t.suite.Lengthen(ctx, source.Row) {
+			t.say(fmt.Sprintf("%s costs more in a longer run, so it is measured again", row.ID))
+			t.lengthened = true
+		}
+	}
+	if ctx.Err() != nil {
+		t.set.Design.Stopped = "" // resuming checks again
+	}
+	return t.lengthened
 }
 
 // sources returns what the suite runs for each row of a set that can be measured.

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/testenv"
+	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench"
 )
 
@@ -171,5 +173,25 @@ func load() ([]byte, error) {
 	}
 	if hashes := suite.Artifacts; hashes["base package ."] != hashes["head package ."] {
 		t.Errorf("the hashes depend on the folder: %v", hashes)
+	}
+}
+
+func TestACostThatBeginsLateDoesNotPass(t *testing.T) {
+	testenv.Slow(t)
+	// A process of 50 ms has some 40 iterations, and `go test` some 900.
+	dir := folder(t, map[string]string{"go.mod": "module m\n\ngo 1.24\n", "m_test.go": source(`
+func BenchmarkLate(b *testing.B) {
+	for i := range b.N {
+		if time.Sleep(time.Millisecond); i > 300 && os.Getenv("LATE") != "" { time.Sleep(3 * time.Millisecond) }
+	}
+}`)})
+	claims, _ := verdict.Parse("", "H1 claim: Late no slower by 50%")
+	harness := gobench.Packages{Arms: []gobench.Arm{{Dir: dir}, {Dir: dir, Env: []string{"LATE=1"}}}}
+	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Hypotheses: claims, Effort: runners.Quick, Rounds: 4}, runners.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if row := set.Rows[0]; row.Find("time", "head").Score() < 1.5*row.Find("time", "base").Score() {
+		t.Errorf("the late cost was missed, with the settings %v", row.Settings)
 	}
 }

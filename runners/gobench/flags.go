@@ -148,5 +148,6 @@ func setPace(suite *runners.Suite, rows []*pace.Row, folders, trees []string) {
 	suite.Calibrate = func(ctx context.Context, row int, stored map[string]string) (map[string]string, error) {
 		return rows[row].Calibrate(ctx, stored)
 	}
+	suite.Lengthen = func(ctx context.Context, row int) bool { return rows[row].Lengthen(ctx) }
 	suite.Expected = func(row int) time.Duration { return rows[row].Expected() }
 }

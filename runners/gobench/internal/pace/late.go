@@ -1,0 +1,51 @@
+package pace
+
+import (
+	"context"
+	"strconv"
+	"time"
+)
+
+const (
+	// goTestTime is how long `go test -bench` runs a benchmark.
+	goTestTime = time.Second
+	// lateGrowth is how much more an operation must cost there than in a short process, and
+	// than the base's does. The host's noise can do that once, so it must happen twice.
+	lateGrowth = 1.3
+)
+
+// Lengthen runs the changed arms for as many iterations as `go test` would. If one has a
+// cost or a failure that begins only there, it gives the row that count, and reports true.
+func (r *Row) Lengthen(ctx context.Context) bool {
+	short, _ := strconv.Atoi(r.settings[iterationsKey])
+	if r.Fixed || r.Count > 0 || short <= 1 {
+		return false
+	}
+	run := func(arm, n int) (each float64, ok bool) {
+		s, err := r.Run(ctx, arm, strconv.Itoa(n)+"x")
+		return s.elapsed() / float64(n), err == nil
+	}
+	for arm := 1; arm < len(r.Arms); arm++ {
+		each, ok := run(arm, short)
+		long := count(float64(goTestTime) / max(each, 1e-3))
+		if !ok || long < 2*short {
+			continue
+		}
+		late := func() bool {
+			now, works := run(arm, long)
+			if works && now < lateGrowth*each {
+				return false
+			}
+			baseShort, _ := run(0, short)
+			baseLong, baseWorks := run(0, long)
+			return baseWorks && (!works || now/each > lateGrowth*baseLong/baseShort)
+		}
+		if late() {
+			if each, ok = run(arm, short); ok && late() {
+				r.wall = goTestTime
+				return r.adopt(map[string]string{iterationsKey: strconv.Itoa(long), reasonKey: "a cost that begins late"}) == nil
+			}
+		}
+	}
+	return false
+}
