@@ -74,11 +74,14 @@ func (c corpus) around(keywords []string, toEnd bool) (parts []string) {
 const (
 	// valuePattern is a word of a shell, or a string of most languages.
 	valuePattern = `(\\+"[^"\n]*?\\+"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:[^\s"'\\;|&<>` + "`" + `]|\\[^nrt"\s]|\\ )+)`
-	namePattern  = `[\w.-]*(?:pass|pwd|secret|token|key|auth|cred|cookie|salt|sig|pat)[\w.-]*`
+	namePattern  = `[\w.-]*(?:pass|pwd|_pw|secret|token|key|auth|cred|cookie|salt|sig|pat)[\w.-]*`
 
 	flagPattern      = `(?i)(?:^|[\s"'\[])--?(` + namePattern + `)(?:["']?, *|[ \t]+)` + valuePattern
 	settingPattern   = `(?i)(` + namePattern + `)\\*["']?(?:=|[ \t]*(?::=|=>|[:=])[ \t]*|>)` + valuePattern
 	linePattern      = `^(?:export +)?(\w+)=([^\s"'](?:[^\r]*\S)?)\r?$`
+	entryPattern     = `^[ \t-]*([\w.-]+)[ \t]*[:=][ \t]+([A-Za-z]+)[ \t\r]*$`
+	netrcPattern     = `\b(?:login|machine)[ \t]+\S+[ \t]+(password)[ \t]+(\S+)`
+	oraclePattern    = `(?i)(oracle:\w+:|sqlplus +)[\w$#]+/([^\s"@]+)@`
 	addressPattern   = `([A-Za-z][\w+]*):\\*/\\*/[^\s/:@"']*:([^\s/"]+|[^\s"@:/]*[^\s"@:\d/][^\s"@:]*)@[\w\[$]`
 	tokenUserPattern = `([A-Za-z][\w+]*):\\*/\\*/([\w.%~-]{16,})(?::|:x-oauth-basic)?@[\w\[$]`
 	goDSNPattern     = `(?:^|[\s"'=])[\w.-]+:()([^\s"]+)@(?:tcp|unix)\(`
@@ -92,13 +95,13 @@ const (
 )
 
 var (
-	nameKeywords = strings.Fields("pass pwd secret token key auth cred cookie salt sig pat")
+	nameKeywords = strings.Fields("pass pwd _pw secret token key auth cred cookie salt sig pat")
 	// certainName says that any value is a secret, and likelyName that a random one is.
-	certainName = regexp.MustCompile(`(PASSWORD|PASSWD|PASSPHRASE|SECRET|_PASS|_PWD|CREDENTIALS?|` +
+	certainName = regexp.MustCompile(`(PASSWORD|PASSWD|PASSPHRASE|SECRET|_PASS|_PWD?|CREDENTIALS?|` +
 		`(API|ACCESS|SECRET|PRIVATE|AUTH|LICENSE|SIGNING|ENCRYPTION|MASTER)_?KEY|(API|ACCESS|AUTH|REFRESH|BEARER|PRIVATE|SESSION)_?TOKEN)$`)
 	likelyName = regexp.MustCompile(`(^|_)(TOKEN|KEY|KEY_ID|KEY_BASE|PASS|PWD|AUTH|AUTHORIZATION|CREDS|COOKIE|SALT|SIG|AMZ_SIGNATURE|PAT)$`)
 	// reference matches a value that is read from elsewhere, is code, or is masked.
-	reference = regexp.MustCompile(`^(\$[A-Z_][A-Z0-9_]*\b.*|\$[a-z_]+|\$[{(].*|\{.*\}|%\w+%|%\w|[<=\[].*|[\w.]+[(\[].*|\*+|x+|\W|(?i:true|false|null|nil|none|yes|no|on|off|string))$`)
+	reference = regexp.MustCompile(`^(\$[A-Z_][A-Z0-9_]*\b.*|\$[a-z_]+|\$[{(].*|\{.*\}|%\w+%|%\w|[<=\[].*|[\w.]+[(\[].*|\*+|x+|\W|(?i:true|false|null|nil|none|yes|no|on|off|string|str|required|optional))$`)
 	filePath  = regexp.MustCompile(`^(\.{0,2}/|~/)[\w.-]+(/[a-z0-9._-]+)*$|^[\w./~-]+\.(txt|json|ya?ml|toml|pem|key|crt|p12|jks|env|cfg|conf|ini|csv|go|py|js|java)$`)
 	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
@@ -149,6 +152,10 @@ func (c corpus) named() (found []credential) {
 		// This is a line of a .env file. A command may follow a space, but not a mark.
 		return x.Name == strings.ToUpper(x.Name) && certainName.MatchString(x.Name) && !strings.ContainsAny(x.Value, " \t") && !namesFile(x.Value)
 	})
+	// A word is no prose when it ends a line of YAML or INI that holds nothing else.
+	search(entryPattern, nameKeywords, func(x *credential, _ bool) bool { return certainName.MatchString(variableName(x.Name)) })
+	search(netrcPattern, []string{"password"}, func(*credential, bool) bool { return true })
+	search(oraclePattern, []string{"oracle:", "sqlplus"}, func(x *credential, _ bool) bool { x.Name = "oracle_password"; return true })
 	search(flagPattern, nameKeywords, judgeFlag)
 	search(settingPattern, nameKeywords, judgeSetting)
 	call := func(suffix string) func(*credential, bool) bool {
@@ -205,7 +212,7 @@ func judgeSetting(x *credential, quoted bool) bool {
 	if strings.HasSuffix(x.lead, ":") && compile(`@[\w.-]+(:\d+)?/`).MatchString(x.Value) {
 		return false
 	}
-	if name := variableName(x.Name); name == "PWD" || strings.HasSuffix(x.lead, ">") && !certainName.MatchString(name) {
+	if name := variableName(x.Name); name == "PWD" && strings.ContainsAny(x.Value[:1], "/~") || strings.HasSuffix(x.lead, ">") && !certainName.MatchString(name) {
 		return false
 	}
 	return judgeFlag(x, quoted)

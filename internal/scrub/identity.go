@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"cmp"
+	"io/fs"
 	"maps"
 	"os"
 	"os/user"
@@ -22,8 +23,8 @@ type Identity struct {
 	Secrets map[string]string
 	// Aliases maps names that were made from private details to others.
 	Aliases map[string]string
-	// Files holds the variables of .env files, as their lines write them.
-	Files map[string]string
+	// Lines holds the entries NAME=value of .env files, as their lines write them.
+	Lines []string
 
 	credentials []credential
 }
@@ -31,10 +32,11 @@ type Identity struct {
 // listed returns the variables whose lines give a listing away.
 func (id Identity) listed() map[string]bool {
 	lines := map[string]bool{}
-	for _, variables := range []map[string]string{id.Environment, id.Files} {
-		for name, value := range variables {
-			lines[name+"="+value] = true
-		}
+	for name, value := range id.Environment {
+		lines[name+"="+value] = true
+	}
+	for _, line := range id.Lines {
+		lines[line] = true
 	}
 	return lines
 }
@@ -68,23 +70,26 @@ func (id Identity) secretsIn(text string) []string {
 	return lists.Filter(values, func(value string) bool { return value != "" && strings.Contains(text, value) })
 }
 
-// ReadEnvFiles adds the variables of a folder's .env files, which a program may load
-// and print, and returns the files' texts.
+// ReadEnvFiles adds the variables of the .env files in a folder and the two levels below
+// it, which a program may load and print, and returns the files' texts.
 func (id *Identity) ReadEnvFiles(dir string) (texts []string) {
-	entries, _ := os.ReadDir(cmp.Or(dir, ".")) // What cannot be read here was not printed.
-	id.Files = map[string]string{}
-	for _, entry := range entries {
-		name := entry.Name()
-		if !envFile.MatchString(name) || envExample.MatchString(name) {
+	folder := os.DirFS(cmp.Or(dir, "."))
+	var names []string
+	for _, pattern := range []string{"*.env*", "*/*.env*", "*/*/*.env*"} {
+		found, _ := fs.Glob(folder, pattern) // What cannot be read here was not printed.
+		names = append(names, found...)
+	}
+	for _, name := range names {
+		if !envFile.MatchString(filepath.Base(name)) || envExample.MatchString(filepath.Base(name)) || strings.Contains(name, "node_modules/") {
 			continue
 		}
-		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		if info, err := fs.Stat(folder, name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
 			continue
 		}
-		data, _ := os.ReadFile(filepath.Join(dir, name))
+		data, _ := fs.ReadFile(folder, name)
 		texts = append(texts, string(data))
 		for _, line := range assignment.FindAllStringSubmatch(string(data), -1) {
-			id.Files[line[2]] = line[3]
+			id.Lines = append(id.Lines, line[2]+"="+line[3])
 		}
 	}
 	return texts
@@ -120,7 +125,7 @@ func Here() Identity {
 var (
 	envFile    = regexp.MustCompile(`^\.env(\.|$)|\.env$`)
 	envExample = regexp.MustCompile(`example|sample|template|dist`)
-	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(TOKEN|COOKIE|_KEY|_KEY_ID|_PASS|_PWD|_AUTH|_PAT)(_\d+)?$`)
+	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(TOKEN|COOKIE|_KEY|_KEY_ID|_PASS|_PWD?|_AUTH|_PAT)(_\d+)?$`)
 	// publicName matches variables that describe the terminal, that other rules
 	// cover, or whose values a report exists to state: versions and commits.
 	publicName = regexp.MustCompile(`^(_|PWD|OLDPWD|HOME|USER|LOGNAME|HOSTNAME|TERM|COLORTERM|LANG|LANGUAGE|LC_\w+|TZ|GOTOOLCHAIN|` +

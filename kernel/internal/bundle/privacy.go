@@ -81,12 +81,42 @@ func newPrivacy(c Contents, copied ...string) privacy {
 	}
 	names := benchmarkNames(c.Document)
 	texts := slices.Concat(allTexts(c), id.ReadEnvFiles(c.Dir), copied)
+	id.Learn(withParameters(c.Document, typed), nil)
 	id.Learn(texts, isPublic(c.Document, names, typed))
 	guessable := id.Guessable(typed)
 	if id.Aliases = aliases(c.Document, texts, typed, scrub.New(id, names).Text(typed), guessable); guessable {
 		maps.Copy(id.Aliases, shortHashes(c.Document))
 	}
 	return privacy{scrub.New(id, names)}
+}
+
+var (
+	paramFlag = regexp.MustCompile(`--param[\s=]+["']?(\w+)=([^\s"']+)`)
+	paramFact = regexp.MustCompile(`\bparams\.(\w+)\[`)
+)
+
+// withParameters returns the words around each {NAME} of a command, with each of its values
+// there. A value may be known for a secret only by where it goes.
+func withParameters(doc *report.Document, typed string) (texts []string) {
+	fill := func(name, value string) {
+		for _, place := range regexp.MustCompile(`(\S*[ =])?\S*\{`+name+`(\.\.\.)?\}\S*`).FindAllString(typed, -1) {
+			texts = append(texts, strings.NewReplacer("${"+name+"}", value, "{"+name+"}", value, "{"+name+"...}", value).Replace(place))
+		}
+	}
+	for _, flag := range paramFlag.FindAllStringSubmatch(typed, -1) {
+		for value := range strings.SplitSeq(flag[2], ",") {
+			fill(flag[1], value)
+		}
+	}
+	for _, value := range storedValues(doc) {
+		for _, fact := range spec.Identity(value, spec.Subject) {
+			// A short value is a size or a count, of which a scan may have thousands.
+			if name := paramFact.FindStringSubmatch(fact.Name); name != nil && len(fact.Value) >= 6 {
+				fill(name[1], fact.Value)
+			}
+		}
+	}
+	return texts
 }
 
 func (p privacy) text(text string) string {
