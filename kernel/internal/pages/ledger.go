@@ -149,6 +149,9 @@ func (l *ledger) addBlock(block report.Block) {
 	case block.Scorecard != nil:
 		card := block.Scorecard
 		l.quote(false, card.Finding, card.Remedy, fmt.Sprintf("%.*s", clipped, card.Remedy))
+		if card.Attempts > 1 { // a reader must be told of retries
+			l.quote(shown && !l.brief, fmt.Sprintf("measured in %d separate attempts", card.Attempts))
+		}
 		// The opening stands for a report's only scorecard.
 		opens := l.opening && card.Verdict == l.verdict && !card.Exploratory && say(card.Finding).has(l.finding)
 		if start := say(string(card.Verdict), card.Finding); start != " " {

@@ -8,6 +8,7 @@ package pages
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
@@ -87,9 +88,19 @@ func alone(block report.Block) *report.Document {
 	return &report.Document{Parts: []report.Part{{Blocks: []report.Block{block}}}}
 }
 
+var wrongMark = regexp.MustCompile(`✅\W*(FAIL|INCONCLUSIVE|refuted|undecided)|❌\W*(PASS|holds)`)
+
 func check(p *page, doc *report.Document, f form) []Fault {
 	data := newLedger(doc, f)
 	found := data.check(p)
+	if _, finding := doc.Verdict(); p.description != "" && say(p.description) != say(finding) {
+		found.add(p.description, "describes itself as %.160q, which the data does not give", p.description)
+	}
+	for _, l := range p.lines {
+		if wrongMark.MatchString(l.text) && !data.stored[l.phrase] {
+			found.add(l.text, "gives a verdict the mark of another in %.160q", l.text)
+		}
+	}
 	found = append(found, p.checkActive(data.authored)...)
 	return append(found, checkFigures(p, doc, f, data)...)
 }

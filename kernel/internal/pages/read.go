@@ -22,6 +22,8 @@ type page struct {
 	data     []string
 	// scripts holds all that may run or be loaded, and styles the style sheets.
 	scripts, styles []string
+	// description is what a preview of a link to the page shows.
+	description string
 }
 
 // line is a paragraph, a table's row or a line of preformatted text.
@@ -127,6 +129,10 @@ func (r *reader) takes(n *html.Node) bool {
 		r.drawings, r.scripts, r.styles = append(r.drawings, inner.drawings...), append(r.scripts, inner.scripts...), append(r.styles, inner.styles...)
 		if len(inner.drawings) == 0 {
 			r.scripts = append(r.scripts, source)
+		}
+	case "meta":
+		if attribute(n, "name") == "description" {
+			r.description = attribute(n, "content")
 		}
 	case "script", "style", "template", "iframe", "object", "noscript":
 	default:
