@@ -27,6 +27,14 @@ func (r *run) fingerprint(fresh *measure.Set) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(identity)), err
 }
 
+// storedAttempt returns the attempt that might be reused, or nil if there is none.
+func (r *run) storedAttempt() (*journal.Attempt, error) {
+	if r.Attempt > 0 {
+		return journal.Read(journal.AttemptDir(r.folder, r.Attempt))
+	}
+	return journal.Latest(r.folder)
+}
+
 // chooseAttempt returns the stored attempt to go on with, or begins one for fresh.
 // Stale is what [run.checkInputs] found.
 func (r *run) chooseAttempt(fresh *measure.Set, stale string) (*journal.Attempt, error) {
@@ -37,10 +45,7 @@ func (r *run) chooseAttempt(fresh *measure.Set, stale string) (*journal.Attempt,
 	if r.Reuse == Repeat {
 		return journal.Begin(r.folder, fresh, r.conditions(fingerprint))
 	}
-	latest, err := journal.Latest(r.folder)
-	if r.Attempt > 0 {
-		latest, err = journal.Read(journal.AttemptDir(r.folder, r.Attempt))
-	}
+	latest, err := r.storedAttempt()
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func (r *run) checkInputs(ctx context.Context, fresh *measure.Set) (obstacle str
 	const namesShown = 5
 	var stored *journal.Attempt
 	if r.folder != "" && r.Reuse != Repeat {
-		stored, _ = journal.Latest(r.folder) // choosing the attempt reports a damaged one
+		stored, _ = r.storedAttempt() // choosing the attempt reports a damaged one
 	}
 	if fingerprint, _ := r.fingerprint(fresh); stored == nil || stored.Fingerprint != fingerprint || stored.Set.Design.Stopped == measure.Failed {
 		return "another run has just changed it", r.observe(ctx, fresh, false)

@@ -86,3 +86,23 @@ func TestReuseRunsNothingAndNeedsATrace(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlierAttemptIsHeldToItsOwnInputs(t *testing.T) {
+	needLinux(t)
+	t.Chdir(t.TempDir())
+	e := runners.Experiment{Name: "e", Harness: command.Harness{Commands: lines("sh -c 'cat data'"), Warmup: 1}, Rounds: 1}
+	for i, step := range []struct {
+		edit    string
+		options runners.Options
+	}{{"echo 1 >data", runners.Options{}}, {"echo 2 >data", runners.Options{}}, {"", runners.Options{Reuse: runners.Resume, Attempt: 1}}} {
+		sh(t, step.edit)
+		step.options.Store = ".perfnb"
+		set, err := runners.Run(t.Context(), e, step.options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if set.Design.Attempt != i+1 {
+			t.Errorf("run %d gave attempt %d", i+1, set.Design.Attempt)
+		}
+	}
+}
