@@ -58,7 +58,11 @@ func (c *comparison) meansFormulas(f map[int]string) {
 		variance := func(cost, n string, total func(string) string) string {
 			return fmt.Sprintf("MAX((%[1]s*%[2]s/%[3]s^2-1)/(%[1]s-1),{floor}^2/%[1]s)", n, total(cost+"^2"), total(cost))
 		}
-		se = "SQRT(" + variance(base, "{n}", ofBase) + "+" + variance(head, nHead, ofHead) + ")"
+		total := variance(base, "{n}", ofBase) + "+" + variance(head, nHead, ofHead)
+		if c.BetweenRuns > 0 {
+			total += "+{between runs}^2"
+		}
+		se = "SQRT(" + total + ")"
 	}
 	f[colMeansSE] = `IF({se}="","",` + se + ")"
 }
