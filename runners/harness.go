@@ -71,6 +71,8 @@ type Suite struct {
 	// Identical indexes the rows whose code and data are known to be the same on
 	// every arm. They take no rounds, unless a hypothesis needs their figures.
 	Identical []int
+	// Unlike holds [measure.Row.Unlike] for the rows that have it, by index.
+	Unlike map[int]string
 	// Aliases holds the rows, by index, that only repeat another, as a control does.
 	// [Run] gives Measure, Calibrate and Expected the row and arm that are repeated.
 	// An alias has nothing of its own to probe, so it is not among [Probes].Rows.

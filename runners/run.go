@@ -261,7 +261,7 @@ func (r *run) emptySet() (*measure.Set, error) {
 		seen[arm.Name] = true
 	}
 	for i, id := range suite.Rows {
-		set.Rows = append(set.Rows, measure.Row{ID: id, Identical: slices.Contains(suite.Identical, i)})
+		set.Rows = append(set.Rows, measure.Row{ID: id, Identical: slices.Contains(suite.Identical, i), Unlike: suite.Unlike[i]})
 	}
 	set.Rows = append(set.Rows, suite.Omitted...)
 	clear(seen)

@@ -23,6 +23,7 @@ type bundleReport struct {
 	Rows                      []struct{}
 	Hypotheses                []struct{ ID, Result string }
 	Omitted                   []struct{ Name, Reason string }
+	Experiments               []struct{ Unlike []string }
 }
 
 func readReport(bundle string) (r bundleReport, err error) {
@@ -79,6 +80,11 @@ func (r bundleReport) obstacles() (obstacles []string) {
 	if len(missing) > 0 {
 		obstacles = append(obstacles, fmt.Sprintf("The base has benchmarks that could not be compared: %s. Restore them or, if they are meant to go, name them in %s.",
 			report.List(missing, maxNames), inputName("exclude")))
+	}
+	for _, e := range r.Experiments {
+		if len(e.Unlike) > 0 {
+			obstacles = append(obstacles, fmt.Sprintf("The two sides may not do the same work in `%s`. The report says what to add to %s.", e.Unlike[0], inputName("args")))
+		}
 	}
 	for _, h := range r.Hypotheses {
 		if r.Verdict == verdictInconclusive && h.Result == "refuted" {

@@ -14,6 +14,7 @@ func TestOnlyNoiseIsAWarning(t *testing.T) {
 		`"rows": [{}], "omitted": [{"reason": "broken"}, {"reason": "added"}]`:            statusInconclusive,
 		`"rows": [{}], "omitted": [{"reason": "excluded"}, {"reason": "missing"}]`:        statusFail,
 		`"rows": [{}], "hypotheses": [{"result": "refuted"}, {"result": "inconclusive"}]`: statusFail,
+		`"rows": [{}], "experiments": [{"unlike": ["Sum"]}]`:                              statusFail,
 		`"rows": [], "omitted": [{"reason": "broken"}]`:                                   statusFail,
 	} {
 		var found bundleReport

@@ -47,6 +47,9 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput }) {
 		text += ", but the two print different output, so they may not do the same work"
 	}
+	if len(a.Scorecard.Unlike) == 0 && slices.ContainsFunc(a.Set.Rows, func(r measure.Row) bool { return r.Unlike != "" && r.Omission == nil }) {
+		text += "; the sides may not do the same work, as a benchmark is edited or a submodule missing"
+	}
 	if a.reasonLeads() {
 		text, reason = reason+"; otherwise, "+text, ""
 	}

@@ -165,6 +165,9 @@ type Row struct {
 	// Identical marks a row whose code and data are the same on every arm. It
 	// takes no rounds.
 	Identical bool `json:"identical,omitempty"`
+	// Unlike says why the arms may not do the same work, and completes "the benchmark …".
+	// The row is measured, but no verdict rests on it.
+	Unlike string `json:"unlike,omitempty"`
 	// Omission is set if the row is not compared. It may still hold earlier rounds.
 	Omission *Omission `json:"omission,omitempty"`
 	// Settings holds what was chosen for all the row's processes before its rounds

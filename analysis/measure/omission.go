@@ -38,6 +38,12 @@ const (
 	Failing Reason = "failing"
 )
 
+// The values of [Row.Unlike]. The second is followed by the submodule's path.
+const (
+	Edited         = "is edited by the change"
+	LacksSubmodule = "ran without the submodule "
+)
+
 // Measurable reports whether the row takes rounds.
 func (r *Row) Measurable() bool { return r.Omission == nil && !r.Identical }
 
@@ -52,10 +58,10 @@ func (s *Set) Omitted(reasons ...Reason) (rows []*Row) {
 	return rows
 }
 
-// HasUnmeasuredRows reports whether some row is identical or omitted, which the
+// HasUnmeasuredRows reports whether some row is identical, unlike or omitted, which the
 // first versions of the stored formats cannot say.
 func (s *Set) HasUnmeasuredRows() bool {
-	return slices.ContainsFunc(s.Rows, func(r Row) bool { return !r.Measurable() })
+	return slices.ContainsFunc(s.Rows, func(r Row) bool { return !r.Measurable() || r.Unlike != "" })
 }
 
 // OmitOneSided leaves out the rows of result files that some arm lacks.

@@ -122,6 +122,8 @@ type Scorecard struct {
 	Hypotheses []Score `json:"hypotheses"`
 	// Omitted lists the rows that were not compared.
 	Omitted []Omitted `json:"omitted,omitempty"`
+	// Unlike names the rows that leave the verdict open because the arms may not do the same work.
+	Unlike []string `json:"unlike,omitempty"`
 }
 
 // Omitted is a row that was not compared, and why.

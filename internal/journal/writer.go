@@ -76,7 +76,7 @@ func (a *Attempt) SaveHeader() error {
 	}
 	h.Rows = make([]measure.Row, len(a.Set.Rows))
 	for i, row := range a.Set.Rows {
-		h.Rows[i] = measure.Row{ID: row.ID, Ruler: row.Ruler, Identical: row.Identical, Omission: row.Omission}
+		h.Rows[i] = measure.Row{ID: row.ID, Ruler: row.Ruler, Identical: row.Identical, Unlike: row.Unlike, Omission: row.Omission}
 	}
 	data, err := json.MarshalIndent(h, "", "  ")
 	if err != nil {

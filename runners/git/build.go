@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/runners/internal/buildcache"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
 )
@@ -41,7 +42,7 @@ func (r Revisions) runBuilds(ctx context.Context, say func(string), trees *workt
 	var built []*buildcache.Build
 	for _, i := range slices.Concat(order, cached) {
 		name := checkouts[i].name
-		restored, err := builds[i].Make(ctx, func() {
+		restored, err := builds[i].Make(observe.With(ctx, &trees.daemons), func() {
 			if say("building " + name); len(built) > 0 {
 				last[0] = paths.Now()
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/edits"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -19,6 +20,8 @@ type fileReport struct {
 	copied []string
 	// replaced is set if base had a version of its own of some copied file.
 	replaced bool
+	// edited, if not nil, accepts the rows whose benchmark differs between the sides.
+	edited   func(measure.ID) bool
 	facts    []measure.Fact
 	warnings []measure.Warning
 }
@@ -73,12 +76,13 @@ func compareFiles(ctx context.Context, files Files, dirs [2]string, copyHead boo
 			differing = append(differing, path)
 		}
 	}
+	outcome.edited = edits.Find(dirs, paths, differing)
 	value := "byte-identical on both sides: " + report.List(paths, namesShown)
 	if len(differing) > 0 {
 		value = "not byte-identical: " + report.List(differing, namesShown)
 		outcome.warnings = []measure.Warning{{
 			Code:    "benchmarks-differ",
-			Message: "The benchmarks themselves differ between base and head, so the two may not do the same work: " + report.List(differing, namesShown) + ".",
+			Message: "The benchmarks' files differ between base and head: " + report.List(differing, namesShown) + ".",
 			Remedy:  "Use --copy-benchmarks to run head's benchmarks on both.",
 		}}
 	}

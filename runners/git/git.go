@@ -36,6 +36,9 @@ type Revisions struct {
 	Benchmarks Files `json:"benchmarks,omitzero"`
 	// CopyBenchmarks replaces base's benchmark files with head's.
 	CopyBenchmarks bool `json:"copy_benchmarks,omitempty"`
+	// AllowChanged lets a verdict rest on a benchmark that the change has edited, or on
+	// sides that lack a submodule.
+	AllowChanged bool `json:"allow_changed,omitempty"`
 	// Harness returns the harness for the folders that correspond to Dir. It must
 	// have two arms, in this order.
 	Harness func(base, head string) runners.Harness `json:"-"`
@@ -49,6 +52,12 @@ type Files struct {
 	// Containing, if not empty, is an extended regular expression that some line
 	// of the file must match.
 	Containing string `json:"containing,omitempty"`
+}
+
+// usualBenchmarks picks out those of Go and JMH.
+var usualBenchmarks = Files{
+	Patterns:   []string{"**/*_test.go", "**/*.java", "**/*.kt", "**/*.scala", "**/*.groovy"},
+	Containing: `^func Benchmark|^import org\.openjdk\.jmh\.annotations`,
 }
 
 // Build implements [runners.Harness].
@@ -137,6 +146,12 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		return nil, errors.Join(fmt.Errorf("two revisions need two arms, and the harness has %d", len(suite.Arms)), suite.Close())
 	}
 	r.describe(suite, span, files, trees)
+	if suite.Discovered && len(r.Benchmarks.Patterns) == 0 {
+		if files, err = compareFiles(ctx, usualBenchmarks, dirs, false); err != nil {
+			return nil, errors.Join(err, suite.Close())
+		}
+	}
+	r.markUnlike(suite, files, trees)
 	if len(reused) > 0 { // the subject would differ between runs of one experiment
 		suite.Environment = append(suite.Environment, measure.Fact{Name: "Builds reused", Value: strings.Join(reused, ", ")})
 	}
@@ -182,6 +197,24 @@ func (r Revisions) describe(suite *runners.Suite, span *span, files fileReport, 
 	}
 	suite.Subject = slices.Concat(facts, files.facts, suite.Subject)
 	suite.Warnings = slices.Concat(span.warnings, trees.warnings, files.warnings, suite.Warnings)
+}
+
+// markUnlike notes the rows on which the sides may not do the same work.
+func (r Revisions) markUnlike(suite *runners.Suite, files fileReport, trees *worktrees) {
+	if r.AllowChanged {
+		return
+	}
+	suite.Unlike = map[int]string{}
+	lacking := trees.lacking()
+	for i, id := range suite.Rows {
+		switch _, alias := suite.Aliases[i]; {
+		case alias:
+		case len(lacking) > 0:
+			suite.Unlike[i] = measure.LacksSubmodule + report.List(lacking, namesShown)
+		case !slices.Contains(suite.Identical, i) && files.edited != nil && files.edited(id):
+			suite.Unlike[i] = measure.Edited
+		}
+	}
 }
 
 // namesShown is how many files a message lists.

@@ -64,6 +64,7 @@ func lockFolder(dir string) (*os.File, error) {
 // remove deletes the worktrees, submodules first, and their folder. It must work
 // after an interrupt, so it takes no context.
 func (w *worktrees) remove() (err error) {
+	w.daemons.Close()
 	for _, tree := range slices.Backward(w.made) {
 		if _, failure := tree.repo.run(context.Background(), "worktree", "remove", "--force", "--force", tree.dir); failure != nil {
 			err = errors.Join(err, fmt.Errorf("delete %s and run `git worktree prune`: %w", tree.dir, failure))

@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
@@ -30,6 +31,28 @@ type worktrees struct {
 	// changes identifies the uncommitted files that were copied.
 	changes  []string
 	warnings []measure.Warning
+	// daemons keeps what the builds leave running, which may serve the benchmarks.
+	daemons observe.Log
+	// empty counts the checkouts in which a submodule was left so.
+	empty map[submodule]int
+}
+
+// submodule is one at a commit. It is initialised if the user's checkout has it at any.
+type submodule struct {
+	path, commit string
+	initialised  bool
+}
+
+// lacking returns the empty submodules that may bear on the comparison: all but those
+// that the change leaves alone, and that the user's own checkout does without.
+func (w *worktrees) lacking() (paths []string) {
+	for s, sides := range w.empty {
+		if s.initialised || sides < len(sideNames) {
+			paths = lists.AddNew(paths, s.path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 type worktree struct {
@@ -77,10 +100,11 @@ func (w *worktrees) add(ctx context.Context, repo repository, commit string, unc
 // addSubmodule takes a submodule from the user's own copy, with no network.
 func (w *worktrees) addSubmodule(ctx context.Context, parent repository, path, commit string, uncommitted bool, dir string) error {
 	repo := repository(filepath.Join(string(parent), path))
+	_, err := os.Stat(filepath.Join(string(repo), ".git"))
+	wanted := submodule{path, commit, err == nil}
 	if uncommitted {
 		commit = "HEAD"
 	}
-	_, err := os.Stat(filepath.Join(string(repo), ".git"))
 	if err == nil {
 		commit, err = repo.run(ctx, "rev-parse", "--verify", "--quiet", commit+"^{commit}")
 	}
@@ -88,6 +112,10 @@ func (w *worktrees) addSubmodule(ctx context.Context, parent repository, path, c
 		w.changes = append(w.changes, commit)
 		return w.add(ctx, repo, commit, uncommitted, filepath.Join(dir, path))
 	}
+	if w.empty == nil {
+		w.empty = map[submodule]int{}
+	}
+	w.empty[wanted]++
 	w.warnings = lists.AddNew(w.warnings, measure.Warning{
 		Code:    "submodule-missing",
 		Message: fmt.Sprintf("The submodule %s was left empty on a side whose commit your checkout lacks.", path),

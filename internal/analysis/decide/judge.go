@@ -220,7 +220,7 @@ func (o *outcome) forecast() int {
 
 // Verdict returns the experiment's verdict. It is FAIL if the change breaks a
 // benchmark, otherwise "" if nothing was hypothesised, and never PASS while a
-// shard or a benchmark is missing.
+// shard or a benchmark is missing, or the arms may not do the same work.
 func (r *Ruling) Verdict() report.Verdict {
 	set := r.judge.set
 	switch {
@@ -228,7 +228,7 @@ func (r *Ruling) Verdict() report.Verdict {
 		return report.Fail
 	case len(r.outcomes) == 0:
 		return ""
-	case len(r.ids(report.Holds, hypothesis.Claim, hypothesis.Control, hypothesis.Check)) == len(r.outcomes) && len(set.MissingShards())+len(set.Omitted(measure.Missing)) == 0:
+	case len(r.ids(report.Holds, hypothesis.Claim, hypothesis.Control, hypothesis.Check)) == len(r.outcomes) && len(set.MissingShards())+len(set.Omitted(measure.Missing))+len(r.unlike()) == 0:
 		return report.Pass
 	case len(r.ids(report.Refuted, hypothesis.Check)) > 0:
 		return report.Fail
@@ -236,6 +236,18 @@ func (r *Ruling) Verdict() report.Verdict {
 		return report.Fail
 	}
 	return report.Inconclusive
+}
+
+// unlike returns the rows under some hypothesis on which the arms may not do the same work.
+func (r *Ruling) unlike() []*measure.Row {
+	set := r.judge.set
+	var rows []int
+	for _, o := range r.outcomes {
+		for i := range o.parts {
+			rows = append(rows, lists.Filter(o.parts[i].members, func(row int) bool { return set.Rows[row].Unlike != "" })...)
+		}
+	}
+	return lists.Map(unique(rows), func(row int) *measure.Row { return &set.Rows[row] })
 }
 
 // ids lists the hypotheses of some kinds that have a result.

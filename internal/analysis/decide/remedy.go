@@ -32,6 +32,13 @@ func (r *Ruling) remedy() string {
 		}
 		sentences = append(sentences, fmt.Sprintf("Restore what is missing or, if it is meant to go, add `--exclude %s`%s (in Go, Exclude).", exclusion(set, missing), where))
 	}
+	if rows := r.unlike(); len(rows) > 0 {
+		cure := "Add `--copy-benchmarks` to run head's benchmark files on both sides (`--benchmark-files` can name their helpers too)"
+		if rows[0].Unlike != measure.Edited {
+			cure = "Run `git submodule update --init --recursive`, and fetch both sides' commits there"
+		}
+		sentences = append(sentences, cure+" or, if the sides do the same work as they are, add `--allow-changed` (in Go, AllowChanged).")
+	}
 	var needed time.Duration
 	helps := false
 	for i := range r.outcomes {

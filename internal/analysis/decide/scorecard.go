@@ -30,7 +30,7 @@ func (r *Ruling) Scorecard() *report.Scorecard {
 		return report.Omitted{ID: row.ID, Reason: row.Omission.Reason, Detail: row.Omission.Detail}
 	})
 	if card.Verdict == report.Inconclusive {
-		card.Remedy = r.remedy()
+		card.Remedy, card.Unlike = r.remedy(), lists.Map(r.unlike(), (*measure.Row).String)
 	}
 	return card
 }
@@ -63,6 +63,13 @@ func (r *Ruling) reason() string {
 		omissionText(set, measure.Failing, "fail, and not on "+set.Arms[0].Name),
 		omissionText(set, measure.Missing, "of "+set.Arms[0].Name+" could not be compared"),
 	)
+	if rows := r.unlike(); len(rows) > 0 && r.Verdict() == report.Inconclusive {
+		who := rows[0].String()
+		if len(rows) > 1 {
+			who += " (like " + report.Plural(len(rows)-1, "other benchmark") + ")"
+		}
+		clauses = append(clauses, who+" "+rows[0].Unlike+", so the sides may not do the same work")
+	}
 	add := func(ids []string, one, many string) {
 		if len(ids) == 1 {
 			clauses = append(clauses, fmt.Sprintf(one, ids[0]))

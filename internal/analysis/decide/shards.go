@@ -186,7 +186,7 @@ func (r *Ruling) refutes(o outcome) bool {
 		})
 	}
 	doubtful := func(p *part) bool {
-		return slices.ContainsFunc(p.members, func(row int) bool { return !trusted[set.Rows[row].Host] })
+		return slices.ContainsFunc(p.members, func(row int) bool { return !trusted[set.Rows[row].Host] || set.Rows[row].Unlike != "" })
 	}
 	refuted := o.partsWith(report.Refuted)
 	if o.Quantifier == hypothesis.Any {

@@ -34,6 +34,7 @@ type outcome struct {
 	Remedy      string          `json:"remedy,omitempty"`
 	Exploratory bool            `json:"exploratory"`
 	Attempts    int             `json:"attempts,omitempty"`
+	Unlike      []string        `json:"unlike,omitempty"`
 }
 
 type score struct {
@@ -67,7 +68,7 @@ func summarise(doc *report.Document) *summary {
 	for _, block := range doc.Blocks() {
 		if card := block.Scorecard; card != nil {
 			s.Experiments = append(s.Experiments,
-				outcome{block.Experiment, orNull(card.Verdict), card.Finding, card.Remedy, card.Exploratory, card.Attempts})
+				outcome{block.Experiment, orNull(card.Verdict), card.Finding, card.Remedy, card.Exploratory, card.Attempts, card.Unlike})
 			for _, row := range card.Omitted {
 				s.Omitted = append(s.Omitted, omitted{block.Experiment, row})
 			}

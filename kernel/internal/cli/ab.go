@@ -71,6 +71,7 @@ func abCommand(e *env) *cobra.Command {
 	flags.StringVar(&a.revisions.Range, "git", "", "compare this `range`: BASE..HEAD, BASE...HEAD from the merge base, or BASE against uncommitted work")
 	flags.StringVar(&a.revisions.BuildScript, "build", "", "with --git, build each side with this `script` (for --jmh, Maven and Gradle are found)")
 	flags.BoolVar(&a.revisions.CopyBenchmarks, "copy-benchmarks", false, "with --git, run head's benchmark files on base too")
+	flags.BoolVar(&a.revisions.AllowChanged, "allow-changed", false, "with --git, give a verdict even on edited benchmarks, or without a submodule")
 	flags.StringArrayVar(&a.revisions.Benchmarks.Patterns, "benchmark-files", nil, "with --git, the `pattern` of the benchmark files (found, except for commands)")
 	for _, k := range kind.All() {
 		own := &kindFlags{Kind: k, set: pflag.NewFlagSet(k.Flag, pflag.ContinueOnError)}
@@ -129,7 +130,7 @@ func (a *abFlags) subject(cmd *cobra.Command, args []string) (none kind.Subject,
 		case a.revisions.Range != "":
 		case flag.Name == "git":
 			err = errors.New("--git needs a range, such as main..HEAD")
-		case slices.Contains([]string{"build", "copy-benchmarks", "benchmark-files"}, flag.Name):
+		case slices.Contains([]string{"build", "copy-benchmarks", "allow-changed", "benchmark-files"}, flag.Name):
 			err = fmt.Errorf("--%s needs --git", flag.Name)
 		}
 	})
