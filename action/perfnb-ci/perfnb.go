@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/scrub"
 )
 
 // bundleReport is the part of report.json that decides the job.
@@ -42,11 +43,13 @@ func runPerfnb(ctx context.Context, dir, bundle string, args []string) result {
 		return errorResult(err)
 	}
 	var markdown, log bytes.Buffer
+	public := &jobLog{out: os.Stderr, log: scrub.NewLog(args...)}
 	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "perfnb"), args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &markdown, io.MultiWriter(os.Stderr, &log)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &markdown, io.MultiWriter(public, &log)
 	// An interrupt lets perfnb remove its worktrees and write what it has.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
 	runErr := cmd.Run()
+	public.flush(len(public.held))
 
 	found, readErr := readReport(bundle)
 	r := found.result(markdown.String())

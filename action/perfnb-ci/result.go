@@ -46,7 +46,7 @@ func unchangedResult() result {
 // errorResult shows an error's first line as the finding, and the rest as a log.
 // It is published, so it is scrubbed as a report is, also of the secrets in perfnb's args.
 func errorResult(err error, args ...string) result {
-	finding, detail, _ := strings.Cut(scrub.Text(strings.TrimSpace(err.Error()), append(args, strings.Join(args, " "))...), "\n")
+	finding, detail, _ := strings.Cut(scrub.NewLog(args...).Scrub(strings.TrimSpace(err.Error())), "\n")
 	markdown := "> ❌ **ERROR:** " + finding + "\n"
 	if detail != "" {
 		detail = strings.ToValidUTF8(detail[max(0, len(detail)-maxDetail):], "")

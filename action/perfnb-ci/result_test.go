@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/perfnb/perfnb/internal/scrub"
 )
 
 func TestOnlyNoiseIsAWarning(t *testing.T) {
@@ -46,5 +48,19 @@ func TestAnErrorIsPublishedWithoutSecrets(t *testing.T) {
 	err := errors.New("fetching https://ci:" + mark + "remote@example.org/a failed\nrefused " + mark + `typed1 and "` + mark + `from\"env"`)
 	if r := errorResult(err, "--cmd", "app --api-key "+mark+"typed1"); strings.Contains(r.markdown+r.finding, mark) || !strings.Contains(r.markdown, "example.org/a failed") {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheJobsLogIsScrubbedHoweverItIsCut(t *testing.T) {
+	const mark = "zq"
+	t.Setenv("DEPLOY_TOKEN", mark+"from-env")
+	key := "-----BEGIN RSA " + "PRIVATE KEY-----\n" + strings.Repeat(mark+"A1b2C3d4E5f6G7\n", 8) + "-----END RSA " + "PRIVATE KEY-----\n"
+	var out strings.Builder
+	log := &jobLog{out: &out, log: scrub.NewLog("--cmd", "app --api-key "+mark+"typed1")}
+	for piece := range slices.Chunk([]byte("building\n"+key+"https://ci:"+mark+"remote@example.org\n"+mark+"remote "+mark+"from-env\nrefused "+mark+"typed1"), 3) {
+		_, _ = log.Write(piece)
+	}
+	if log.flush(len(log.held)); strings.Contains(out.String(), mark) || !strings.HasSuffix(out.String(), "refused $API_KEY") {
+		t.Errorf("the log is %q", &out)
 	}
 }

@@ -103,9 +103,11 @@ var (
 	// reference matches a value that is read from elsewhere, is code, or is masked.
 	reference = regexp.MustCompile(`^(\$[A-Z_][A-Z0-9_]*\b.*|\$[a-z_]+|\$[{(].*|\{.*\}|%\w+%|%\w|[<=\[].*|[\w.]+[(\[].*|\*+|x+|\W|(?i:true|false|null|nil|none|yes|no|on|off|string|str|required|optional))$`)
 	filePath  = regexp.MustCompile(`^(\.{0,2}/|~/)[\w.-]+(/[a-z0-9._-]+)*$|^[\w./~-]+\.(txt|json|ya?ml|toml|pem|key|crt|p12|jks|env|cfg|conf|ini|csv|go|py|js|java)$`)
-	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
-	wordsOnly = regexp.MustCompile(`^(([A-Z]?[a-z]{2,}|[A-Z]{2,}|\d+)([_./:,=-]+|$))+$|^([A-Z]?[a-z]{2,})+\d{0,4}$`)
+	// compilerPass matches the other meaning of --pass, such as mem2reg or loop-unroll.
+	compilerPass = regexp.MustCompile(`^([a-z]+[,_-])*(mem2reg|reg2mem|loop|inline|unroll|vectorizer?|simplify(cfg)?|instcombine|sroa|[ag]?dce|cse|gvn|licm|ssa)([,_-][a-z]+)*$`)
+	wordBreak    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	notInName    = regexp.MustCompile(`[^A-Z0-9]+`)
+	wordsOnly    = regexp.MustCompile(`^(([A-Z]?[a-z]{2,}|[A-Z]{2,}|\d+)([_./:,=-]+|$))+$|^([A-Z]?[a-z]{2,})+\d{0,4}$`)
 )
 
 func namesFile(value string) bool { return filePath.MatchString(value) }
@@ -191,6 +193,9 @@ func judgeFlag(x *credential, _ bool) bool {
 	if certainName.MatchString(name) {
 		return true
 	}
+	if name == "PASS" && compilerPass.MatchString(x.Value) {
+		return false
+	}
 	x.doubtful = true
 	// Programs sort and look up by many a key, but few take a token that is no secret.
 	if strings.HasSuffix(name, "KEY") {
@@ -228,6 +233,10 @@ func weak(value string) bool {
 // one is spared if public reports that it is a hash or a benchmark's name.
 func (id *Identity) Learn(texts []string, public func(value string) bool) {
 	c := newCorpus(texts)
+	id.add(append(c.named(), c.gitleaks()...), public)
+}
+
+func (id *Identity) add(found []credential, public func(value string) bool) {
 	names, taken := map[string]string{}, maps.Clone(id.Environment)
 	know := func(name, value string) {
 		if taken[name] = value; Secret(name) && names[value] == "" {
@@ -244,7 +253,7 @@ func (id *Identity) Learn(texts []string, public func(value string) bool) {
 		know(x.Name, x.Value)
 	}
 	seen := map[[2]string]bool{}
-	for _, x := range append(c.named(), c.gitleaks()...) {
+	for _, x := range found {
 		if !weak(x.Value) {
 			x.lead = ""
 		}
@@ -281,12 +290,4 @@ func unescaped(value string) []string {
 		}
 	}
 	return forms
-}
-
-// Text scrubs one text by itself, of this process's identity and of the credentials
-// in it and in the related texts.
-func Text(text string, related ...string) string {
-	id := Here()
-	id.Learn(append(related, text), nil)
-	return New(id, nil).Output(text)
 }

@@ -70,6 +70,7 @@ func TestCredentialsAreKnownByWhereTheyStand(t *testing.T) {
 		"a --token " + key + " --token 2" + key[1:]:   "a --token $TOKEN --token $TOKEN_2",
 		"https://" + key + "@example.org/a.git":       "https://$URL_TOKEN@example.org/a.git",
 		"UID=app;PWD=" + key + ";X=1":                 "UID=app;PWD=$PWD_SECRET;X=1",
+		"db --pass=hunter" + "2x":                     "db --pass=$PASS_SECRET",
 		"STRIPE_KEY=" + key:                           "STRIPE_KEY=$STRIPE_KEY",
 		"DB_PASSWORD=a;b&c<d\n":                       "DB_PASSWORD=$DB_PASSWORD\n",
 		"pg://a:p%40ss%2Fw0rd@db says p@ss/w0rd":      "pg://a:$PG_PASSWORD@db says $PG_PASSWORD",
@@ -105,7 +106,7 @@ func TestOrdinaryTextIsNoCredential(t *testing.T) {
 		"Enter the password: it is asked once.", "git@example.org:a/b.git", "https://example.org:8080/a@b", "ssh://git@example.org/a",
 		"--- PASS: TestParse (0.00s)", "PASS: 12 of 12", "mysql -p shop", "mkdir -p out", "java.util.HashMap$KeyIterator.next", "PWD=/srv/work",
 		"docker run -u 1000:1000 x", "psql --no-password shop", "keys=1024,path=/a/b", "signature=(Ljava/lang/String;)V", "--pattern=a1b2c3d4e5f6",
-		"signature: Ljava/lang/String;", "BenchmarkSign/key=ed25519", "BenchmarkSign/key=RSA2048", "BenchmarkMap/key=uint64_t")
+		"opt --pass=mem2reg a.ll", "opt --pass loop-unroll,gvn a.ll", "signature: Ljava/lang/String;", "BenchmarkSign/key=ed25519", "BenchmarkSign/key=RSA2048", "BenchmarkMap/key=uint64_t")
 }
 
 func TestEscapingHidesNoSecret(t *testing.T) {
@@ -135,4 +136,23 @@ func TestEscapingHidesNoSecret(t *testing.T) {
 			t.Errorf("in Base64 after %q, got %s", user, got)
 		}
 	}
+}
+
+func TestALongRandomArgumentIsTakenForAKey(t *testing.T) {
+	scrubbed := func(command string) string { return NewLog(command).Scrub(command) }
+	missed := 0
+	for n := 20; n < 70; n++ {
+		for _, alphabet := range []string{alphanumeric, "0123456789abcdef"} {
+			if key := madeUp(n, alphabet); !isRandomWord(key) && !commonHash.MatchString(key) {
+				missed++
+			}
+		}
+	}
+	if missed > 5 {
+		t.Errorf("%d of 100 random keys pass for names", missed)
+	}
+	key := madeUp(32, alphanumeric)
+	check(t, scrubbed, map[string]string{"./client " + key + " 10": "./client $SECRET 10", "./client --id=" + key: "./client --id=$SECRET"},
+		"git checkout "+madeUp(40, "0123456789abcdef"), "./app BenchmarkParseJSON1024Bytes TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 x86_64-unknown-linux-gnu",
+		"cat corpus/"+key+".txt", "./app 18446744073709551615123 --max-old-space-size=4096 Base64EncodeUnpadded256")
 }

@@ -51,7 +51,8 @@ func (id Identity) Guessable(text string) bool {
 // name, lower-cased and cut short, neither these rules nor a CI service's would know it.
 func UnlessSecret(text string) string {
 	id := Here()
-	if id.Learn([]string{text}, nil); len(id.secretsIn(text)) > 0 {
+	id.Learn([]string{text}, nil)
+	if id.LearnBare(text, nil); len(id.secretsIn(text)) > 0 {
 		return ""
 	}
 	return text
