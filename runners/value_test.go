@@ -59,7 +59,7 @@ func TestRevisionsThatWereReadGiveTheirHarnessNewFolders(t *testing.T) {
 func TestCodeIsNotMistakenForData(t *testing.T) {
 	type wrapper struct{ command.Harness }
 	for _, h := range []runners.Harness{wrapper{}, jmh.Harness{Sources: os.DirFS(".")}} {
-		if data, _ := json.Marshal(runners.Experiment{Harness: h}); !strings.Contains(string(data), `"harness":null`) {
+		if data, _ := json.Marshal(runners.Experiment{Harness: h}); !spec.HoldsCode(data) {
 			t.Errorf("%T is written as %s", h, data)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/classify"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -81,16 +82,11 @@ func (e Estimate) Plain() Estimate {
 // before it is the same or faster.
 func (e Estimate) finding(margin, alpha float64) report.Finding {
 	finding, means := e.Interval(alpha).Finding(margin), e.byMeans
-	switch {
-	case means == nil || finding == report.Slower:
+	if means == nil || finding == report.Slower {
 		return finding
-	case means.Speedup < 1/(1+margin) && means.Interval(alpha).High < 1/(1+margin):
-		return report.Slower
-	case finding == report.Same && means.Plain().Interval(alpha).Finding(margin) != report.Same,
-		finding == report.Faster && means.Plain().Interval(alpha).Low <= 1:
-		return report.Unclear
 	}
-	return finding
+	plain := means.Plain().Interval(alpha)
+	return classify.WithMeans(finding, margin, means.Interval(alpha).High, plain.Low, plain.High)
 }
 
 func (e Estimate) meansRow(alpha float64) *report.Means {

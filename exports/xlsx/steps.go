@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/classify"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
 )
 
@@ -171,13 +172,12 @@ func (c *comparison) confirm() (frozen string) {
 // findingFollows reports whether the usual rule gives the published finding. A formula reads an empty low as 0.
 func (c *comparison) findingFollows() bool {
 	finding := compare.Interval{Low: knownOr(c.Low, 0), High: knownOr(c.High, math.Inf(1))}.Finding(c.setting.margin)
-	if m, least := c.Means, 1/(1+c.setting.margin); m != nil {
-		switch {
-		case c.live() && m.Speedup*math.Exp(c.critical*m.StandardError) < least:
-			finding = report.Slower
-		case finding == report.Same && (m.Low < least || m.High > 1+c.setting.margin), finding == report.Faster && m.Low <= 1:
-			finding = report.Unclear
+	if m := c.Means; m != nil {
+		high := math.Inf(1)
+		if c.live() {
+			high = m.Speedup * math.Exp(c.critical*m.StandardError)
 		}
+		finding = classify.WithMeans(finding, c.setting.margin, high, m.Low, m.High)
 	}
 	if c.Neutral && (finding == report.Faster || finding == report.Slower) {
 		finding = report.Changed

@@ -67,3 +67,17 @@ func (h *Harness) UnmarshalJSON(data []byte) error {
 	h.Value = value.Elem().Interface()
 	return err
 }
+
+// HoldsCode reports whether an experiment's value has a harness, at any depth, that is code
+// rather than data.
+func HoldsCode(value json.RawMessage) bool {
+	for {
+		var outer struct{ Harness json.RawMessage }
+		if json.Unmarshal(value, &outer) != nil || outer.Harness == nil {
+			return false
+		}
+		if value = outer.Harness; string(value) == "null" {
+			return true
+		}
+	}
+}

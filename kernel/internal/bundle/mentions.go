@@ -10,6 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
@@ -170,14 +171,8 @@ func (m mentions) addCommand(c call.Call) {
 
 func isHidden(path string) bool { return strings.Contains("/"+filepath.Clean(path), "/.") }
 
-var (
-	interpreter = regexp.MustCompile(`^((ba|da|k|z)?sh|fish|python[\d.]*t?|pypy[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua(jit)?[\d.]*|Rscript|julia|java|groovy|` +
-		`tclsh|pwsh|escript|elixir|source)$`)
-	// launcher matches programs that take a script's name after "run" or "-f".
-	launcher = regexp.MustCompile(`^((go|uv|k6|deno|bun) run|([gm]?awk|sed|jq|make) -f)$`)
-	// sourceFile tells a script from the value of an interpreter's option.
-	sourceFile = regexp.MustCompile(`\.((ba|z)?sh|py|[cm]?[jt]s|rb|pl|php|lua|R|jl|java|groovy|tcl|ps1|exs?)$`)
-)
+// launcher matches programs that take a script's name after "run" or "-f".
+var launcher = regexp.MustCompile(`^((go|uv|k6|deno|bun) run|([gm]?awk|sed|jq|make) -f)$`)
 
 // addScript adds a script's plain words, apart from its outputs.
 func (m mentions) addScript(text string) {
@@ -214,7 +209,7 @@ func (m mentions) addWords(words []string) {
 		switch {
 		case previous == "-o" || previous == "--output":
 		case i == 0 && strings.Contains(word, "/"), i > 1 && launcher.MatchString(words[i-2]+" "+previous) && !strings.HasPrefix(word, "-"),
-			interpreted && (sourceFile.MatchString(word) || (interpreter.MatchString(previous) && !strings.HasPrefix(word, "-"))):
+			interpreted && (filekind.HasCodeName(word) || (filekind.IsRuntime(previous) && !strings.HasPrefix(word, "-"))):
 			m.add(word, asProgram)
 			interpreted = false
 		case i > 0:
@@ -222,7 +217,7 @@ func (m mentions) addWords(words []string) {
 			m.add(word, inScript)
 			m.add(word[strings.LastIndexAny(word, "=@")+1:], inScript)
 		}
-		if interpreter.MatchString(filepath.Base(word)) {
+		if filekind.IsRuntime(word) {
 			interpreted = true
 		} else if slices.Contains([]string{"-c", "-e", "-m", "-jar", "-cp"}, word) {
 			interpreted = false

@@ -1,7 +1,6 @@
 package rerun
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -86,7 +85,7 @@ func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
 		complete = complete && given
 		return name + "=" + text
 	})
-	if err != nil || !complete || bytes.Contains(value, []byte(`"harness":null`)) {
+	if err != nil || !complete || spec.HoldsCode(value) {
 		return false, err
 	}
 	if p.value = value; !p.typed.Measures && !p.options.AllowChanged && len(p.Rerun.Commits) == 0 {

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -53,7 +52,7 @@ func (s *Settings) Question(code bool) Question {
 // among them: reuse exists to change those.
 func (s *Settings) question(e runners.Experiment) Question {
 	value, _ := json.Marshal(e) // Running it reports what cannot be written.
-	q := s.Question(bytes.Contains(value, []byte(`"harness":null`)))
+	q := s.Question(spec.HoldsCode(value))
 	dir, _ := os.Getwd() // The notebook may move with its store.
 	for _, fact := range spec.Identity(value, spec.Attempt) {
 		if rest, inside := strings.CutPrefix(fact.Value+"/", dir+"/"); inside {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/keeper"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -72,7 +73,7 @@ func NewInputs(use Use, folders, trees []string, made, ran time.Time) *Inputs {
 		switch {
 		case neverInput.MatchString(path) || (access < Read && filepath.Ext(path) == ".ipynb"):
 		case err != nil:
-			if access == Missing && !paths.IsSystem(path) {
+			if access == Missing && !filekind.IsSystem(path) {
 				in.States[path] = ""
 			}
 		case info.IsDir():
@@ -91,7 +92,7 @@ func NewInputs(use Use, folders, trees []string, made, ran time.Time) *Inputs {
 			if access >= Read {
 				in.States[path] = carried
 			}
-		case !paths.IsSystem(path) && (info.Size() <= maxSmall || info.Size() <= maxHashed && (paths.InAny(trees, path) || paths.Changed(path).After(made))):
+		case !filekind.IsSystem(path) && (info.Size() <= maxSmall || info.Size() <= maxHashed && (paths.InAny(trees, path) || paths.Changed(path).After(made))):
 			in.States[path] = state(path, byContents)
 		default:
 			in.States[path] = state(path, byTime)
@@ -180,7 +181,7 @@ func (in *Inputs) Added(stored map[string]string, began time.Time) string {
 		}
 		// A link's own change counts. Each container has its own copy of the system's files.
 		changed := paths.Changed(path)
-		if info, err := os.Lstat(path); err == nil && (paths.IsSystem(path) || info.ModTime().After(changed)) {
+		if info, err := os.Lstat(path); err == nil && (filekind.IsSystem(path) || info.ModTime().After(changed)) {
 			changed = info.ModTime()
 		}
 		if changed.After(began) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 )
 
@@ -73,7 +74,7 @@ func (g *guard) listeners() (found []listener) {
 				places = append(places, word)
 			}
 		}
-		if runtimeName.MatchString(filepath.Base(program)) { // it finds modules in its folder
+		if filekind.IsRuntime(program) { // it finds modules in its folder
 			places = append(places, folder)
 		}
 		if at := slices.IndexFunc(places, func(path string) bool { return paths.InAny(project, path) && !installed.MatchString(path) }); at >= 0 {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/process"
@@ -37,7 +38,7 @@ func RefuseCommand(trees *runners.Trees, line string) error {
 	words := Words(strings.NewReplacer("$PWD", ".", "${PWD}", ".").Replace(line))
 	for i, word := range words {
 		_, notProgram := exec.LookPath(word)
-		if i == 0 || words[i-1] == "cd" || (notProgram == nil && paths.IsCode(word)) || (i == 1 || filepath.Ext(word) == ".jar") && paths.HasCodeName(word) {
+		if i == 0 || words[i-1] == "cd" || (notProgram == nil && paths.IsCode(word)) || (i == 1 || filepath.Ext(word) == ".jar") && filekind.HasCodeName(word) {
 			if err := RefuseCheckout(trees, word); err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -112,9 +113,9 @@ func (t *treeFiles) isVersion(f file, path, name string) bool {
 		return true
 	case f.executed:
 		// The system's own scripts share common names, such as install, with any project.
-		return stem(f.named) == stem(name) && paths.IsCode(path) && filepath.Ext(name) != ".o" && (paths.IsBinary(path) || !paths.IsSystem(f.path) || resembles(f.path, path))
+		return stem(f.named) == stem(name) && paths.IsCode(path) && filepath.Ext(name) != ".o" && (paths.IsBinary(path) || !filekind.IsSystem(f.path) || resembles(f.path, path))
 	case paths.IsBinary(path):
-		return paths.HasCodeName(f.path) && paths.HasCodeName(name) && stem(f.path) == stem(name) && libraryType(f.path) == libraryType(name)
+		return filekind.HasCodeName(f.path) && filekind.HasCodeName(name) && stem(f.path) == stem(name) && libraryType(f.path) == libraryType(name)
 	}
 	return sameName && paths.IsCode(path) && resembles(f.path, path)
 }

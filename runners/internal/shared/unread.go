@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 )
@@ -17,8 +18,6 @@ var (
 	// asidePath matches the code that no benchmark is expected to run.
 	asidePath = regexp.MustCompile(`(^|[/_.-])(tests?|spec|docs?|examples?)([/_.-]|$)|^\.`)
 	compiled  = regexp.MustCompile(`(?i)\.([ch](c|pp|xx)?|s|pyx|go|rs|zig|swift|java|kts?|scala|cs|fs|ml|hs|nim|f90)$`)
-	// runtimeName matches the programs that run other code.
-	runtimeName = regexp.MustCompile(`^((ba|da|z|k)?sh|python|pypy|node(js)?|deno|bun|ruby|perl|php|lua(jit)?|java|dotnet|julia|R(script)?|beam\.smp)[\d.]*$`)
 	// commonService matches the addresses of web servers elsewhere, and of databases and queues.
 	commonService = regexp.MustCompile(`^port (443|1433|3306|5432|5672|6379|9092|9200|11211|27017)$|postgres|PGSQL|mysql|redis`)
 	startsShell   = regexp.MustCompile(`^#!.*[/ ](ba|da|z|k)?sh\b`)
@@ -51,11 +50,11 @@ func (g *guard) checkUnread(s side) error {
 		// An installed package's library lies beside its copies of the project's files.
 		beside := slices.ContainsFunc(own, func(o file) bool { return filepath.Dir(o.path) == filepath.Dir(f.path) })
 		switch binary := paths.IsBinary(f.path); {
-		case !g.readByBoth(f) || paths.IsSystem(f.path):
+		case !g.readByBoth(f) || filekind.IsSystem(f.path):
 		case inCheckout && !isDependency(g.Checkout, name) && !g.trees.has(name) && !g.Built && !g.isNamed(f):
 			return fmt.Errorf("both sides read %s, which was built in your checkout, so neither would run its own %s; "+
 				"build each side with --build, or move the file out of the checkout if they should share it", f.path, report.List(unread, namesShown))
-		case binary && len(sources) > 0 && !built && (beside || f.executed && !runtimeName.MatchString(filepath.Base(f.path))):
+		case binary && len(sources) > 0 && !built && (beside || f.executed && !filekind.IsRuntime(f.path)):
 			return refuse(f, sources)
 		case !binary && !installed.MatchString(f.path):
 			if at := slices.IndexFunc(unread, func(name string) bool { return g.trees.isRenamed(f, name, s.root) }); at >= 0 {
@@ -130,14 +129,14 @@ func (g *guard) sidesDiffer() bool {
 		if slices.ContainsFunc(slices.Collect(maps.Keys(s.own)), g.trees.differs) {
 			return true
 		}
-		ownPlaces = ownPlaces && slices.ContainsFunc(s.foreign, func(f file) bool { return f.isCode() && !paths.IsSystem(f.path) && !g.readByBoth(f) })
+		ownPlaces = ownPlaces && slices.ContainsFunc(s.foreign, func(f file) bool { return f.isCode() && !filekind.IsSystem(f.path) && !g.readByBoth(f) })
 	}
 	return ownPlaces
 }
 
 // likelihood ranks the code that an arm read by how likely it is to be the project's program.
 func (f file) likelihood() (rank int) {
-	for _, sign := range []bool{f.executed, !runtimeName.MatchString(filepath.Base(f.path)), !paths.IsSystem(f.path)} {
+	for _, sign := range []bool{f.executed, !filekind.IsRuntime(f.path), !filekind.IsSystem(f.path)} {
 		if rank *= 2; sign {
 			rank++
 		}
