@@ -30,6 +30,9 @@ func FromRaw(block *report.Raw) (*assess.Assessment, error) {
 	if err == nil {
 		err = r.Set.Validate()
 	}
+	if err == nil && r.Version < 2 && isNewer(r.Set) {
+		err = fmt.Errorf("it claims format %d, but holds what only a later perfnb writes", r.Version)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", block.Name, err)
 	}
@@ -41,6 +44,19 @@ func FromRaw(block *report.Raw) (*assess.Assessment, error) {
 		}
 	}
 	return assess.New(r.Set, options)
+}
+
+// isNewer reports whether a set has something that the first release did not record.
+func isNewer(set *measure.Set) bool {
+	return set.Design != nil && (set.Design.Experiment != nil || set.Design.Revisions.Base != "") || set.HasUnmeasuredRows() ||
+		slices.ContainsFunc(set.Rows, func(row measure.Row) bool { return row.Settings != nil })
+}
+
+// Today analyses by the present rules what was analysed by the first release's.
+func Today(old *assess.Assessment) (*assess.Assessment, error) {
+	set := *old.Set
+	set.FirstRules = false
+	return assess.New(&set, old.Options)
 }
 
 // Merge analyses together the shards of one experiment, or whole runs of it on

@@ -25,6 +25,7 @@ import (
 // assemble makes every file of a bundle. All come from what has been scrubbed,
 // so no renderer can give a private detail away.
 func assemble(ctx context.Context, c Contents) (files, error) {
+	c.outlines = Outlines(c.Document.Blocks())
 	found := findInputs(c)
 	if c.Notebook == nil && len(c.Command) > 0 {
 		typed, err := c.Parse(c.Command)
@@ -108,6 +109,7 @@ func render(writers map[string]func(io.Writer) error) (files, error) {
 // WriteShort writes the form of a report that fits a pull-request comment,
 // scrubbed as a bundle is.
 func WriteShort(w io.Writer, c Contents) error {
+	c.outlines = Outlines(c.Document.Blocks())
 	doc, err := newPrivacy(c).document(c.Document)
 	if err != nil {
 		return err

@@ -63,6 +63,8 @@ type Contents struct {
 
 	// from is the bundle that is being scrubbed, if any.
 	from *Bundle
+	// outlines holds those of Document, decoded once.
+	outlines []Outline
 }
 
 // files maps slash-separated names within a bundle to their contents.

@@ -11,13 +11,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/filekind"
 	"github.com/perfnb/perfnb/internal/scrub"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/kernel/internal/call"
@@ -51,7 +51,7 @@ func findInputs(c Contents) (found []candidate) {
 		return c.from.candidates()
 	}
 	var started time.Time
-	for _, o := range slices.Backward(Outlines(c.Document.Blocks())) {
+	for _, o := range slices.Backward(c.outlines) {
 		if o.Set.Design != nil {
 			started = o.Set.Design.Started
 		}
@@ -122,8 +122,6 @@ func expand(c Contents, mentioned mentions) mentions {
 	return all
 }
 
-var systemFolder = regexp.MustCompile(`^/(bin|boot|dev|etc|lib\w*|nix|opt|proc|run|sbin|sys|usr|Library|System)/`)
-
 // isInput tells what was read from what merely has a word's name, belongs to the host,
 // or was written since measuring started.
 func isInput(name string, info os.FileInfo, how mention, started time.Time) bool {
@@ -133,7 +131,7 @@ func isInput(name string, info os.FileInfo, how mention, started time.Time) bool
 	if how != inScript && how != asProgram {
 		return info.Mode().IsRegular()
 	}
-	installed := systemFolder.MatchString(name) || (info.Mode()&0o111 != 0 && (!filepath.IsLocal(name) || isHidden(name)))
+	installed := filekind.IsSystem(name) || (info.Mode()&0o111 != 0 && (!filepath.IsLocal(name) || isHidden(name)))
 	return info.Mode().IsRegular() && !installed && (started.IsZero() || !info.ModTime().After(started))
 }
 

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -53,9 +52,9 @@ func allTexts(c Contents) (texts []string) {
 
 // isPublic returns a test of whether a value is a commit, an artifact's hash, or part of
 // a name that a benchmark gave itself.
-func isPublic(doc *report.Document, names []string, typed string) func(value string) bool {
+func isPublic(outlines []Outline, names []string, typed string) func(value string) bool {
 	var hashes []string
-	for _, o := range Outlines(doc.Blocks()) {
+	for _, o := range outlines {
 		r := spec.Revisions(&o.Set.Set)
 		if hashes = append(hashes, r.Base, r.Head); o.Set.Design != nil {
 			hashes = slices.AppendSeq(hashes, maps.Values(o.Set.Design.Artifacts))
@@ -120,9 +119,9 @@ func aliases(doc *report.Document, texts []string, typed, scrubbed string, guess
 
 // shortHashes cuts the hashes of command lines and settings to a length at which
 // they still tell most changes, but cannot confirm a guess at a password in them.
-func shortHashes(doc *report.Document) map[string]string {
+func shortHashes(outlines []Outline) map[string]string {
 	short := map[string]string{}
-	for _, o := range Outlines(doc.Blocks()) {
+	for _, o := range outlines {
 		if o.Set.Design == nil {
 			continue
 		}
@@ -136,7 +135,7 @@ func shortHashes(doc *report.Document) map[string]string {
 }
 
 // benchmarkNames lists the names of a report's rows, parameters, metrics and arms.
-func benchmarkNames(doc *report.Document) []string {
+func benchmarkNames(doc *report.Document, outlines []Outline) []string {
 	names := map[string]bool{}
 	add := func(id measure.ID, more ...string) {
 		for _, name := range append(more, id.Name) {
@@ -155,12 +154,9 @@ func benchmarkNames(doc *report.Document) []string {
 			}
 		}
 	}
-	for _, block := range doc.Blocks() {
+	for _, o := range outlines {
 		// Every shard lists all the rows, and each must scrub that list alike.
-		if block.Raw == nil || (compared[block.Experiment] && !bytes.Contains(block.Raw.Data, []byte(`"division"`))) {
-			continue
-		}
-		if set := readOutline(block.Raw.Data).Set; set != nil {
+		if set := o.Set; !compared[set.Name] || set.Division != nil {
 			for _, row := range set.Rows {
 				add(row)
 			}

@@ -67,7 +67,7 @@ func load(name string, m *Manifest, manifestData []byte, read func(string) ([]by
 	if depth > maxDepth {
 		return nil, fmt.Errorf("its bundles lie more than %d deep", maxDepth)
 	}
-	b := &Bundle{Name: name, Manifest: m, Audit: &Audit{Mismatches: []string{}, Unchecked: []string{}, Perfnb: m.Perfnb}}
+	b := &Bundle{Name: name, Manifest: m, Audit: &Audit{Mismatches: []string{}, Unchecked: []string{}, Outdated: []string{}, Perfnb: m.Perfnb}}
 	b.content = b.Audit.checkHashes(m, read)
 	b.content[manifestFile] = manifestData
 	b.Nested = map[string]*Bundle{}
@@ -105,6 +105,10 @@ func (b *Bundle) loadNested(folder string, depth int) error {
 	for _, text := range inner.Audit.Unchecked {
 		b.Audit.Unchecked = append(b.Audit.Unchecked, "in "+folder+": "+text)
 	}
+	for _, text := range inner.Audit.Outdated {
+		b.Audit.Outdated = append(b.Audit.Outdated, "in "+folder+": "+text)
+	}
+	b.Audit.FirstRules = b.Audit.FirstRules || inner.Audit.FirstRules
 	b.Audit.Comparisons += inner.Audit.Comparisons
 	b.Audit.Hypotheses += inner.Audit.Hypotheses
 	return nil

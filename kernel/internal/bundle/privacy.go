@@ -60,7 +60,7 @@ func newPrivacy(c Contents, copied ...string) privacy {
 	}
 	// Stored measurements bring their settings, whatever shows them. Source that was
 	// read from a file is withheld if that file would be.
-	for _, value := range storedValues(c.Document) {
+	for _, value := range storedValues(c.outlines) {
 		for _, fact := range spec.Identity(value, spec.Subject) {
 			if strings.Contains(fact.Value, "\n") && !strings.Contains(typed, strings.TrimSpace(fact.Value)) && scrub.HoldsSecret([]byte(fact.Value)) {
 				id.Secrets[fact.Value] = secretSource
@@ -79,13 +79,15 @@ func newPrivacy(c Contents, copied ...string) privacy {
 	for name, value := range c.Params {
 		declare(name, value)
 	}
-	names := benchmarkNames(c.Document)
+	names := benchmarkNames(c.Document, c.outlines)
 	texts := slices.Concat(allTexts(c), id.ReadEnvFiles(c.Dir), copied)
-	id.Learn(withParameters(c.Document, typed), nil)
-	id.Learn(texts, isPublic(c.Document, names, typed))
+	id.Learn(withParameters(c.outlines, typed), nil)
+	public := isPublic(c.outlines, names, typed)
+	id.Learn(texts, public)
+	id.LearnBare(typed, public)
 	guessable := id.Guessable(typed)
 	if id.Aliases = aliases(c.Document, texts, typed, scrub.New(id, names).Text(typed), guessable); guessable {
-		maps.Copy(id.Aliases, shortHashes(c.Document))
+		maps.Copy(id.Aliases, shortHashes(c.outlines))
 	}
 	return privacy{scrub.New(id, names)}
 }
@@ -97,7 +99,7 @@ var (
 
 // withParameters returns the words around each {NAME} of a command, with each of its values
 // there. A value may be known for a secret only by where it goes.
-func withParameters(doc *report.Document, typed string) (texts []string) {
+func withParameters(outlines []Outline, typed string) (texts []string) {
 	fill := func(name, value string) {
 		for _, place := range regexp.MustCompile(`(\S*[ =])?\S*\{`+name+`(\.\.\.)?\}\S*`).FindAllString(typed, -1) {
 			texts = append(texts, strings.NewReplacer("${"+name+"}", value, "{"+name+"}", value, "{"+name+"...}", value).Replace(place))
@@ -108,7 +110,7 @@ func withParameters(doc *report.Document, typed string) (texts []string) {
 			fill(flag[1], value)
 		}
 	}
-	for _, value := range storedValues(doc) {
+	for _, value := range storedValues(outlines) {
 		for _, fact := range spec.Identity(value, spec.Subject) {
 			// A short value is a size or a count, of which a scan may have thousands.
 			if name := paramFact.FindStringSubmatch(fact.Name); name != nil && len(fact.Value) >= 6 {

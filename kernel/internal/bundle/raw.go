@@ -74,9 +74,9 @@ func Outlines(blocks []report.Block) (found []Outline) {
 	return found
 }
 
-// storedValues returns the values of a report's experiments.
-func storedValues(doc *report.Document) (values []json.RawMessage) {
-	for _, o := range Outlines(doc.Blocks()) {
+// storedValues returns the values of some experiments.
+func storedValues(outlines []Outline) (values []json.RawMessage) {
+	for _, o := range outlines {
 		if o.Set.Design != nil {
 			values = append(values, o.Set.Design.Experiment)
 		}

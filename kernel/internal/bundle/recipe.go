@@ -35,7 +35,7 @@ func newPlaceholders(text, scrubbed string) (found []string) {
 func placeholders(c Contents, private privacy) []string {
 	texts, found := slices.Collect(maps.Values(c.Params)), []string{}
 	if c.Notebook == nil {
-		for _, value := range storedValues(c.Document) {
+		for _, value := range storedValues(c.outlines) {
 			texts = append(texts, spec.Lines(value)...)
 		}
 	}
@@ -61,7 +61,7 @@ func placeholders(c Contents, private privacy) []string {
 // checkout returns the address of the repository and the way from its top to the
 // run's folder, if an experiment compared commits and that folder is in a repository.
 func checkout(ctx context.Context, c Contents) (address, folder string) {
-	for _, o := range Outlines(c.Document.Blocks()) {
+	for _, o := range c.outlines {
 		r := spec.Revisions(&o.Set.Set)
 		if r.Base == "" || gitcmd.Query(ctx, c.Dir, "rev-parse", "--show-toplevel") == "" {
 			continue

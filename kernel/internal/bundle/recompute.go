@@ -103,7 +103,7 @@ func (a *Audit) checkAnalysis(doc *report.Document, content files, m *Manifest, 
 		card := claims([]report.Block{{Scorecard: replicated}})[0]
 		truth = append(truth, &recomputed{claim: card, file: "comparing " + OriginalFolder + " with " + RerunFolder})
 	}
-	a.Recomputed = a.Verdict != nil
+	a.Recomputed = a.Verdict != nil && !a.overruled
 	// An experiment may have been judged several times, as with different margins.
 	candidates, backed := map[[2]string][]*recomputed{}, map[string]bool{}
 	for _, r := range truth {
@@ -202,6 +202,9 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 			a.mismatch("%s cannot be analysed: %v", c.file, err)
 			continue
 		}
+		if assessment.Set.FirstRules {
+			a.checkToday(assessment)
+		}
 		name := assessment.Set.Name
 		assessments[name] = append(assessments[name], assessment)
 		for _, claim := range claims([]report.Block{
@@ -212,6 +215,25 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 	}
 	a.checkWording(doc, assessments, m.Notebook)
 	return truth, nil
+}
+
+// checkToday notes where today's rules part from the first release's. Nothing proves which
+// release wrote a bundle, so its word for that must not decide what a reader is told.
+func (a *Audit) checkToday(old *assess.Assessment) {
+	a.FirstRules = true
+	now, err := reassess.Today(old)
+	if err != nil {
+		a.mismatch("%s cannot be analysed: %v", old.Set.Name, err)
+		return
+	}
+	if was, is := old.Scorecard.Verdict, now.Scorecard.Verdict; was != is {
+		a.Outdated, a.overruled = append(a.Outdated, fmt.Sprintf("%s is %s, not %s: %s", old.Set.Name, is, was, now.Scorecard.Finding)), true
+	}
+	for i, row := range now.Results.Rows {
+		if was := old.Results.Rows[i]; row.Primary && row.Finding != was.Finding {
+			a.Outdated = append(a.Outdated, fmt.Sprintf("%s: %s is %s, not %s", old.Set.Name, row.Label(), row.Finding, was.Finding))
+		}
+	}
 }
 
 // checkWording holds each block's sentences and chart to one of its experiment's assessments.

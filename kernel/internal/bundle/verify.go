@@ -20,6 +20,10 @@ type Audit struct {
 	Mismatches []string `json:"mismatches"`
 	// Unchecked names what could be checked by its hash alone, or not at all.
 	Unchecked []string `json:"unchecked"`
+	// FirstRules says that some data is marked as the first release's, and so was held to its
+	// looser rules. Outdated names what today's rules judge otherwise.
+	FirstRules bool     `json:"first_rules"`
+	Outdated   []string `json:"outdated"`
 	// Files counts the hashes checked. Comparisons and Hypotheses count what was
 	// worked out again.
 	Files       int `json:"files"`
@@ -28,9 +32,11 @@ type Audit struct {
 	// Perfnb is the version that wrote the bundle.
 	Perfnb string `json:"perfnb"`
 	// Verdict is the one that the bundle's notebook states. Recomputed says that
-	// every scorecard behind it was worked out again.
+	// every scorecard behind it was worked out again, and has the same verdict by today's rules.
 	Verdict    *report.Verdict `json:"verdict"`
 	Recomputed bool            `json:"recomputed"`
+
+	overruled bool
 }
 
 func (a *Audit) mismatch(format string, args ...any) {

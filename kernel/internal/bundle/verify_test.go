@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 )
@@ -178,7 +179,33 @@ func TestVerifyStaysInsideTheBundle(t *testing.T) {
 // The fixture was written by `perfnb ab` and is never regenerated: published
 // bundles must go on verifying.
 func TestVersion1BundleStillVerifies(t *testing.T) {
-	if audit := mustVerify(t, "testdata/version-1.zip"); audit.Comparisons == 0 || audit.Hypotheses == 0 {
+	if audit := mustVerify(t, "testdata/version-1.zip"); audit.Comparisons == 0 || audit.Hypotheses == 0 || !audit.FirstRules {
 		t.Errorf("got %+v", audit)
+	}
+}
+
+func TestClaimingTheFirstReleasesRulesHidesNothing(t *testing.T) {
+	offline(t)
+	relabelled := func(design *measure.Design) *Audit {
+		// Three slow processes cost 4.5%, which the first release's geometric mean does not see.
+		set := simulate("trial", design, []effect{{"parse", 1, 600}})
+		for _, process := range set.Rows[0].Find("time", "head").Processes[:3] {
+			process.Values[0] *= 10
+		}
+		set.FirstRules = true
+		audit, err := Verify(fresh(t, contents(analyse(t, set, 0.05, verdict.Claim("H1").All("parse").NoSlower(0.05)))))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return audit
+	}
+	a := relabelled(inRounds(0))
+	if len(a.Mismatches) > 0 || *a.Verdict != report.Pass || a.Recomputed || !a.FirstRules || !strings.HasPrefix(strings.Join(a.Outdated, ""), "trial is INCONCLUSIVE, not PASS") {
+		t.Errorf("with nothing that dates it, got %+v", a)
+	}
+	current := inRounds(0)
+	current.Experiment = []byte(`{"version":1}`)
+	if a := relabelled(current); !strings.Contains(strings.Join(a.Mismatches, ""), "only a later perfnb writes") {
+		t.Errorf("with a stored experiment, got %+v", a)
 	}
 }

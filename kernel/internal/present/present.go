@@ -86,6 +86,14 @@ func Audit(name string, audit *bundle.Audit) []report.Block {
 		mismatches = append(slices.Clip(mismatches[:maxMismatches]), fmt.Sprintf("and %d more, which --json lists", more))
 	}
 	blocks := []report.Block{{Prose: &report.Prose{Paragraphs: []string{headline}, Bullets: mismatches}}}
+	if audit.FirstRules {
+		text := "Today's rules agree."
+		if len(audit.Outdated) > 0 {
+			text = "By today's rules:"
+		}
+		text = "Its data is marked as the first release's, so it was held to that release's looser rules. " + text
+		blocks = append(blocks, report.Block{Prose: &report.Prose{Paragraphs: []string{text}, Bullets: audit.Outdated[:min(len(audit.Outdated), maxMismatches)]}})
+	}
 	if len(audit.Unchecked) > 0 {
 		blocks = append(blocks, report.Block{Prose: &report.Prose{Paragraphs: []string{"Not checked:"}, Bullets: audit.Unchecked}})
 	}
@@ -100,6 +108,8 @@ func describeMatches(audit *bundle.Audit) string {
 	switch {
 	case audit.Recomputed:
 		return text + fmt.Sprintf(". Its verdict is %s.", *audit.Verdict)
+	case audit.Verdict != nil && len(audit.Outdated) > 0:
+		return text + fmt.Sprintf(". It states the verdict %s, which today's rules do not confirm.", *audit.Verdict)
 	case audit.Verdict != nil:
 		return text + fmt.Sprintf(". It states the verdict %s, which could not be worked out again.", *audit.Verdict)
 	}
