@@ -124,3 +124,13 @@ func TestTheJavaHasNoWarnings(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAFunctionWithNoSamplesHasNoShare(t *testing.T) {
+	suite, err := build(t, program(t).Split("both", "unrealised", time.Millisecond))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if readings, err := suite.Measure(t.Context(), 0, 0); err != nil || !readings[0].Censored || readings[0].Values[0] != 0 {
+		t.Errorf("a function that is never called gave %+v, %v", readings, err)
+	}
+}

@@ -1,7 +1,6 @@
 package clojure
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +28,7 @@ const (
 // Split returns a harness that samples a function at a period. Its one row is
 // named after part, a function which that one calls, and its metric is the
 // [Share] of the samples that have part on their stack, or else the function that
-// it is inlined into.
+// it is inlined into. A process that has no such sample leaves the share unknown.
 func (p Program) Split(function, part string, period time.Duration) runners.Harness {
 	return split{p, function, part, period}
 }
@@ -80,17 +79,16 @@ func (s split) read(recorded *hotspots.Profile) ([]runners.Reading, error) {
 	if !strings.Contains(name, "/") {
 		name = "user/" + name
 	}
-	// A function that was inlined before the recording began may have left no trace,
-	// and then its holder is the hottest.
+	// A function that was inlined before the recording began may have left no trace. Its
+	// share is then unknown, and decides nothing.
 	var share float64
 	for _, m := range a.Methods {
 		if m.Name == name || slices.Contains(m.Inlined, name) {
 			share = max(share, 100*m.TotalShare.Value)
 		}
 	}
-	share = cmp.Or(share, 100*a.Methods[0].TotalShare.Value)
 	return []runners.Reading{
-		{Metric: measure.Metric{Name: Share, Unit: "%", Primary: true, Neutral: true}, Values: []float64{share}},
+		{Metric: measure.Metric{Name: Share, Unit: "%", Primary: true, Neutral: true}, Values: []float64{share}, Censored: share == 0},
 		{Metric: measure.Metric{Name: "samples", Unit: "samples", Neutral: true}, Values: []float64{float64(a.Samples)}},
 	}, nil
 }
