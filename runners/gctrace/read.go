@@ -15,6 +15,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/perfnb/perfnb/analysis/heapshape"
 	"github.com/perfnb/perfnb/internal/charset"
@@ -117,7 +118,11 @@ func read(ctx context.Context, file *os.File) (*heapshape.Graph, error) {
 			"write one with `jcmd PID GC.heap_dump -all FILE`, or with v8.writeHeapSnapshot() in Node.js")
 	}
 	if !asStored {
-		if file, err = spool(ctx, content); err != nil {
+		var disk syscall.Statfs_t
+		if err := syscall.Statfs(os.TempDir(), &disk); err != nil {
+			return nil, unpackError(&os.PathError{Op: "statfs", Path: os.TempDir(), Err: err})
+		}
+		if file, err = spool(ctx, content, min(int64(disk.Bavail)*int64(disk.Bsize)/2, maxUnpacked)); err != nil { //nolint:unconvert // the types differ between systems
 			return nil, err
 		}
 		defer file.Close()
@@ -125,15 +130,24 @@ func read(ctx context.Context, file *os.File) (*heapshape.Graph, error) {
 	return mapped.Parse(file, parse)
 }
 
-// spool copies a stream into a temporary file that has no name, so that nothing
-// is left of it however this process ends.
-func spool(ctx context.Context, content io.Reader) (*os.File, error) {
+// maxUnpacked bounds what a small gzip file can write to a large disk.
+var maxUnpacked int64 = 128 << 30
+
+// spool copies a stream of at most limit bytes into a temporary file that has no name, so that
+// nothing is left of it however this process ends.
+func spool(ctx context.Context, content io.Reader, limit int64) (*os.File, error) {
 	file, err := os.CreateTemp("", "perfnb-heap-")
 	if err != nil {
 		return nil, unpackError(err)
 	}
+	var size int64
 	if err = os.Remove(file.Name()); err == nil {
-		_, err = io.Copy(file, textfile.Interruptible(ctx, content))
+		size, err = io.Copy(file, io.LimitReader(textfile.Interruptible(ctx, content), limit+1))
+	}
+	if size > limit {
+		file.Close()
+		return nil, fmt.Errorf("it unpacks to over %d MiB, and may take only half of the free space in %s, up to 128 GiB; "+
+			"set TMPDIR to a larger disk, or unpack it yourself", limit>>20, os.TempDir())
 	}
 	if err != nil {
 		file.Close()
