@@ -17,7 +17,7 @@ import (
 
 // observe lets the harness see what a set's rows read, before any is timed.
 func (r *run) observe(ctx context.Context, set *measure.Set, reusing bool) (err error) {
-	if r.suite.Observe == nil {
+	if r.suite.Observe == nil || r.inputs != nil && r.observed == set {
 		return nil
 	}
 	var rows []int
@@ -28,7 +28,7 @@ func (r *run) observe(ctx context.Context, set *measure.Set, reusing bool) (err 
 	}
 	slices.Sort(rows)
 	r.inputs, err = r.suite.Observe(process.Pin(ctx, r.Pin), slices.Compact(rows), reusing)
-	if r.inputs != nil {
+	if r.observed = set; r.inputs != nil {
 		maps.DeleteFunc(r.inputs.States, func(path, _ string) bool { return paths.Contains(r.workspace, path) })
 		if r.Shard.Count > 1 {
 			set.Design.Loaded = r.inputs.Code()
@@ -55,10 +55,18 @@ func (r *run) checkInputs(ctx context.Context, fresh *measure.Set) (obstacle str
 	if r.folder != "" && r.Reuse != Repeat {
 		stored, _ = r.storedAttempt() // choosing the attempt reports a damaged one
 	}
-	if fingerprint, _ := r.fingerprint(fresh); stored == nil || stored.Fingerprint != fingerprint || stored.Set.Design.Stopped == measure.Failed {
-		return "another run has just changed it", r.observe(ctx, fresh, false)
+	const unrelated = "another run has just changed it"
+	if stored == nil || stored.Set.Design.Stopped == measure.Failed {
+		return unrelated, r.observe(ctx, fresh, false)
 	}
 	changed, doubt := observe.Changed(stored.Inputs, idleSince(stored), r.began)
+	differs := func() bool { fingerprint, _ := r.fingerprint(fresh); return fingerprint != stored.Fingerprint }
+	if differs() {
+		// A trace may yet show that the file which differs is only an output.
+		if err := r.observe(ctx, fresh, false); err != nil || differs() {
+			return unrelated, err
+		}
+	}
 	if names := observe.ChangedVariables(stored.Variables); len(names) > 0 {
 		return "the environment differs in " + report.List(names, namesShown), r.observe(ctx, fresh, false)
 	}

@@ -37,8 +37,9 @@ type run struct {
 	// began is when the build was started, and workspace is its folder.
 	began     time.Time
 	workspace string
-	// inputs is what the suite was seen to read, or nil.
-	inputs *observe.Inputs
+	// inputs is what the suite was seen to read for the set observed, or nil.
+	inputs   *observe.Inputs
+	observed *measure.Set
 	// lengthened says that the first attempt's processes proved too short.
 	lengthened bool
 }

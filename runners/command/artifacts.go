@@ -2,13 +2,16 @@ package command
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
 )
@@ -22,7 +25,9 @@ func (p *plan) artifacts() (map[string]string, []measure.Warning, error) {
 	artifacts := map[string]string{
 		"settings": digest.Strings(append([]string{p.Setup, p.Cleanup, fmt.Sprint(p.Shell, p.Warmup, p.NoCounters)}, p.Env...)...),
 	}
-	hashes := fileHashes{}
+	if p.hashes == nil {
+		p.hashes = fileHashes{}
+	}
 	for arm, c := range p.Commands {
 		parts := []string{c.Line, c.Prepare}
 		for _, jobs := range p.jobs {
@@ -35,7 +40,7 @@ func (p *plan) artifacts() (map[string]string, []measure.Warning, error) {
 				if i > 0 && (words[i-1] == "-o" || words[i-1] == "--output") {
 					continue // the runs themselves change it
 				}
-				hash, err := hashes.of(j.locate(word, i == 0 || p.Shell, nil))
+				hash, err := p.hashes.of(j.locate(word, i == 0 || p.Shell, nil))
 				if err != nil {
 					return nil, nil, err
 				}
@@ -45,6 +50,19 @@ func (p *plan) artifacts() (map[string]string, []measure.Warning, error) {
 		artifacts["command "+p.jobs[0][arm].arm] = digest.Strings(parts...)
 	}
 	return artifacts, p.identicalBuilds(artifacts), nil
+}
+
+// forgetOutputs takes out of the artifacts the files that the commands have written since some
+// time, and never read.
+func (p *plan) forgetOutputs(use observe.Use, since time.Time) error {
+	for path := range p.hashes {
+		if use.Files[path] < observe.Read && paths.Changed(path).After(since) {
+			p.hashes[path] = ""
+		}
+	}
+	artifacts, _, err := p.artifacts()
+	maps.Copy(p.suite.Artifacts, artifacts)
+	return err
 }
 
 // locate returns the file that a word may name, given the variables that are added to perfnb's.

@@ -203,3 +203,17 @@ func need(t *testing.T, tools string) {
 		testenv.Need(t, tool)
 	}
 }
+
+func TestAFailureInTheTracedRunStandsUnlessTracingCausedIt(t *testing.T) {
+	needLinux(t)
+	for line, want := range map[string]string{
+		"[ -e once ] || { touch once; echo cold; exit 4; }":   "status 4:\ncold",
+		`grep -q 'TracerPid:[[:space:]]*0' /proc/self/status`: "fails while it is traced",
+	} {
+		t.Chdir(t.TempDir())
+		suite := mustBuild(t, command.Harness{Commands: lines(line), Shell: true, Warmup: 1})
+		if _, err := suite.Observe(t.Context(), []int{0}, false); !strings.Contains(fmt.Sprint(err, suite.Subject), want) {
+			t.Errorf("%s: got %v and %v, want %q", line, err, suite.Subject, want)
+		}
+	}
+}

@@ -110,6 +110,11 @@ func (p *plan) observeOnce(ctx context.Context, rows []int, began time.Time) (*o
 			return nil, err
 		}
 	}
+	if all.Untraced == "" {
+		if err := p.forgetOutputs(all, began); err != nil {
+			return nil, err
+		}
+	}
 	folders := lists.AddNew(nil, lists.Map(p.jobs[0], func(j *job) string { return j.dir })...)
 	return observe.NewInputs(all, folders, p.roots(), p.began, began), nil
 }
@@ -123,31 +128,15 @@ func (p *plan) roots() []string {
 
 // watch runs a job untimed, and returns what its hook and its command used.
 func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, err error) {
-	for mode := p.trace; ; {
-		logs, running := []*observe.Log{{Mode: p.trace}, {Mode: mode}}, len(p.daemons)
-		if mode == "" {
-			logs[0].Mode = ""
-		}
-		if p.reads != nil {
-			p.reads.Take()
-		}
-		if err = p.prepare(observe.With(ctx, logs[0]), j); err == nil {
-			_, err = p.runCommand(observe.With(ctx, logs[1]), j, nil)
-		}
-		for _, log := range logs {
-			if log.Release(); log.Running() {
-				p.daemons = append(p.daemons, log)
-			}
-		}
-		hook, command = logs[0].Used(), logs[1].Used()
-		failure, failed := errors.AsType[*process.Error](err)
-		if command.Untraced == keeper.TooBusy && err == nil && running == len(p.daemons) {
-			mode = keeper.Filter // it leaves no daemon, which a filter would not let go of
-		} else if failed && mode != "" && (command.Untraced == "" || mode == keeper.Filter) && (!failure.TimedOut || p.Timeout < time.Minute) {
-			mode = "" // tracing may be what made it fail, though it adds no more than seconds
-		} else {
-			break
-		}
+	running, mode := len(p.daemons), p.trace
+	hook, command, err = p.runTraced(ctx, j, mode)
+	if command.Untraced == keeper.TooBusy && err == nil && running == len(p.daemons) {
+		mode = keeper.Filter // it leaves no daemon, which a filter would not let go of
+		hook, command, err = p.runTraced(ctx, j, mode)
+	}
+	// Tracing may be what made it fail, though it adds no more than seconds.
+	if failure, failed := errors.AsType[*process.Error](err); failed && mode != "" && (command.Untraced == "" || mode == keeper.Filter) && (!failure.TimedOut || p.Timeout < time.Minute) {
+		hook, command, err = p.runWithoutTracing(ctx, j, mode, err)
 	}
 	j.warmups = 1
 	if command.Untraced != "" {
@@ -166,6 +155,39 @@ func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, er
 		p.noteReads(&command, j, p.reads.Take())
 	}
 	return hook, command, err
+}
+
+// runTraced runs a job untimed, with its command traced in some mode, or nothing for "".
+func (p *plan) runTraced(ctx context.Context, j *job, mode string) (hook, command observe.Use, err error) {
+	logs := []*observe.Log{{Mode: p.trace}, {Mode: mode}}
+	if mode == "" {
+		logs[0].Mode = ""
+	}
+	if p.reads != nil {
+		p.reads.Take()
+	}
+	if err = p.prepare(observe.With(ctx, logs[0]), j); err == nil {
+		_, err = p.runCommand(observe.With(ctx, logs[1]), j, nil)
+	}
+	for _, log := range logs {
+		if log.Release(); log.Running() {
+			p.daemons = append(p.daemons, log)
+		}
+	}
+	return logs[0].Used(), logs[1].Used(), err
+}
+
+// runWithoutTracing runs a job that has failed while it was traced. That failure stands unless
+// tracing is shown to be its cause: the job must work without, and then fail again with it.
+func (p *plan) runWithoutTracing(ctx context.Context, j *job, mode string, failure error) (hook, command observe.Use, err error) {
+	if hook, command, err = p.runTraced(ctx, j, ""); err != nil {
+		return hook, command, err
+	}
+	if _, _, err = p.runTraced(ctx, j, mode); err == nil {
+		return hook, command, fmt.Errorf("%w\nIt then worked twice, so it fails only at times; mend that, or prepare what it needs in --setup", failure)
+	}
+	p.suite.Subject = lists.AddNew(p.suite.Subject, measure.Fact{Name: "Not traced on " + j.arm, Value: "The command fails while it is traced."})
+	return p.runTraced(ctx, j, "")
 }
 
 // noteReads adds the files that some process read while a job ran. The other side's

@@ -46,6 +46,8 @@ type plan struct {
 	// trace is the way to try tracing, and observed says that the guards have passed.
 	trace    string
 	observed bool
+	// hashes holds those of the files that the commands name, from before any run.
+	hashes fileHashes
 	// output is the last run's, kept for its buffer.
 	output output
 

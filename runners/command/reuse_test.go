@@ -32,6 +32,7 @@ func TestRoundsAreReusedOnlyWhileWhatTheyReadIsUnchanged(t *testing.T) {
 		"a file that it also writes": {files: "echo 1 >db", line: "sh -c 'cat db; echo 1 >>db'", edit: "echo 2 >db"},
 		"a name that is only listed": {files: "echo 'echo *.txt' >run.sh", line: "sh run.sh", edit: "touch a.txt"},
 		"a hidden file":              {line: "sh -c '[ ! -e .slow ] || sleep 0'", edit: "touch .slow"},
+		"the source of a copy":       {files: "echo 1 >in", line: "cp in out", edit: "echo 2 >in"},
 		"a variable":                 {line: "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
