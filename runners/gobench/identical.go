@@ -2,6 +2,7 @@ package gobench
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
@@ -11,10 +12,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
+	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
+	"github.com/perfnb/perfnb/runners/internal/presence"
 )
 
 // codeHash identifies the instructions and data of a binary, and their addresses.
@@ -61,6 +66,36 @@ func (b *builder) samePackage(key string) bool {
 		// Start-up code can ask whether a file exists unseen, but must hold its name.
 		return strings.HasPrefix(name+"/", testdata+"/") || !b.existsOnAllArms(name) && bytes.Contains(binary, []byte(filepath.Base(name)))
 	})
+}
+
+// mayReadLate reports whether a package could open some changed file after its first iteration.
+func (b *builder) mayReadLate(key string) bool {
+	binary, err := os.ReadFile(b.arms[0].find(key).binary.Path)
+	return err != nil || slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
+		return opened.MayBeData(name) || bytes.Contains(binary, []byte(filepath.Base(name)))
+	})
+}
+
+// sameDataInFullRun runs a function for the longest that it could be measured, since
+// a shorter run may not get as far as opening its data.
+func (b *builder) sameDataInFullRun(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
+	length := max(b.length.Time, time.Second) // go test's, to which a row may be lengthened
+	if b.length.Fixed && b.length.Count == 0 {
+		length = b.length.Time
+	}
+	var paths []string
+	for _, p := range all {
+		skip := p.excludedWithin(function)
+		for _, bench := range p.order {
+			if p.found[bench].State == presence.Fails && (bench.name == function || testbin.Within(bench.name, function)) {
+				skip = append(skip, bench.name)
+			}
+		}
+		if slices.Contains(p.functions, function) && !slices.Contains(skip, function) {
+			paths = append(paths, p.binary.Exercise(ctx, function, skip, length)...)
+		}
+	}
+	return watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths})
 }
 
 func (b *builder) existsOnAllArms(name string) bool {

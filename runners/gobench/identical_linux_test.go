@@ -40,6 +40,7 @@ func BenchmarkPure(b *testing.B) { b.Run("a", use(8)) }
 func BenchmarkSteady(b *testing.B) { os.ReadFile("../steady/0"); use(8)(b) }
 func BenchmarkStat(b *testing.B) { os.Stat("../sized/file"); use(8)(b) }
 func BenchmarkBatches(b *testing.B) { for range b.N / 4 { os.ReadFile("../sized/file") } }
+func BenchmarkLate(b *testing.B) { for i := range b.N { if time.Sleep(time.Millisecond); i == 150 { os.ReadFile("../sized/file") } } }
 func BenchmarkCycles(b *testing.B) { for i := range b.N { os.ReadFile("../corpus/" + string(rune('0'+i%2))) } }
 `),
 	}
@@ -54,7 +55,7 @@ func BenchmarkCycles(b *testing.B) { for i := range b.N { os.ReadFile("../corpus
 		"Comment": "identical", "Pure/a": "identical", "Steady": "identical", "Unaware": "identical",
 		"Aware": "measured", "Early": "measured", "Ships": "measured",
 		"Code": "measured", "Init": "measured", "AsksInInit": "measured", "Testdata": "measured",
-		"Reads": "measured", "Child": "measured", "Stat": "measured", "Cycles": "measured", "Batches": "measured",
+		"Reads": "measured", "Child": "measured", "Stat": "measured", "Cycles": "measured", "Batches": "measured", "Late": "measured",
 	})
 	if w := suite.Warnings; len(w) != 1 || w[0].Code != "unmeasured-packages" || !strings.HasSuffix(w[0].Message, ": ./unused.") {
 		t.Errorf("the warnings are %v", w)

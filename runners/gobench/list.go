@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -56,6 +55,7 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 		functions = lists.AddNew(functions, p.functions...)
 	}
 	candidate := watcher != nil && b.samePackage(key)
+	readsLate := candidate && b.mayReadLate(key)
 	if candidate {
 		watcher.Forget()
 	}
@@ -75,35 +75,12 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 		}
 		whole := benchmark{key: key, name: function}
 		same := candidate && watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths}) && !b.usesChangedDocument[whole]
-		if same && slices.ContainsFunc(b.workspace.Trees.Changed, mayBeData) {
+		if same && readsLate {
 			same = b.sameDataInFullRun(ctx, all, function, watcher)
 		}
 		b.identical[whole] = same
 	}
 	return nil
-}
-
-// notData matches the files that are compiled or written for people.
-var notData = regexp.MustCompile(`(?i)\.(go|md|rst|adoc)$|(^|/)(\.github/|(readme|licen[cs]e|changelog)[^/]*$)`)
-
-func mayBeData(name string) bool { return !notData.MatchString(name) }
-
-// sameDataInFullRun runs a function for as long as it would be measured, since
-// a single iteration may not get as far as opening its data.
-func (b *builder) sameDataInFullRun(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
-	var paths []string
-	for _, p := range all {
-		skip := p.excludedWithin(function)
-		for _, bench := range p.order {
-			if p.found[bench].State == presence.Fails && (bench.name == function || testbin.Within(bench.name, function)) {
-				skip = append(skip, bench.name)
-			}
-		}
-		if slices.Contains(p.functions, function) && !slices.Contains(skip, function) {
-			paths = append(paths, p.binary.Exercise(ctx, function, skip, b.length.Time)...)
-		}
-	}
-	return watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths})
 }
 
 // findings is what listing a package has shown.

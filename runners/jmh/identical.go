@@ -1,9 +1,12 @@
 package jmh
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,15 +75,23 @@ func (r *runner) findIdentical(ctx context.Context, workspace runners.Workspace)
 		_ = r.host.close() // these hosts must run no timed fork
 	}()
 	r.say("the jars are identical: checking which files each benchmark reads")
+	inFull := slices.ContainsFunc(trees.Changed, opened.MayBeData) || base.namesAny(trees.Changed)
 	var kept []row
 	for i := range r.rows {
 		id := r.rows[i].id
 		if !slices.ContainsFunc(workspace.Exclude, id.Matches) {
-			states, err := r.tryRow(ctx, i)
+			states, err := r.tryRow(ctx, i, false)
 			if err != nil {
 				return err
 			}
-			same := watcher.SameData(opened.Reach{Changed: trees.Changed, Deep: true, Ignore: r.isJar})
+			reach := opened.Reach{Changed: trees.Changed, Deep: true, Ignore: r.isJar}
+			same := watcher.SameData(reach)
+			if same && inFull && presence.Omission(states) == nil { // a short fork may not get as far as opening its data
+				if states, err = r.tryRow(ctx, i, true); err != nil {
+					return err
+				}
+				same = watcher.SameData(reach)
+			}
 			// A row that fails on only some arms may just be flaky, which the rounds find out.
 			omission := presence.Omission(states)
 			if !slices.ContainsFunc(states, func(on presence.On) bool { return on.State == presence.Runs }) {
@@ -112,16 +123,40 @@ func (r *runner) alike(trees *runners.Trees) bool {
 	return true
 }
 
-// tryRow runs a short fork on each arm, and says on which it fails.
-func (r *runner) tryRow(ctx context.Context, row int) ([]presence.On, error) {
+// namesAny reports whether a class on the arm's classpath holds the name of one of some
+// files, other than the sources that classes are made from.
+func (a *arm) namesAny(files []string) bool {
+	files = slices.DeleteFunc(slices.Clone(files), jvmSource.MatchString)
+	return len(files) > 0 && slices.ContainsFunc(a.classpath, func(entry string) bool {
+		classes := os.DirFS(entry)
+		if jar, err := zip.OpenReader(entry); err == nil {
+			defer jar.Close()
+			classes = jar
+		}
+		return fs.WalkDir(classes, ".", func(path string, _ fs.DirEntry, err error) error {
+			if err == nil && filepath.Ext(path) == ".class" {
+				class, _ := fs.ReadFile(classes, path) // one that cannot be read is not loaded
+				if slices.ContainsFunc(files, func(name string) bool { return bytes.Contains(class, []byte(filepath.Base(name))) }) {
+					return fs.ErrExist
+				}
+			}
+			return err
+		}) != nil
+	})
+}
+
+// tryRow runs a fork on each arm, which is short unless inFull is set, and says on which it fails.
+func (r *runner) tryRow(ctx context.Context, row int, inFull bool) ([]presence.On, error) {
 	states := make([]presence.On, len(r.arms))
 	for arm, a := range r.arms {
 		states[arm] = presence.On{Arm: a.Name, State: presence.Runs}
-		short := r.trial(row, arm)
-		short.flags = append(slices.Clip(short.flags), noStatistics)
-		err := r.host.fork(ctx, a, short)
-		if _, failed := errors.AsType[*process.Error](err); failed {
-			// A benchmark or a profiler may fail only for want of time.
+		var err error
+		if short := r.trial(row, arm); !inFull {
+			short.flags = append(slices.Clip(short.flags), noStatistics)
+			err = r.host.fork(ctx, a, short)
+		}
+		// A benchmark or a profiler may fail only for want of time.
+		if _, failed := errors.AsType[*process.Error](err); failed || inFull {
 			full := r.request(row, arm)
 			full.flags = append(slices.Clip(full.flags), noStatistics)
 			err = r.host.fork(ctx, a, full)

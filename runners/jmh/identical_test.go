@@ -68,7 +68,7 @@ func TestOnlyRowsThatReadNothingChangedAreIdentical(t *testing.T) {
 	suite := mustBuildIn(t, Harness{Arms: []Arm{base, head}}, workspace)
 
 	rows := strings.ReplaceAll(strings.Join(rowNames(suite), " "), "reader.Reader.", "")
-	if rows != "bare built deleted excluded firstOfMany same" || !slices.Equal(suite.Identical, []int{0, 5}) || warning(suite, "identical-binaries") != "" {
+	if rows != "bare built deleted excluded firstOfMany same slowToOpen" || !slices.Equal(suite.Identical, []int{0, 5}) || warning(suite, "identical-binaries") != "" {
 		t.Errorf("of %s, %v are identical; warnings %v", rows, suite.Identical, suite.Warnings)
 	}
 	want := []string{"reader.Reader.broken: broken, fails on base and head"}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/perfnb/perfnb/runners/internal/digest"
@@ -26,6 +27,12 @@ type Reach struct {
 	// Ignore, if not nil, accepts the absolute paths whose contents do not matter.
 	Ignore func(path string) bool
 }
+
+// notData matches the files that are compiled or written for people.
+var notData = regexp.MustCompile(`(?i)\.(go|java|kt|scala|md|rst|adoc)$|(^|/)(\.github/|(readme|licen[cs]e|changelog)[^/]*$)`)
+
+// MayBeData reports whether a program may well read a file whose name it does not hold.
+func MayBeData(name string) bool { return !notData.MatchString(name) }
 
 // Forget passes over what has been opened so far.
 func (w *Watcher) Forget() { w.drain() }

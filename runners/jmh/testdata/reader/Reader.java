@@ -30,6 +30,14 @@ public class Reader {
         return Files.readString(Path.of("gone/data"));
     }
 
+    private static int calls;
+
+    @Benchmark
+    @Measurement(iterations = 3)
+    public String slowToOpen() throws IOException {
+        return ++calls < 3 ? "" : built();
+    }
+
     @Benchmark
     public void broken() {
         throw new IllegalStateException("no such luck");
