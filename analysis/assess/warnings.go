@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -70,6 +71,9 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		var needed time.Duration
 		if a.Set.Design != nil {
 			needed = decide.TimeToSettle(a.Set, ruling.Open())
+		}
+		if needed > 0 { // the remedy gives the time for all the rows
+			message = strings.Replace(message, " ("+show.Time(needed)+")", "", 1)
 		}
 		add(true, "undecided", message, decide.MoreData(a.Set, needed)+" Or widen --margin (in Go, Margin).")
 	}
