@@ -52,6 +52,11 @@ type Experiment struct {
 	Seed uint64 `json:"seed,omitempty,string"`
 	// Pin confines the measured processes to these CPUs.
 	Pin []int `json:"pin,omitempty"`
+	// Lockstep says whether the arms of a round take turns.
+	Lockstep Lockstep `json:"lockstep,omitempty"`
+	// Layouts, if not nil, is how many placements of code and data the rounds go through, with 0
+	// for the plain one. By default each round has a fresh one.
+	Layouts *int `json:"layouts,omitempty"`
 }
 
 // Questions returns what the experiment asks of its measurements.
@@ -142,12 +147,19 @@ var plans = map[Effort]rounds.Plan{
 // plan fills in the defaults and returns the experiment's limits.
 func (e *Experiment) plan() (rounds.Plan, error) {
 	e.Effort = cmp.Or(e.Effort, Standard)
+	if e.Lockstep == LockstepAuto { // one experiment has one value
+		e.Lockstep = ""
+	}
 	plan, known := plans[e.Effort]
 	switch {
 	case e.Name == "" || e.Harness == nil:
 		return plan, errors.New("an experiment needs a Name and a Harness")
 	case !known:
 		return plan, fmt.Errorf("the effort must be quick, standard or thorough, not %q", e.Effort)
+	case !slices.Contains([]Lockstep{"", LockstepOn, LockstepOff}, e.Lockstep):
+		return plan, fmt.Errorf("lockstep must be auto, on or off, not %q", e.Lockstep)
+	case e.Layouts != nil && *e.Layouts < 0:
+		return plan, errors.New("the number of layouts cannot be negative; 0 keeps the plain one")
 	case e.Budget < 0 || e.Rounds < 0:
 		return plan, errors.New("the budget and the number of rounds cannot be negative")
 	case e.Budget > 0 && e.Rounds > 0:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
@@ -34,6 +35,9 @@ type Workspace struct {
 	Gates []string
 	// Commits is [Options.Commits].
 	Commits []measure.Revisions
+	// Lockstep and Layouts are the experiment's, for a harness that must build to suit them.
+	Lockstep Lockstep
+	Layouts  *int
 	// Trees is set when the arms are revisions of a repository.
 	Trees *Trees
 }
@@ -110,6 +114,12 @@ type Suite struct {
 	// after that the answer stays. A benchmark that fails is no error here:
 	// Measure reports it, and works for a row that was never calibrated.
 	Calibrate func(ctx context.Context, row int, stored map[string]string) (map[string]string, error)
+	// BeginRound, if not nil, is called before each round of a row, and may build. Measure then
+	// places code and data by the layout, a random number, or in the plain way if that is 0.
+	BeginRound func(ctx context.Context, row int, layout int64) error
+	// Turns, if not nil, says whether a calibrated row can take turns. Measure must then obey the
+	// seat that its context may have, and Expected must be set.
+	Turns func(ctx context.Context, row int) lockstep.Fit
 	// Lengthen, if not nil, is called for each measured row of an experiment that would pass.
 	// It may run untimed processes, to learn whether the row's were too short to show a cost.
 	// If so it changes Calibrate's answer and reports true, and a new attempt is measured.

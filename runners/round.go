@@ -34,9 +34,15 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	if err := t.calibrate(ctx, row); err != nil {
 		return nil, err
 	}
+	if err := t.layOut(ctx, row); err != nil {
+		return nil, err
+	}
+	if err := t.chooseTurns(ctx, row); err != nil {
+		return nil, err
+	}
 	own, failures := &t.set.Rows[row], make([]int, len(arms))
 	for {
-		done, arm, err := t.backToBack(ctx, row, arms[len(processes):])
+		done, arm, err := t.runArms(ctx, row, arms[len(processes):])
 		// A harness may add warnings as it goes, and later runs may disprove this one.
 		t.set.Warnings = slices.DeleteFunc(t.set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput })
 		t.set.Warnings = lists.AddNew(t.set.Warnings, t.suite.Warnings...)
@@ -93,24 +99,32 @@ func (t *timing) backToBack(ctx context.Context, row int, arms []int) (done []jo
 	return done, 0, nil
 }
 
-// runProcess times one process, and what the host did meanwhile.
+// runProcess runs one process alone.
 func (t *timing) runProcess(ctx context.Context, row, arm int) (p journal.Process, err error) {
+	p.Run = t.watch(func() {
+		switch id := t.set.Rows[row].ID; {
+		case !t.set.Rows[row].Ruler:
+			p.Readings, err = t.suite.Measure(ctx, t.sources[row].Row, t.sources[row].Arms[arm])
+		case slices.Contains(t.named, row):
+			p.Readings, err = host.ReadRuler(id.Name, namedRuler)
+		default:
+			p.Readings, err = host.ReadRuler(id.Name, watchingRuler)
+		}
+	})
+	return p, err
+}
+
+// watch times some work, and what the host did meanwhile.
+func (t *timing) watch(work func()) (run measure.Run) {
 	// Turning the collector off waits for a collection in progress, which would
-	// otherwise compete with the process.
+	// otherwise compete with the work.
 	debug.SetGCPercent(debug.SetGCPercent(-1))
 	t.noise.Start()
 	start := time.Now()
-	switch id := t.set.Rows[row].ID; {
-	case !t.set.Rows[row].Ruler:
-		p.Readings, err = t.suite.Measure(ctx, t.sources[row].Row, t.sources[row].Arms[arm])
-	case slices.Contains(t.named, row):
-		p.Readings, err = host.ReadRuler(id.Name, namedRuler)
-	default:
-		p.Readings, err = host.ReadRuler(id.Name, watchingRuler)
-	}
-	p.Start, p.Seconds = start.Sub(t.set.Design.Started).Seconds(), time.Since(start).Seconds()
-	p.Steal, p.RunQueue = t.noise.Stop()
-	return p, err
+	work()
+	run.Start, run.Seconds = start.Sub(t.set.Design.Started).Seconds(), time.Since(start).Seconds()
+	run.Steal, run.RunQueue = t.noise.Stop()
+	return run
 }
 
 // checkReadings refuses readings that are unusable, or that would join a series

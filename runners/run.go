@@ -88,11 +88,15 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 	r.began = paths.Now()
 	if r.suite, err = r.Harness.Build(ctx, Workspace{
 		Dir: r.workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
+		Lockstep: r.Lockstep, Layouts: r.Layouts,
 	}); err != nil {
 		return nil, err
 	}
 	if r.suite.Close != nil {
 		defer func() { err = errors.Join(err, r.suite.Close()) }()
+	}
+	if err := r.checkDesign(); err != nil {
+		return nil, err
 	}
 	if r.Check != nil {
 		if err := r.Check(r.suite); err != nil {

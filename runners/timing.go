@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/rounds"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -36,6 +37,11 @@ type timing struct {
 	reported  time.Time
 	// calibrated marks the rows whose settings the harness has, and reconsidered those that are final.
 	calibrated, reconsidered map[int]bool
+	// lengths holds what the rows' turns have shown, and storedTurns the choices that the store has.
+	// restarted marks the rows that have dropped a round which it still holds.
+	lengths     map[int]*lockstep.Lengths
+	storedTurns map[int]*measure.Turns
+	restarted   map[int]bool
 	// failures counts the processes that failed, by row and then by arm.
 	failures map[int][]int
 	// failed is set once a process has failed, as opposed to being interrupted.
@@ -46,7 +52,11 @@ type timing struct {
 
 // measureRounds runs the scheduler. The attempt is nil if there is no store.
 func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide.Judge, attempt *journal.Attempt) (err error) {
-	t := &timing{run: r, set: set, judge: judge, sources: r.sources(set), noise: host.WatchNoise()}
+	t := &timing{
+		run: r, set: set, judge: judge, sources: r.sources(set), noise: host.WatchNoise(),
+		calibrated: map[int]bool{}, reconsidered: map[int]bool{}, failures: map[int][]int{},
+		lengths: map[int]*lockstep.Lengths{}, storedTurns: map[int]*measure.Turns{}, restarted: map[int]bool{},
+	}
 	defer t.noise.Close()
 	t.named, _ = judge.Rows()
 	if attempt != nil {
@@ -64,7 +74,7 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide
 			}
 		}()
 	}
-	ctx, t.calibrated, t.reconsidered, t.failures = process.Pin(ctx, r.Pin), map[int]bool{}, map[int]bool{}, map[int][]int{}
+	ctx = process.Pin(ctx, r.Pin)
 	for i, row := range set.Rows {
 		if row.Settings != nil && row.Measurable() {
 			if err := t.calibrate(ctx, i); err != nil {
@@ -157,6 +167,10 @@ func (t *timing) finished(round journal.Round) error {
 	if t.set.Rounds(round.Row) == 1 {
 		round.Settings = t.set.Rows[round.Row].Settings
 	}
+	if turns := t.set.Rows[round.Row].Turns; turns != t.storedTurns[round.Row] {
+		round.Turns, t.storedTurns[round.Row] = turns, turns
+	}
+	round.Restart, t.restarted[round.Row] = t.restarted[round.Row], false
 	if t.writer != nil {
 		if err := t.writer.Write(round); err != nil {
 			t.unsaved = true

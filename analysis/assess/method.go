@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
@@ -99,10 +100,25 @@ func (a *Assessment) designText(design *measure.Design) string {
 	if a.Set.Hosts != nil {
 		seed, stopped = "each host's seed", "Each host measured and stopped on its own, and no row's rounds are pooled across hosts."
 	}
-	return fmt.Sprintf("Each measured row ran for %s: %s and %s in all. A round runs one fresh process for each arm, back to back. "+
+	return fmt.Sprintf("Each measured row ran for %s: %s and %s in all. A round runs one fresh process for each arm%s "+
 		"Rounds come in blocks in which each arm takes each position once, shuffled from %s. "+
 		"They went first to the rows that looked worst, and then to those nearest to being settled. %s%s",
-		rounds, report.Plural(processes, "process"), report.Quantity(seconds, "s"), seed, stopped, identical)
+		rounds, report.Plural(processes, "process"), report.Quantity(seconds, "s"), a.turnsText(), seed, stopped, identical)
+}
+
+// turnsText ends the sentence that says how a round's processes ran.
+func (a *Assessment) turnsText() string {
+	has := func(design report.Design) bool {
+		return slices.ContainsFunc(a.Results.Rows, func(r report.Ratio) bool { return r.Design == design })
+	}
+	const turns = "take turns of a few milliseconds on one CPU, so that they meet the same host, and each is timed for its own turns alone."
+	switch {
+	case !has(report.Lockstep):
+		return ", back to back."
+	case has(report.Processes):
+		return ". In a lock-step row they " + turns + " In the other rows they run back to back."
+	}
+	return ", in lock-step: they " + turns
 }
 
 func (a *Assessment) limitsBlock() report.Block {
@@ -143,6 +159,10 @@ func (a *Assessment) settingBlocks() []report.Block {
 	table := show.Table(20, "row", "settings of every arm")
 	for _, row := range a.Set.Rows {
 		settings := lists.Map(slices.Sorted(maps.Keys(row.Settings)), func(name string) string { return name + ": " + row.Settings[name] })
+		if row.Turns != nil {
+			design, reason := decide.DesignOf(*row.Turns)
+			settings = append(settings, show.Design(design)+", since "+reason)
+		}
 		if len(settings) > 0 {
 			table.Add(report.Text(row.String()), report.Text(strings.Join(settings, "; ")))
 		}

@@ -173,6 +173,8 @@ type Row struct {
 	// Settings holds what was chosen for all the row's processes before its rounds
 	// counted, such as a number of iterations.
 	Settings map[string]string `json:"settings,omitempty"`
+	// Turns says whether its arms took turns. It is nil where that was not considered.
+	Turns *Turns `json:"turns,omitempty"`
 	// Host, in a merged set, is the number of the host that measured the row.
 	// Rounds of different hosts have nothing to do with each other.
 	Host int `json:"host,omitempty"`
@@ -180,6 +182,17 @@ type Row struct {
 	// An entry is copied to Params only where rows would otherwise be confused.
 	// Rows may share the map.
 	Context map[string]string `json:"-"`
+}
+
+// Turns is the choice between lock-step rounds and whole processes, for one row.
+type Turns struct {
+	// Seconds is the length of a turn. If it is 0, Obstacle says why there are none.
+	Seconds  float64 `json:"seconds,omitempty"`
+	Obstacle string  `json:"obstacle,omitempty"`
+	// Untried says that no trial has yet shown the turns to be harmless. Such a row has one round at most.
+	Untried bool `json:"untried,omitempty"`
+	// Forced says that the user asked for them, whatever they do to its speed.
+	Forced bool `json:"forced,omitempty"`
 }
 
 // Find returns the row's series for a metric and an arm, or nil.

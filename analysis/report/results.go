@@ -52,6 +52,8 @@ type Design string
 const (
 	// Processes is rounds of whole processes, back to back.
 	Processes Design = "processes"
+	// Lockstep is rounds whose processes take turns of a few milliseconds.
+	Lockstep Design = "lockstep"
 	// Identical is no rounds at all, because the arms have the same code and data.
 	Identical Design = "identical"
 )
@@ -96,6 +98,8 @@ type Ratio struct {
 	// Rounds is the number of pairs, or 0 if the sides are unpaired.
 	Rounds int    `json:"rounds,omitempty"`
 	Design Design `json:"design,omitempty"`
+	// DesignReason says why the row got its design, where there was a choice.
+	DesignReason string `json:"design_reason,omitempty"`
 	// Floor is the least standard deviation of logarithms that the interval
 	// uses: of the rounds' log ratios if paired, of each side if not.
 	Floor float64 `json:"floor,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // unavailable stands for a fact that this system does not report.
@@ -172,3 +174,24 @@ func memoryQuota() float64 {
 		return bytes
 	})
 }
+
+// FreeMemory returns the bytes that processes could still take, or 0 if that is unknown.
+func FreeMemory() float64 {
+	number := func(text string) (n float64) {
+		_, _ = fmt.Sscan(text, &n)
+		return n
+	}
+	free := 1024 * number(field(read("/proc/meminfo"), "MemAvailable"))
+	room := minLimit("memory", func(dir string) float64 {
+		limit := number(cmp.Or(read(dir+"/memory.max"), read(dir+"/memory.limit_in_bytes")))
+		if limit == 0 || limit > 1<<60 {
+			return 0
+		}
+		used := unreclaimable.FindAllStringSubmatch(read(dir+"/memory.stat"), -1)
+		return max(1, limit-lists.Sum(used, func(match []string) float64 { return number(match[1]) }))
+	})
+	return min(free, cmp.Or(room, free))
+}
+
+// unreclaimable matches a cgroup's memory apart from cached files, in both versions.
+var unreclaimable = regexp.MustCompile(`(?m)^(?:anon|total_rss) (\d+)`)

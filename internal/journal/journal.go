@@ -53,6 +53,9 @@ type Round struct {
 	Processes []Process `json:"processes"`
 	// Settings are the row's, in its first round.
 	Settings map[string]string `json:"settings,omitempty"`
+	// Turns is the row's, if it has changed. Restart says that its screening round no longer counts.
+	Turns   *measure.Turns `json:"turns,omitempty"`
+	Restart bool           `json:"restart,omitempty"`
 }
 
 // Process is one finished process.
@@ -65,6 +68,12 @@ type Process struct {
 func (r Round) AddTo(set *measure.Set) {
 	if r.Settings != nil {
 		set.Rows[r.Row].Settings = r.Settings
+	}
+	if r.Turns != nil {
+		set.Rows[r.Row].Turns = r.Turns
+	}
+	if r.Restart {
+		set.Rows[r.Row].Series, set.Rows[r.Row].Runs = nil, nil
 	}
 	for _, p := range r.Processes {
 		set.Rows[r.Row].Add(p.Run, p.Readings)

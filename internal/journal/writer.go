@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -71,7 +72,7 @@ func Begin(experiment string, set *measure.Set, conditions Conditions) (*Attempt
 // SaveHeader stores everything about the set but its rounds.
 func (a *Attempt) SaveHeader() error {
 	h := header{Version: 1, Conditions: a.Conditions, Set: *a.Set}
-	if a.Set.HasUnmeasuredRows() {
+	if a.Set.HasUnmeasuredRows() || slices.ContainsFunc(a.Set.Rows, func(row measure.Row) bool { return row.Turns != nil }) {
 		h.Version = version
 	}
 	h.Rows = make([]measure.Row, len(a.Set.Rows))

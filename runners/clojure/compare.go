@@ -73,7 +73,7 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 			Flags: slices.Concat(heap, flags, []string{"-Dworkload.function=" + a.Function}),
 		})
 	}
-	suite, err := study.Build(ctx, workspace, arms, append(iterations.Options(workspace.Effort, nil), "-prof", "gc"))
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: iterations.Options(workspace.Effort, nil), Allocation: true})
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 		if err == nil {
 			err = c.arms[arm].wasWatched(ctx, recordings(arm))
 		}
-		return slices.DeleteFunc(readings, func(r runners.Reading) bool { return jmhresult.IsCollectorDetail(r.Metric.Name) }), err
+		return readings, err
 	}
 	return suite, nil
 }

@@ -132,7 +132,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 		return nil, err
 	}
 	suite.Measure, suite.Observe, suite.Close, suite.Timeout = p.measure, p.observe, p.close, h.Timeout
-	suite.Probes = p.probes()
+	suite.Calibrate, suite.BeginRound, suite.Probes = p.calibrate, p.beginRound, p.probes()
 	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: p.sameResult}
 	return suite, nil
 }

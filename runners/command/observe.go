@@ -166,15 +166,18 @@ func (p *plan) runTraced(ctx context.Context, j *job, mode string) (hook, comman
 	if p.reads != nil {
 		p.reads.Take()
 	}
+	var usage process.Usage
 	if err = p.prepare(observe.With(ctx, logs[0]), j); err == nil {
-		_, err = p.runCommand(observe.With(ctx, logs[1]), j, nil)
+		usage, err = p.runCommand(observe.With(ctx, logs[1]), j, placement{}, nil)
 	}
 	for _, log := range logs {
 		if log.Release(); log.Running() {
 			p.daemons = append(p.daemons, log)
 		}
 	}
-	return logs[0].Used(), logs[1].Used(), err
+	hook, command = logs[0].Used(), logs[1].Used()
+	j.oneCPU = needsOneCPU(command, usage)
+	return hook, command, err
 }
 
 // runWithoutTracing runs a job that has failed while it was traced. That failure stands unless

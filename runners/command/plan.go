@@ -50,6 +50,9 @@ type plan struct {
 	hashes fileHashes
 	// output is the last run's, kept for its buffer.
 	output output
+	// place is that of the present round, which has a CPU only if mayPin.
+	place  placement
+	mayPin bool
 
 	// began is before the first setup, and lastSetup spans those of the second side.
 	began         time.Time
@@ -75,6 +78,7 @@ type job struct {
 	spaced  string
 	setup   *setup
 	warmups int
+	oneCPU  bool
 	printed printed
 }
 
@@ -84,7 +88,7 @@ var traceMode = keeper.Trace
 func newPlan(h Harness, suite *runners.Suite, workspace runners.Workspace) (*plan, error) {
 	p := &plan{
 		Harness: h, suite: suite, rows: slices.Clone(suite.Rows), jobs: make([][]*job, len(suite.Rows)), say: workspace.Say,
-		trace: traceMode, began: paths.Now(),
+		trace: traceMode, began: paths.Now(), mayPin: workspace.Lockstep != runners.LockstepOff && len(h.Commands) > 1,
 		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}},
 	}
 	if trees := workspace.Trees; trees != nil && len(trees.Roots) == len(h.Commands) { // the revisions refuse any other number
@@ -160,11 +164,11 @@ func (p *plan) environment(j *job, own []string) []string {
 }
 
 // run prepares a job and runs it once.
-func (p *plan) run(ctx context.Context, j *job, stdout io.Writer) (process.Usage, error) {
+func (p *plan) run(ctx context.Context, j *job, place placement, stdout io.Writer) (process.Usage, error) {
 	if err := p.prepare(observe.With(ctx, p.daemons[0]), j); err != nil {
 		return process.Usage{}, err
 	}
-	usage, err := p.runCommand(ctx, j, stdout)
+	usage, err := p.runCommand(ctx, j, place, stdout)
 	return usage, errors.Join(p.checkBackground(), err)
 }
 
@@ -175,8 +179,11 @@ func (p *plan) prepare(ctx context.Context, j *job) (err error) {
 	return script.Blame("the prepare hook", err)
 }
 
-func (p *plan) runCommand(ctx context.Context, j *job, stdout io.Writer) (process.Usage, error) {
-	cmd := process.Command{Args: j.args, Dir: j.dir, Env: p.environment(j, j.ownEnv), Timeout: p.Timeout, Stdout: stdout, WaitForAll: true}
+func (p *plan) runCommand(ctx context.Context, j *job, place placement, stdout io.Writer) (process.Usage, error) {
+	if place.cpus != nil {
+		ctx = process.Pin(ctx, place.cpus)
+	}
+	cmd := process.Command{Args: j.args, Dir: j.dir, Env: append(p.environment(j, j.ownEnv), place.padding...), Timeout: p.Timeout, Stdout: stdout, WaitForAll: true}
 	usage, err := process.Measure(ctx, cmd, !p.NoCounters)
 	if strings.Contains(j.line, "\n") {
 		err = script.Blame("the script", err)
@@ -207,7 +214,7 @@ func (p *plan) measure(ctx context.Context, row, arm int) ([]runners.Reading, er
 	j := p.jobs[row][arm]
 	var warmup []float64
 	for ; j.warmups < p.Warmup; j.warmups++ {
-		usage, err := p.run(ctx, j, nil)
+		usage, err := p.run(ctx, j, p.place, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -218,7 +225,7 @@ func (p *plan) measure(ctx context.Context, row, arm int) ([]runners.Reading, er
 		p.output = output{start: p.output.start[:0]}
 		stdout = &p.output
 	}
-	usage, err := p.run(ctx, j, stdout)
+	usage, err := p.run(ctx, j, p.place, stdout)
 	if err != nil {
 		return nil, err
 	}
@@ -233,7 +240,7 @@ func (p *plan) sameResult(ctx context.Context) error {
 		var base []byte
 		for arm, j := range jobs {
 			sum := sha256.New()
-			if _, err := p.run(ctx, j, sum); err != nil {
+			if _, err := p.run(ctx, j, placement{}, sum); err != nil {
 				return err
 			}
 			if arm == 0 {

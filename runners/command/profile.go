@@ -57,7 +57,7 @@ func (p *plan) profile(ctx context.Context, row, arm int, dir string) (runners.E
 	env, err := profile.Options{Period: samplingPeriod}.Env(dir, p.environment(&j, j.ownEnv)...)
 	if err == nil {
 		j.ownEnv = slices.Concat(j.ownEnv, env)
-		_, err = p.run(ctx, &j, nil)
+		_, err = p.run(ctx, &j, placement{}, nil)
 	}
 	return runners.Evidence{Profile: dir, Operations: 1, Skip: recorderFrames}, err
 }

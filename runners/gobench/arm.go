@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/gobench/internal/gowork"
+	"github.com/perfnb/perfnb/runners/gobench/internal/layout"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -29,6 +30,7 @@ type builtArm struct {
 	Arm
 	environment
 	goTool toolchain
+	timed  *timedBuilder
 	test   testFlags
 	// root is the top of the arm's worktree, if it has one.
 	root     string
@@ -56,6 +58,8 @@ type testPackage struct {
 	// hash identifies the binary as -trimpath builds it, and code what it executes.
 	// They are empty if it was not built.
 	hash, code string
+	// linker is nil unless its layout varies.
+	linker *layout.Linker
 	// broken is set if it does not compile.
 	broken error
 	// wantsPaths says that it needs the true paths of its source files, and
@@ -95,6 +99,10 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 		a.goTool.env = append(slices.Clip(arm.Env), "GOWORK="+work)
 	}
 	if a.environment, err = a.goTool.environment(ctx); err != nil {
+		return nil, err
+	}
+	flags := slices.Concat(lists.Map(b.Arms, func(arm Arm) []string { return slices.Concat(arm.Flags, arm.Env) })...)
+	if a.timed, err = newTimedBuilder(a.goTool, a.environment, a.Flags, b.workspace, keepsLayout(b.workspace, append(flags, a.goflags)...)); err != nil {
 		return nil, err
 	}
 	if a.test, err = readTestFlags(a.goflags, b.Bench, b.Args); err != nil {

@@ -52,8 +52,11 @@ func (b *builder) compile(ctx context.Context) (err error) {
 
 func (b *builder) build(ctx context.Context, p *testPackage, output string, flags ...string) error {
 	b.workspace.Say(fmt.Sprintf("compiling %s for %s", p.binary.ImportPath, p.arm.Name))
-	own := []string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off", "-o", output}
-	_, err := p.arm.goTool.run(ctx, slices.Concat(own, p.arm.Flags, flags, []string{p.binary.ImportPath})...)
+	args := slices.Concat([]string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off"}, p.arm.Flags, flags)
+	linker, err := p.arm.timed.build(ctx, output, args, []string{p.binary.ImportPath}, nil)
+	if output == p.binary.Path {
+		p.linker = linker
+	}
 	return script.Blame("go test -c "+p.binary.ImportPath, err)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
@@ -149,5 +150,6 @@ func setPace(suite *runners.Suite, rows []*pace.Row, folders, trees []string) {
 		return rows[row].Calibrate(ctx, stored)
 	}
 	suite.Lengthen = func(ctx context.Context, row int) bool { return rows[row].Lengthen(ctx) }
+	suite.Turns = func(ctx context.Context, row int) lockstep.Fit { return rows[row].Fit(ctx) }
 	suite.Expected = func(row int) time.Duration { return rows[row].Expected() }
 }

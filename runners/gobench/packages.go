@@ -14,8 +14,11 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench/internal/layout"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
+	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 )
@@ -177,6 +180,14 @@ func (b *builder) suite() (*runners.Suite, error) {
 	}
 	suite.Warnings = slices.Concat(b.unmeasuredPackages(), b.identicalBinaries(compared))
 	setPace(suite, rows, lists.Map(b.arms, func(a *builtArm) string { return a.goTool.dir }), lists.Map(b.arms, func(a *builtArm) string { return a.root }))
+	var layouts layout.Cache
+	suite.BeginRound = func(ctx context.Context, row int, number int64) error {
+		rows[row].Layout = number
+		return layouts.Link(ctx, number, lists.Map(b.arms, func(a *builtArm) layout.Job { return a.timed.job(a.find(compared[row].key).linker) })...)
+	}
+	for _, a := range b.arms {
+		suite.Warnings = lists.AddNew(suite.Warnings, a.timed.warnings...)
+	}
 	profiler := &packageProfiler{arms: b.arms, benchmarks: compared, rows: rows, time: profileTime(b.workspace.Effort), counts: map[int][]int{}}
 	suite.Probes = runners.Probes{Rows: slices.Clone(suite.Rows), Profile: profiler.profile}
 	return suite, nil
@@ -189,18 +200,28 @@ func (b *builder) pacedRow(bench benchmark) *pace.Row {
 	for _, a := range b.arms {
 		row.Arms, row.Cold = append(row.Arms, a.Name), append(row.Cold, a.lookUp(bench).Cold)
 	}
-	row.Run = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
-		return b.arms[arm].run(ctx, bench, benchtime)
+	row.Unhooked = slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !a.timed.hooked })
+	binary := func(ctx context.Context, arm int) *testbin.Binary {
+		p := b.arms[arm].find(bench.key)
+		own := p.binary
+		own.Path, own.Env = p.linker.Path(own.Path, row.Layout), slices.Concat(own.Env, roundVariables(ctx, row.Layout))
+		own.Timeout = lockstep.SeatOf(ctx).Stretch(own.Timeout)
+		return &own
+	}
+	row.Run = func(ctx context.Context, arm int, benchtime string) (s pace.Sample, err error) {
+		own := binary(ctx, arm)
+		lockstep.SeatOf(ctx).While(func() { s, err = own.Run(ctx, bench.name, b.arms[arm].procs(bench), benchtime) })
+		return s, err
 	}
 	if _, nested := bench.parent(); nested {
 		row.WithSiblings = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
-			a := b.arms[arm]
-			return a.find(bench.key).binary.RunWithSiblings(ctx, bench.name, a.procs(bench), benchtime)
+			return binary(ctx, arm).RunWithSiblings(ctx, bench.name, b.arms[arm].procs(bench), benchtime)
 		}
 	}
-	row.Parallel = func(ctx context.Context, arm int, benchtime string) bool {
-		a := b.arms[arm]
-		return a.find(bench.key).binary.Parallel(ctx, bench.name, a.procs(bench), benchtime)
+	if row.Unhooked { // the hook gives b.RunParallel the batches of go test
+		row.Parallel = func(ctx context.Context, arm int, benchtime string) bool {
+			return binary(ctx, arm).Parallel(ctx, bench.name, b.arms[arm].procs(bench), benchtime)
+		}
 	}
 	return &row
 }

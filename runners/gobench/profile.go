@@ -70,7 +70,7 @@ func (p *packageProfiler) calibrate(ctx context.Context, row *pace.Row) (counts 
 type snippetProfiler struct {
 	timed, recording *builtSnippets
 	program          *program
-	release          string
+	env              environment
 	time             time.Duration
 }
 
@@ -78,14 +78,14 @@ func (p *snippetProfiler) profile(ctx context.Context, row, arm int, dir string)
 	if p.recording == nil {
 		b := *p.timed
 		b.binary, b.extra = b.binary+"-profiled", profileSource
-		if err := b.compile(ctx, p.program, p.release); err != nil {
+		if err := b.compile(ctx, p.program, p.env); err != nil {
 			return found, err
 		}
 		p.recording = &b
 	}
 	found.Profile = filepath.Join(dir, "cpu.pprof")
 	p.recording.Env = slices.Concat(p.timed.Env, []string{"PERFNB_PROFILE=" + found.Profile})
-	answer, _, err := p.recording.ask(ctx, row, arm, p.time.String())
+	answer, _, err := p.recording.ask(ctx, row, arm, p.time.String(), 0)
 	if err == nil {
 		var skipped float64 // the warm-up's line
 		_, err = fmt.Sscan(answer, &skipped, &skipped, &skipped, &skipped, &found.Operations)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/version"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench/internal/layout"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
@@ -79,7 +79,11 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	}
 	workspace.Say("compiling the variants")
 	built := &builtSnippets{Snippets: s, rows: rows, variants: cell.Variants, binary: filepath.Join(workspace.Dir, "snippet")}
-	if err := built.compile(ctx, program, env.release); err != nil {
+	keepLayout := keepsLayout(workspace, slices.Concat(s.Flags, []string{env.goflags})...)
+	if built.builder, err = newTimedBuilder(toolchain{s.Dir, s.Env}, env, s.Flags, workspace, keepLayout); err != nil {
+		return nil, err
+	}
+	if err := built.compile(ctx, program, env); err != nil {
 		return nil, err
 	}
 	hash, err := digest.File(built.binary)
@@ -100,14 +104,19 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	var paced []*pace.Row
 	for i, id := range rows {
 		row := length
-		row.Name = id.String()
+		row.Name, row.Unhooked = id.String(), !built.builder.hooked
 		row.Run = func(ctx context.Context, arm int, benchtime string) (pace.Sample, error) {
-			return built.measure(ctx, i, arm, benchtime)
+			return built.measure(ctx, i, arm, benchtime, row.Layout)
 		}
 		paced = append(paced, &row)
 	}
 	setPace(suite, paced, []string{s.Dir}, nil)
-	profiler := &snippetProfiler{timed: built, program: program, release: env.release, time: profileTime(workspace.Effort)}
+	var layouts layout.Cache
+	suite.BeginRound = func(ctx context.Context, row int, number int64) error {
+		paced[row].Layout = number
+		return layouts.Link(ctx, number, built.builder.job(built.linker))
+	}
+	profiler := &snippetProfiler{timed: built, program: program, env: env, time: profileTime(workspace.Effort)}
 	suite.Probes = runners.Probes{Rows: slices.Clone(rows), Profile: profiler.profile}
 	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: built.sameResult}
 	built.returns = program.returns
@@ -120,6 +129,8 @@ type builtSnippets struct {
 	variants []snippet.Section
 	binary   string
 	returns  bool
+	builder  *timedBuilder
+	linker   *layout.Linker
 	// extra, if not empty, is the source of one more file for the binary.
 	extra string
 }
@@ -127,21 +138,20 @@ type builtSnippets struct {
 // compile builds the program as if its files were in a folder below Dir. An
 // overlay lends it the module there, internal packages and all, without writing
 // to it, and keeps the workspace's path out of the binary.
-func (b *builtSnippets) compile(ctx context.Context, p *program, release string) error {
+func (b *builtSnippets) compile(ctx context.Context, p *program, env environment) error {
 	const firstWithLoop = "go1.24"
-	language := cmp.Or(version.Lang(strings.Fields(release + " ?")[0]), firstWithLoop)
+	language := cmp.Or(env.language(), firstWithLoop)
 	if version.Compare(language, firstWithLoop) < 0 {
-		return fmt.Errorf("snippets need %s or later, and this toolchain is %s", firstWithLoop, release)
+		return fmt.Errorf("snippets need %s or later, and this toolchain is %s", firstWithLoop, env.release)
 	}
-	goTool := toolchain{b.Dir, b.Env}
-	imports, err := standardImports(ctx, goTool, p.source(nil))
+	imports, err := standardImports(ctx, toolchain{b.Dir, b.Env}, p.source(nil))
 	if err != nil {
 		return err
 	}
 	// The constraint gives the files today's language in an older module.
 	constraint := "//go:build " + language
-	overlay, replace := b.binary+".json", map[string]string{}
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-overlay", overlay, "-o", b.binary}, b.Flags)
+	replace := map[string]string{}
+	var targets []string
 	files := [][2]string{
 		{"cell.go", constraint + "\n\n" + p.source(imports)},
 		{"driver.go", strings.Replace(driverSource, "//go:build ignore", constraint, 1)},
@@ -154,16 +164,9 @@ func (b *builtSnippets) compile(ctx context.Context, p *program, release string)
 		if err := os.WriteFile(actual, []byte(file[1]), 0o600); err != nil {
 			return err
 		}
-		replace[apparent], args = actual, append(args, apparent)
+		replace[apparent], targets = actual, append(targets, apparent)
 	}
-	encoded, err := json.Marshal(map[string]any{"Replace": replace})
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(overlay, encoded, 0o600); err != nil {
-		return err
-	}
-	_, err = goTool.run(ctx, args...)
+	b.linker, err = b.builder.build(ctx, b.binary, append([]string{"build", "-buildvcs=false"}, b.Flags...), targets, replace)
 	if failed, ok := errors.AsType[*process.Error](err); ok {
 		return fmt.Errorf("the snippet does not compile:\n%s", compilerMessages(failed.Output))
 	}

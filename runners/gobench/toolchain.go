@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"os"
 	"os/exec"
 	"slices"
@@ -39,6 +40,8 @@ func (t toolchain) run(ctx context.Context, args ...string) (string, error) {
 // environment is the toolchain's release, and the variables that bear on results.
 type environment struct {
 	release, goflags string
+	// root and modules are GOROOT and GOMODCACHE.
+	root, modules string
 	// facts names the release and its platform, and then each variable that is set.
 	facts []measure.Fact
 }
@@ -50,7 +53,7 @@ var (
 
 func (t toolchain) environment(ctx context.Context) (environment, error) {
 	var all, changed map[string]string
-	out, err := t.run(ctx, "env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOFLAGS")
+	out, err := t.run(ctx, "env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOFLAGS", "GOROOT", "GOMODCACHE")
 	if err != nil {
 		return environment{}, err
 	}
@@ -60,7 +63,7 @@ func (t toolchain) environment(ctx context.Context) (environment, error) {
 	// This adds what `go env -w` has set, from Go 1.23 on.
 	out, _ = t.run(ctx, slices.Concat([]string{"env", "-json", "-changed"}, buildVariables)...)
 	_ = json.Unmarshal([]byte(out), &changed)
-	e := environment{release: all["GOVERSION"], goflags: all["GOFLAGS"]}
+	e := environment{release: all["GOVERSION"], goflags: all["GOFLAGS"], root: all["GOROOT"], modules: all["GOMODCACHE"]}
 	e.facts = []measure.Fact{{Name: "Go", Value: e.release + " " + all["GOOS"] + "/" + all["GOARCH"]}}
 	for _, name := range slices.Concat(buildVariables, runtimeVariables) {
 		if value := cmp.Or(all[name], changed[name], t.getenv(name)); value != "" {
@@ -69,6 +72,9 @@ func (t toolchain) environment(ctx context.Context) (environment, error) {
 	}
 	return e, nil
 }
+
+// language returns the release's version of Go, or "" for one in development.
+func (e environment) language() string { return version.Lang(strings.Fields(e.release + " ?")[0]) }
 
 // getenv returns a variable as a process will see it.
 func (t toolchain) getenv(name string) string {

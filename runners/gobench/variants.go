@@ -5,25 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
 // ask runs the driver and returns its answer. See driver/driver.go.
-func (b *builtSnippets) ask(ctx context.Context, row, arm int, benchtime string) (string, process.Usage, error) {
-	output := b.binary + ".out"
+func (b *builtSnippets) ask(ctx context.Context, row, arm int, benchtime string, layout int64) (_ string, usage process.Usage, err error) {
+	output, seat := b.binary+".out", lockstep.SeatOf(ctx)
+	if seat != nil {
+		output = filepath.Join(seat.Dir, "out")
+	}
 	defer os.Remove(output)
-	env := slices.Concat(b.Env, []string{"PERFNB_VARIANT=" + strconv.Itoa(arm), "PERFNB_TIME=" + benchtime, "PERFNB_OUTPUT=" + output})
+	env := slices.Concat(b.Env, roundVariables(ctx, layout), []string{"PERFNB_VARIANT=" + strconv.Itoa(arm), "PERFNB_TIME=" + benchtime, "PERFNB_OUTPUT=" + output})
 	for name, value := range b.rows[row].Params {
 		env = append(env, "PERFNB_PARAM_"+name+"="+value)
 	}
-	usage, err := process.Measure(ctx, process.Command{Args: []string{b.binary}, Dir: b.Dir, Env: env, Timeout: b.Timeout}, false)
+	cmd := process.Command{Args: []string{b.linker.Path(b.binary, layout)}, Dir: b.Dir, Env: env, Timeout: seat.Stretch(b.Timeout)}
+	seat.While(func() { usage, err = process.Measure(ctx, cmd, false) })
 	if failed, ok := errors.AsType[*process.Error](err); ok {
 		failed.Program, failed.Output = "variant "+strconv.Quote(b.variants[arm].Name), citeLines(failed.Output)
 	}
@@ -37,8 +43,8 @@ func (b *builtSnippets) ask(ctx context.Context, row, arm int, benchtime string)
 	return string(answer), usage, nil
 }
 
-func (b *builtSnippets) measure(ctx context.Context, row, arm int, benchtime string) (pace.Sample, error) {
-	answer, usage, err := b.ask(ctx, row, arm, benchtime)
+func (b *builtSnippets) measure(ctx context.Context, row, arm int, benchtime string, layout int64) (pace.Sample, error) {
+	answer, usage, err := b.ask(ctx, row, arm, benchtime, layout)
 	if err != nil {
 		return pace.Sample{}, err
 	}
@@ -74,7 +80,7 @@ func (b *builtSnippets) sameResult(ctx context.Context) error {
 		return errors.New("the variants return nothing to compare; end each with `return` and its result")
 	}
 	return snippet.CompareResults(b.rows, b.variants, func(row, variant int) (string, error) {
-		answer, _, err := b.ask(ctx, row, variant, "")
+		answer, _, err := b.ask(ctx, row, variant, "", 0)
 		return answer, err
 	}, firstDifference)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
@@ -95,7 +96,7 @@ var arraySizeLine = regexp.MustCompile(`(?m)^\s*size (.*\S)`)
 // buildRows builds some benchmark methods. It names each row for its method alone,
 // keeps the two metrics that the study is about, and records the JVM's array sizes.
 func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, arms []jmh.Arm, methods, flags, options []string) (*runners.Suite, error) {
-	options = append(options, "-prof", "gc", `\.(`+strings.Join(methods, "|")+")$")
+	options = append(options, `\.(`+strings.Join(methods, "|")+")$")
 	// As JMH options, the flags that both arms share are shown once in the report.
 	options = append(options, lists.Map(flags, func(flag string) string { return "-jvmArgsAppend=" + flag })...)
 	layout, err := java(ctx, jdk, flags, arms[0].Classpath, "guard.Layout")
@@ -103,18 +104,13 @@ func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, a
 		return nil, fmt.Errorf("measuring the size of arrays: %w", err)
 	}
 	sizes := lists.Map(arraySizeLine.FindAllSubmatch(layout, -1), func(match [][]byte) string { return string(match[1]) })
-	suite, err := study.Build(ctx, workspace, arms, options)
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options, Allocation: true})
 	if err != nil {
 		return nil, err
 	}
 	suite.Observe = nil // the benchmarks read only their classpath
 	suite.Environment = append(suite.Environment, measure.Fact{Name: sizesFact, Value: strings.Join(sizes, ", ")})
 	relabel(suite, func(id *measure.ID) { *id = measure.ID{Name: id.Name[strings.LastIndex(id.Name, ".")+1:]} })
-	fork := suite.Measure
-	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-		readings, err := fork(ctx, row, arm)
-		return slices.DeleteFunc(readings, func(r runners.Reading) bool { return jmhresult.IsCollectorDetail(r.Metric.Name) }), err
-	}
 	return suite, nil
 }
 
@@ -133,17 +129,27 @@ func join(suite, other *runners.Suite, label string) *runners.Suite {
 		return other
 	}
 	first, count := *suite, len(suite.Rows)
-	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
+	owner := func(row int) (*runners.Suite, int) {
 		if row < count {
-			return first.Measure(ctx, row, arm)
+			return &first, row
 		}
-		return other.Measure(ctx, row-count, arm)
+		return other, row - count
+	}
+	suite.Measure = func(ctx context.Context, row, arm int) ([]runners.Reading, error) {
+		own, row := owner(row)
+		return own.Measure(ctx, row, arm)
 	}
 	suite.Expected = func(row int) time.Duration {
-		if row < count {
-			return first.Expected(row)
-		}
-		return other.Expected(row - count)
+		own, row := owner(row)
+		return own.Expected(row)
+	}
+	suite.BeginRound = func(ctx context.Context, row int, layout int64) error {
+		own, row := owner(row)
+		return own.BeginRound(ctx, row, layout)
+	}
+	suite.Turns = func(ctx context.Context, row int) lockstep.Fit {
+		own, row := owner(row)
+		return own.Turns(ctx, row)
 	}
 	suite.Close = func() error { return errors.Join(first.Close(), other.Close()) }
 	for name, check := range suite.Checks {

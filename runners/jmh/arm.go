@@ -26,6 +26,8 @@ type arm struct {
 	jars    map[string]fs.FileInfo
 	hash    string
 	listing listing
+	// movesCode is nil until it has been tried.
+	movesCode *bool
 }
 
 // entries splits each of the classpath's lists.

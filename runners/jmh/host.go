@@ -3,6 +3,7 @@ package jmh
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -44,12 +46,12 @@ const maxIdleHosts = 8
 type host struct {
 	harness Harness
 	pace    pace
-	// classes holds Host.class, and out receives its answers. JMH keeps its
-	// compiler hints in temp from one fork to the next.
-	classes, out, temp string
-	// idle, if not nil, holds each arm's JVM between forks, where it sleeps.
+	// classes holds Host.class, and boot the classes that stand in for JMH's. The latest
+	// answers are in out. JMH keeps its compiler hints in temp from one fork to the next.
+	classes, boot, out, temp string
+	// idle, if not nil, holds each arm's JVMs between forks, where they sleep.
 	// Starting one takes longer than the iterations of a short fork.
-	idle map[*arm]*session
+	idle map[*arm][]*session
 	// launcher and properties are for untimed forks: words before java, and after it.
 	launcher, properties []string
 }
@@ -95,7 +97,7 @@ func (p plan) duration() time.Duration {
 // request is one fork for a host to run.
 type request struct {
 	benchmark
-	// flags are JVM flags without spaces. The benchmark's and the arm's follow them.
+	// flags are JVM flags. The benchmark's and the arm's follow them.
 	flags []string
 	// onStray, if not nil, is called if the fork does not exit when JMH has finished,
 	// with JMH's message about stray threads, or none if a shutdown hook is running.
@@ -109,24 +111,26 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 	}
 	made := &host{
 		harness: h, pace: paces[cmp.Or(workspace.Effort, runners.Standard)],
-		classes: filepath.Join(dir, "host"), out: filepath.Join(dir, "out"), temp: filepath.Join(dir, "temp"),
+		classes: filepath.Join(dir, "host"), boot: filepath.Join(dir, "boot"), out: filepath.Join(dir, "out"), temp: filepath.Join(dir, "temp"),
 	}
 	if len(h.Arms) <= maxIdleHosts {
-		made.idle = map[*arm]*session{}
+		made.idle = map[*arm][]*session{}
 	}
 	err = jvmtool.Compile(ctx, jdk, jvmtool.Compilation{Sources: hostSources, Classpath: classpath, Out: made.classes})
 	if refusal, ok := errors.AsType[*jvmtool.CompileError](err); ok {
 		return nil, fmt.Errorf("the classpath needs JMH 1.21 or later, with its dependencies:\n%s", refusal.Output)
+	} else if err != nil {
+		return nil, err
 	}
-	return made, err
+	return made, errors.Join(os.MkdirAll(made.temp, 0o777), os.Mkdir(made.boot, 0o777), os.Rename(filepath.Join(made.classes, "org"), filepath.Join(made.boot, "org")))
 }
 
 func (h *host) list(ctx context.Context, a *arm) (listing, error) {
 	var found listing
-	if err := h.clear(); err != nil {
+	if err := errors.Join(os.RemoveAll(h.out), os.Mkdir(h.out, 0o777)); err != nil {
 		return found, err
 	}
-	cmd := h.command(a, "-Dperfnb.list=true")
+	cmd := h.command(a, h.out, "-Dperfnb.list=true")
 	cmd.Timeout = 5 * time.Minute
 	_, err := process.Run(ctx, cmd)
 	if failure, ok := errors.AsType[*process.Error](err); ok && failure.ExitCode == badOptionsStatus {
@@ -146,16 +150,26 @@ func (h *host) list(ctx context.Context, a *arm) (listing, error) {
 }
 
 // fork runs one fork, which leaves its results in h.out.
-func (h *host) fork(ctx context.Context, a *arm, r request) error {
-	if err := h.clear(); err != nil {
+func (h *host) fork(ctx context.Context, a *arm, r request) (err error) {
+	s, seat := h.session(lockstep.Outer(ctx), a), lockstep.SeatOf(ctx)
+	if err := os.MkdirAll(s.out, 0o777); err != nil {
+		s.stop()
 		return err
 	}
-	line := fmt.Sprintf("%d %s %d %d %d %d %s", r.index, r.Unit, r.Warmups, r.WarmupTime, r.Iterations, r.IterationTime, strings.Join(r.flags, " "))
-	err := h.session(ctx, a).ask(line, cmp.Or(h.harness.Timeout, defaultTimeout+10*r.duration()), func() {
-		if message, err := os.ReadFile(filepath.Join(h.out, "stray.txt")); err == nil && r.onStray != nil {
-			r.onStray(string(message))
-		}
+	words := strings.Fields(fmt.Sprintf("%d %s %d %d %d %d", r.index, r.Unit, r.Warmups, r.WarmupTime, r.Iterations, r.IterationTime))
+	seat.While(func() {
+		err = s.ask(ctx, append(words, r.flags...), seat.Stretch(cmp.Or(h.harness.Timeout, defaultTimeout+10*r.duration())), func() {
+			if message, err := os.ReadFile(filepath.Join(s.out, "stray.txt")); err == nil && r.onStray != nil {
+				seat.Meanwhile(func() { r.onStray(string(message)) })
+			}
+		})
 	})
+	if h.idle != nil {
+		h.idle[a] = append(h.idle[a], s)
+	}
+	if err := errors.Join(os.RemoveAll(h.out), os.Rename(s.out, h.out)); err != nil {
+		return err
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -168,41 +182,36 @@ func (h *host) fork(ctx context.Context, a *arm, r request) error {
 	return err
 }
 
-// session returns the arm's waiting JVM, or starts one.
+// session takes one of the arm's waiting JVMs, or starts one.
 func (h *host) session(ctx context.Context, a *arm) *session {
-	if s := h.idle[a]; s != nil {
-		if s.serves(ctx) {
+	for len(h.idle[a]) > 0 {
+		s := h.idle[a][0]
+		if h.idle[a] = h.idle[a][1:]; s.serves(ctx) {
 			return s
 		}
 		s.stop()
 	}
-	s := startSession(ctx, h.command(a, fmt.Sprint("-Dperfnb.stay=", h.idle != nil)))
-	if h.idle != nil {
-		h.idle[a] = s
-	}
-	return s
+	out := h.out + "-" + rand.Text()
+	return startSession(ctx, out, h.command(a, out, fmt.Sprint("-Dperfnb.stay=", h.idle != nil)))
 }
 
 // close ends the waiting JVMs.
 func (h *host) close() error {
-	for _, s := range h.idle {
-		s.stop()
+	for _, sessions := range h.idle {
+		for _, s := range sessions {
+			s.stop()
+		}
 	}
 	return nil
 }
 
-// clear removes the last answers, so that none can pass for the next.
-func (h *host) clear() error {
-	return errors.Join(os.RemoveAll(h.out), os.MkdirAll(h.out, 0o777), os.MkdirAll(h.temp, 0o777))
-}
-
-func (h *host) command(a *arm, properties ...string) process.Command {
+func (h *host) command(a *arm, out string, properties ...string) process.Command {
 	args := []string{
 		a.jdk.Tool("java"),
 		// No optimising compiler and no statistics sampler compete with the fork.
 		"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		// Experiments have a lock of their own. JMH's may belong to another user.
-		"-Djmh.ignoreLock=true", "-Djava.io.tmpdir=" + h.temp, "-Dperfnb.out=" + h.out,
+		"-Djmh.ignoreLock=true", "-Djava.io.tmpdir=" + h.temp, "-Dperfnb.out=" + out,
 		fmt.Sprint("-Dperfnb.warmups=", h.pace.warmups),
 		fmt.Sprint("-Dperfnb.iterations=", h.pace.iterations),
 		fmt.Sprint("-Dperfnb.millis=", h.pace.millis),

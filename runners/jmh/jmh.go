@@ -37,11 +37,14 @@ type Harness struct {
 	// Timeout, if not 0, limits each process. Otherwise the limit is ten minutes
 	// more than ten times what its iterations should take.
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// Allocation adds the bytes that an operation allocates. Unlike the other metrics
+	// of -prof gc, they can be measured in turns.
+	Allocation bool `json:"allocation,omitempty"`
 
-	// allocationOnly drops the gc profiler's other metrics, and blame, if not nil,
-	// rewords the failure of an arm's fork.
-	allocationOnly bool
-	blame          func(arm int, err error) error
+	// profiled says that the given options name a profiler, and allocationOnly that gc was added to them.
+	profiled, allocationOnly bool
+	// blame, if not nil, rewords the failure of an arm's fork.
+	blame func(arm int, err error) error
 }
 
 // Arm is one way to run the benchmarks.
@@ -68,8 +71,9 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	if len(h.Arms) == 0 {
 		return nil, errors.New("a JMH harness needs at least one arm")
 	}
-	if (slices.Contains(workspace.Gates, "allocs") || slices.Contains(workspace.Gates, "memory")) && !profilesGC(h.Options) {
-		h.Options = append(slices.Clip(h.Options), "-prof", "gc")
+	h.profiled = len(withoutProfilers(h.Options)) < len(h.Options)
+	if (h.Allocation || slices.Contains(workspace.Gates, "allocs") || slices.Contains(workspace.Gates, "memory")) && !profilesGC(h.Options) {
+		h.Options, h.allocationOnly = append(slices.Clip(h.Options), "-prof", "gc"), true
 	}
 	arms := make([]*arm, len(h.Arms))
 	for i, given := range h.Arms {
@@ -125,6 +129,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		suite.Rows = append(suite.Rows, row.id)
 	}
 	suite.Measure, suite.Calibrate, suite.Expected = r.measure, r.calibrate, r.expected
+	suite.BeginRound, suite.Turns = r.beginRound, r.fit
 	suite.Observe, suite.Timeout = r.observer(workspace.Trees), cmp.Or(h.Timeout, defaultTimeout)
 	suite.Probes = (&prober{runner: r, jdk: oldest}).probes(suite.Rows)
 	return suite, nil

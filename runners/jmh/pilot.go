@@ -60,20 +60,20 @@ func (r *runner) briefWarmup(ctx context.Context, index int) time.Duration {
 		costs, length := r.pilot(ctx, index, arm, n, reportAllocation)
 		readings, _ := readFork(r.host.out, usual[arm]) // a failure leaves no costs
 		var own time.Duration
-		slowest := 0.0
 		for _, reading := range readings {
 			if strings.HasSuffix(reading.Metric.Name, "gc.alloc.rate") {
 				own = r.arms[arm].timeToTouchHeap(usual[arm], reading.Values[0])
-			} else if !reading.Metric.Primary && reading.Metric.Unit == readings[0].Metric.Unit && reading.Counts == nil {
-				slowest = max(slowest, slices.Min(usual[arm].costs(reading.Values))) // a member of a group
 			}
 		}
+		slowest := usual[arm].slowestMember(readings)
 		if costs != nil && own == 0 && pauses(costs) { // with no collections, a pause that does not recur was the host's
 			costs, length = r.pilot(ctx, index, arm, n)
 		}
-		call := float64(usual[arm].Operations) * float64(timeUnits[usual[0].Unit])
+		if costs != nil {
+			row.noteCall(arm, max(slowest, slices.Min(costs)))
+		}
 		touched = max(touched, own)
-		suits = costs != nil && max(slowest, slices.Min(costs))*call <= float64(maxBriefCall) && !pauses(costs) &&
+		suits = costs != nil && row.calls[arm] <= maxBriefCall && !pauses(costs) &&
 			touched < time.Duration(usual[arm].Warmups)*usual[arm].WarmupTime
 		return costs, length
 	})

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
@@ -30,6 +31,9 @@ type row struct {
 	curves map[int][]float64
 	// strays is set once a fork has left threads running.
 	strays bool
+	// calls holds the time of one on each arm, once a fork has shown it. layout holds the JVM flags of the present round's.
+	calls  []time.Duration
+	layout []string
 }
 
 // matchRows pairs the arms' benchmarks, and omits those that some arm lacks.

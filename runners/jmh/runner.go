@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 )
 
@@ -57,7 +58,9 @@ func (r *runner) trial(row, arm int) request {
 
 // measure implements [runners.Suite.Measure].
 func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
-	request := r.request(row, arm)
+	request, seat := r.request(row, arm), lockstep.SeatOf(ctx)
+	request.flags = slices.Concat(request.flags, r.rows[row].layout)
+	r.host.seat(&request, seat)
 	if err := r.host.fork(ctx, r.arms[arm], request); err != nil {
 		if r.harness.blame != nil {
 			err = r.harness.blame(arm, err)
@@ -66,7 +69,10 @@ func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, 
 	}
 	readings, err := readFork(r.host.out, request.benchmark)
 	for _, reading := range readings {
-		if curves := r.rows[row].curves; curves != nil && reading.Metric.Primary && reading.Counts == nil && len(reading.Values) == request.Iterations {
+		if reading.Metric.Primary {
+			r.rows[row].noteCall(arm, max(slices.Min(request.costs(reading.Values)), request.slowestMember(readings)))
+		}
+		if curves := r.rows[row].curves; curves != nil && reading.Metric.Primary && reading.Counts == nil && len(reading.Values) == r.rows[row].on[arm].Iterations && (seat == nil || !seat.Trial) {
 			curves[arm] = request.costs(slices.Concat(reading.Warmup, reading.Values))
 		}
 	}

@@ -26,6 +26,8 @@ type session struct {
 	requests        *io.PipeWriter
 	mark, strayMark string
 	marked, strayed chan struct{}
+	// out is the folder for its answers.
+	out string
 	// recent is the end of the output since the last mark.
 	recent []byte
 	// ended is closed when the process is gone and err is set.
@@ -33,9 +35,9 @@ type session struct {
 	err   error
 }
 
-func startSession(ctx context.Context, cmd process.Command) *session {
+func startSession(ctx context.Context, out string, cmd process.Command) *session {
 	s := &session{
-		owner: ctx, mark: rand.Text(), strayMark: rand.Text(),
+		owner: ctx, out: out, mark: rand.Text(), strayMark: rand.Text(),
 		marked: make(chan struct{}, 1), strayed: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	ctx, s.kill = context.WithCancel(ctx)
@@ -83,14 +85,17 @@ func (s *session) serves(ctx context.Context) bool {
 
 // ask sends a request, and waits until its fork has ended. It calls onStray
 // without delay if the fork has left threads running.
-func (s *session) ask(request string, timeout time.Duration, onStray func()) error {
-	_, _ = fmt.Fprintln(s.requests, s.mark, s.strayMark, request) // a process that is gone says why below
+func (s *session) ask(ctx context.Context, request []string, timeout time.Duration, onStray func()) error {
+	_, _ = fmt.Fprintln(s.requests, strings.Join(append([]string{s.mark, s.strayMark}, request...), "\t")) // a process that is gone says why below
 	for deadline := time.After(timeout); ; {
 		select {
 		case <-s.strayed:
 			onStray()
 		case <-s.marked:
 			return nil
+		case <-ctx.Done():
+			s.stop()
+			return ctx.Err()
 		case <-deadline:
 			s.stop()
 			return &process.Error{

@@ -107,11 +107,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	}
 
 	// The pattern keeps out any benchmarks that the user's classpath has.
-	harness := Harness{Timeout: s.Timeout, Options: slices.Concat(s.Options, []string{`^perfnb\.snippet\.`})}
-	harness.blame, harness.allocationOnly = b.blame, !profilesGC(s.Options)
-	if harness.allocationOnly {
-		harness.Options = append(harness.Options, "-prof", "gc")
-	}
+	harness := Harness{Timeout: s.Timeout, Allocation: true, blame: b.blame, Options: slices.Concat(s.Options, []string{`^perfnb\.snippet\.`})}
 	for i, v := range cell.Variants {
 		harness.Arms = append(harness.Arms, Arm{Name: v.Name, Classpath: b.classpath, JDK: b.jdk.Home, Flags: b.flags(i), Dir: s.Dir, Env: s.Env})
 	}

@@ -19,36 +19,44 @@ import (
 // residentSlack allows for the kernel counting resident pages in batches.
 const residentSlack = 128 << 10
 
-// helper is the one process of package launcher.
-var helper struct {
+// helpers holds the processes of package launcher that are free.
+var helpers struct {
 	sync.Mutex
-	current *helperProcess
+	free []*helperProcess
 }
 
 // Measure is [Run] for a process whose [Usage] is the result. It starts the
 // process from a small helper, which lowers the floor of its peak memory to a
-// megabyte or two, and counts hardware events if asked. Calls take turns.
+// megabyte or two, and counts hardware events if asked.
 func Measure(ctx context.Context, cmd Command, countEvents bool) (Usage, error) {
 	if observe.From(ctx) != nil || cmd.Linger { // those need a keeper
 		return Run(ctx, cmd)
 	}
-	helper.Lock()
-	defer helper.Unlock()
-	if helper.current == nil {
-		started, err := startHelper()
-		if err != nil {
-			return Usage{}, fmt.Errorf("starting the helper that times commands: %w", err)
-		}
-		helper.current = started
+	h, err := takeHelper()
+	if err != nil {
+		return Usage{}, fmt.Errorf("starting the helper that times commands: %w", err)
 	}
-	h := helper.current
 	h.countEvents, h.waitForAll = countEvents, cmd.WaitForAll
 	usage, err := run(ctx, cmd, h.start)
 	if err != nil { // it may have been killed with the command
 		h.stop()
-		helper.current = nil
+		return usage, err
 	}
-	return usage, err
+	helpers.Lock()
+	defer helpers.Unlock()
+	helpers.free = append(helpers.free, h)
+	return usage, nil
+}
+
+func takeHelper() (*helperProcess, error) {
+	helpers.Lock()
+	defer helpers.Unlock()
+	if len(helpers.free) == 0 {
+		return startHelper()
+	}
+	h := helpers.free[0]
+	helpers.free = helpers.free[1:]
+	return h, nil
 }
 
 type helperProcess struct {

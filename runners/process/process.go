@@ -87,7 +87,8 @@ func Pin(ctx context.Context, cpus []int) context.Context {
 	return context.WithValue(ctx, pinKey{}, cpus)
 }
 
-func pinned(ctx context.Context) []int {
+// Pinned returns the CPUs that [Pin] gave a context.
+func Pinned(ctx context.Context) []int {
 	cpus, _ := ctx.Value(pinKey{}).([]int)
 	return cpus
 }
@@ -157,7 +158,7 @@ func run(ctx context.Context, cmd Command, start starter) (Usage, error) {
 	attr := &syscall.ProcAttr{Dir: cmd.Dir, Env: env, Files: streams.descriptors(), Sys: &syscall.SysProcAttr{Setpgid: true}}
 	releasePipe := watchdog.guardPipe(attr.Files[1])
 	defer releasePipe()
-	running, err := start(path, cmd.Args, attr, pinned(ctx))
+	running, err := start(path, cmd.Args, attr, Pinned(ctx))
 	if err != nil {
 		_, _ = streams.finish()
 		return Usage{}, cmd.startError(err)

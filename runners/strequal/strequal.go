@@ -93,7 +93,7 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	arms := lists.Map([]string{baseArm, Head}, func(name string) jmh.Arm {
 		return jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}}
 	})
-	suite, err := study.Build(ctx, workspace, arms, e.options(workspace.Effort, chosen))
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: e.options(workspace.Effort, chosen)})
 	if err != nil {
 		return nil, err
 	}

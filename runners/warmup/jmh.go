@@ -85,11 +85,11 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 		arms[i].Classpath = append(slices.Clip(a.Classpath), classes)
 		arms[i].Flags = append(slices.Clip(a.Flags), logFlag(log), "-Dperfnb.clock="+clock)
 	}
-	suite, err := study.Build(ctx, workspace, arms, options)
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options})
 	if err != nil {
 		return nil, err
 	}
-	suite.Source = source + " (JMH)"
+	suite.Source, suite.Turns = source+" (JMH)", nil // a timeline is read by the clock
 	suite.Artifacts["steady state"] = digest.Strings(fmt.Sprint(h.Steady))
 	for i, a := range h.Arms {
 		suite.Arms[i].Detail = describe(strings.Join(lists.Map(a.Classpath, filepath.Base), ", "), a.Flags)

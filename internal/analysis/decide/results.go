@@ -73,6 +73,7 @@ func Tabulate(set *measure.Set, pairs []compare.Pair, margin, alpha float64) *re
 	family := Family(set, pairs)
 	for i, pair := range pairs {
 		results.Rows[i] = pair.Estimate.Row(set.Rows[pair.Row].ID, margin, alpha, family)
+		noteTurns(&results.Rows[i], set.Rows[pair.Row].Turns)
 	}
 	return results
 }
@@ -94,4 +95,24 @@ func Family(set *measure.Set, pairs []compare.Pair) int {
 // error rate add up to no more than all of it.
 func withMissingShards(comparisons, rowsHere, rowsElsewhere int) int {
 	return comparisons + (comparisons*rowsElsewhere+rowsHere-1)/max(rowsHere, 1)
+}
+
+// noteTurns gives a measured row its design.
+func noteTurns(row *report.Ratio, turns *measure.Turns) {
+	if turns != nil && row.Design == report.Processes {
+		row.Design, row.DesignReason = DesignOf(*turns)
+	}
+}
+
+// DesignOf says which design a row got, and why.
+func DesignOf(turns measure.Turns) (design report.Design, reason string) {
+	switch {
+	case turns.Seconds == 0:
+		return report.Processes, turns.Obstacle
+	case turns.Untried:
+		return report.Lockstep, "it was only screened"
+	case turns.Forced:
+		return report.Lockstep, "turns were asked for"
+	}
+	return report.Lockstep, "a trial showed that turns of " + report.Quantity(turns.Seconds, "s") + " leave its speed as it is"
 }

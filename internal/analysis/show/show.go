@@ -125,3 +125,8 @@ func Budget(estimate time.Duration) string {
 	}
 	return fmt.Sprintf("%.0fm", max(math.Ceil(estimate.Minutes()), 1))
 }
+
+// Design names the way in which a row's rounds ran.
+func Design(design report.Design) string {
+	return map[report.Design]string{report.Lockstep: "lock-step", report.Processes: "whole processes"}[design]
+}

@@ -20,6 +20,7 @@ type measureFlags struct {
 	experiment                   runners.Experiment
 	options                      runners.Options
 	extend, repeat, resume, plan bool
+	layouts                      int
 	// defaultRounds, if not 0, is the count when no flag or hypothesis says when to stop.
 	defaultRounds int
 
@@ -36,6 +37,8 @@ func (m *measureFlags) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&x.Rounds, "rounds", 0, "run exactly this many rounds instead of stopping when the answer is clear")
 	flags.Uint64Var(&x.Seed, "seed", 0, "fix the run order with this seed (default: drawn and recorded)")
 	flags.IntSliceVar(&x.Pin, "pin", nil, "run the measured processes only on these `CPUs`, such as 2,3")
+	flags.StringVar((*string)(&x.Lockstep), "lockstep", "", "whether the arms take turns of a few milliseconds: auto (the default), on or off")
+	flags.IntVar(&m.layouts, "layouts", 0, "go through `N` placements of code and data, or 0 for the plain binary (default: a fresh one each round)")
 	flags.BoolVar(&m.extend, "extend", false, "add rounds to the stored measurements")
 	flags.BoolVar(&m.repeat, "repeat", false, "in a notebook, measure anew even if nothing has changed")
 	flags.BoolVar(&m.resume, "resume", false, "go on from the rounds that an interrupted run of this command stored, if any")
@@ -69,7 +72,9 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 		return nil, err
 	}
 	x := &m.experiment
-	x.Harness = harness
+	if x.Harness = harness; m.cmd.Flags().Changed("layouts") {
+		x.Layouts = &m.layouts
+	}
 	x.Name = cmp.Or(x.Name, spec.Name(scrub.UnlessSecret(title), spec.Harness{Value: harness}))
 	questions, err := m.questions(e, x.Name, title)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/internal/ansi"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/internal/kind"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -60,17 +62,26 @@ func findTools(ctx context.Context) []Tool {
 
 // Diagnosis is all that is found out about a host.
 type Diagnosis struct {
-	Host       []measure.Fact    `json:"host"`
-	Tools      []Tool            `json:"tools"`
-	Noise      []measure.Warning `json:"noise"`
-	Resolution Resolution        `json:"resolution"`
+	Host  []measure.Fact    `json:"host"`
+	Tools []Tool            `json:"tools"`
+	Noise []measure.Warning `json:"noise"`
+	// Resolution is that of a command, and Designs holds those of a Go benchmark.
+	Resolution Resolution   `json:"resolution"`
+	Designs    []Resolution `json:"designs"`
 }
 
 // Diagnose examines the host. probe is a command that calls [Probe].
 func Diagnose(ctx context.Context, probe []string, progress func(runners.Progress)) (d Diagnosis, err error) {
 	d = Diagnosis{Host: host.Facts(), Noise: append([]measure.Warning{}, host.NoiseSources()...), Tools: findTools(ctx)}
-	d.Resolution, err = measureResolution(ctx, probe, progress)
-	return d, err
+	if d.Resolution, err = measureResolution(ctx, runners.Experiment{Harness: sameCommand(probe), Rounds: probeRounds}, progress); err != nil {
+		return d, err
+	}
+	d.Designs, err = measureDesigns(ctx, progress)
+	if d.Designs = append([]Resolution{}, d.Designs...); err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		d.Noise = append(d.Noise, measure.Warning{Code: "no-benchmark", Message: "Only a command could be timed: " + reason + ".", Remedy: "Install Go 1.24 or later to see what lock-step rounds resolve."})
+	}
+	return d, ctx.Err()
 }
 
 // Blocks shows the diagnosis.
@@ -87,17 +98,24 @@ func (d Diagnosis) Blocks() []report.Block {
 	if len(d.Noise) == 0 {
 		noise.Warnings, noise.Prose = nil, show.Paragraphs("None was found in the host's settings.")
 	}
-	effects := show.Table(0, "#rounds", "#smallest effect")
+	effects := show.Table(0, "identical work", "design", "#noise of a round")
 	for _, step := range d.Resolution.Effects {
-		effects.Add(report.Count(step.Rounds), report.Value(100*step.Effect, fmt.Sprintf("%.1f%%", 100*step.Effect)))
+		effects.Columns = append(effects.Columns, show.Table(0, "#"+report.Plural(step.Rounds, "round")).Columns...)
 	}
+	percent := func(share float64) report.Cell { return report.Value(100*share, fmt.Sprintf("%.1f%%", 100*share)) }
+	add := func(work string, r Resolution) {
+		cells := []report.Cell{report.Text(work + " of " + report.Quantity(r.Seconds, "s")), report.Text(show.Design(r.Design)), percent(r.Spread)}
+		effects.Add(append(cells, lists.Map(r.Effects, func(e Effect) report.Cell { return percent(e.Effect) })...)...)
+	}
+	for _, r := range d.Designs {
+		add("a Go benchmark", r)
+	}
+	add("a command", d.Resolution)
 	return []report.Block{
 		{Title: "Host", Environment: &report.Environment{Facts: d.Host}},
 		{Title: "Tools", Table: tools},
 		noise,
-		{Title: "What this host can resolve", Table: effects, Caption: fmt.Sprintf(
-			"The ratio of two identical %s processes varied by %.1f%% from round to round. An effect of the size shown is found about "+
-				"half the time, and a margin must be wider than it to show parity. Your own benchmark may be noisier.",
-			report.Quantity(d.Resolution.Seconds, "s"), 100*d.Resolution.Spread)},
+		{Title: "The smallest effect that this host can resolve", Table: effects, Caption: "An effect of the size shown is found about " +
+			"half the time, and a margin must be wider than it to show parity. Your own benchmark may be noisier."},
 	}
 }

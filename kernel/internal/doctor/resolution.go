@@ -3,21 +3,26 @@ package doctor
 import (
 	"context"
 	"math"
+	"os"
+	"time"
 
 	"github.com/montanaflynn/stats"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
 // Resolution says how small an effect the host's noise lets through.
 type Resolution struct {
-	// Seconds is how long the timed process takes.
+	Design report.Design `json:"design"`
+	// Seconds is how long each process is timed for.
 	Seconds float64 `json:"seconds"`
 	// Spread is the standard deviation of the rounds' log ratios.
 	Spread  float64  `json:"spread"`
@@ -30,7 +35,7 @@ type Effect struct {
 	Effect float64 `json:"effect"`
 }
 
-const probeRounds, probeIterations = 50, 20
+const probeRounds, probeIterations, benchmarkRounds = 50, 20, 30
 
 // Probe does a fixed amount of work.
 func Probe() error {
@@ -56,9 +61,37 @@ func (t sameCommand) Build(context.Context, runners.Workspace) (*runners.Suite, 
 	}, nil
 }
 
-// measureResolution measures a command that calls [Probe] against itself.
-func measureResolution(ctx context.Context, probe []string, progress func(runners.Progress)) (Resolution, error) {
-	set, err := runners.Run(ctx, runners.Experiment{Name: "doctor", Harness: sameCommand(probe), Rounds: probeRounds}, runners.Options{Progress: progress})
+// benchmark parses text, which a busy host disturbs as it does most code.
+var benchmark = gobench.Snippets{Time: 50 * time.Millisecond, Source: `text := []byte("{\"name\": \"perfnb\", \"sizes\": [1, 20, 300], \"quick\": true}")
+-- base --
+return json.Valid(text)
+-- head --
+return json.Valid(text)
+`}
+
+// measureDesigns measures a Go benchmark against itself, in each design that the host allows.
+func measureDesigns(ctx context.Context, progress func(runners.Progress)) (designs []Resolution, err error) {
+	harness := benchmark
+	if harness.Dir, err = os.MkdirTemp("", "perfnb-doctor-"); err != nil { // a module here might not build
+		return nil, err
+	}
+	defer os.RemoveAll(harness.Dir)
+	for _, lockstep := range []runners.Lockstep{runners.LockstepOn, runners.LockstepOff} {
+		r, err := measureResolution(ctx, runners.Experiment{Harness: harness, Rounds: benchmarkRounds, Lockstep: lockstep, Layouts: new(0)}, progress)
+		if err != nil {
+			return designs, err
+		}
+		if r.Seconds = harness.Time.Seconds(); lockstep == runners.LockstepOff || r.Design == report.Lockstep {
+			designs = append(designs, r)
+		}
+	}
+	return designs, nil
+}
+
+// measureResolution runs an experiment whose arms do the same.
+func measureResolution(ctx context.Context, experiment runners.Experiment, progress func(runners.Progress)) (Resolution, error) {
+	experiment.Name = "doctor"
+	set, err := runners.Run(ctx, experiment, runners.Options{Progress: progress})
 	if err != nil {
 		return Resolution{}, err
 	}
@@ -68,7 +101,10 @@ func measureResolution(ctx context.Context, probe []string, progress func(runner
 	for i := range ratios {
 		ratios[i] = math.Log(base.Values[i] / head.Values[i])
 	}
-	r := Resolution{Seconds: float64(base.Mean)}
+	r := Resolution{Design: report.Processes, Seconds: float64(base.Mean)}
+	if turns := set.Rows[pairs[0].Row].Turns; turns != nil {
+		r.Design, _ = decide.DesignOf(*turns)
+	}
 	r.Spread, err = stats.StandardDeviationSample(ratios)
 	for _, rounds := range []int{infer.FirstLook, 16, 100, 1000} {
 		r.Effects = append(r.Effects, Effect{rounds, infer.Reach(r.Spread, rounds, decide.DefaultAlpha)})

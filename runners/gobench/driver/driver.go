@@ -8,6 +8,7 @@
 //	PERFNB_TIME     a value for -test.benchtime; if empty, its result is described instead
 //	PERFNB_OUTPUT   the file for the answer
 //	PERFNB_PARAM_*  the parameters
+//	PERFNB_SEAT     where to ask for turns, after the warm-up
 
 package main
 
@@ -85,7 +86,10 @@ func perfnbChoose(variants []perfnbVariant) {
 		answer = perfnbStrings.Join(perfnbResults, ", ")
 	} else {
 		perfnbTesting.Init()
+		seat := perfnbOS.Getenv("PERFNB_SEAT")
+		perfnbOS.Unsetenv("PERFNB_SEAT")
 		answer = perfnbMeasure(variants[index], perfnbTenth(benchtime))
+		perfnbOS.Setenv("PERFNB_SEAT", seat)
 		done := perfnbWatch()
 		answer += perfnbMeasure(variants[index], benchtime)
 		done()

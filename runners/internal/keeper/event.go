@@ -46,6 +46,8 @@ const (
 	// Began is a process's start, and Number its parent. Ended is its end.
 	Began Kind = 'b'
 	Ended Kind = 'e'
+	// Threaded says that a process has started a thread.
+	Threaded Kind = 'T'
 	// Text is a file that was executed, opened for reading, only looked at, or looked for in vain.
 	Executed Kind = 'x'
 	Opened   Kind = 'o'

@@ -92,12 +92,14 @@ func (k *keeper) trace(path string, args []string, filtered bool) {
 	}
 }
 
-// meet records a thread at its first stop, and reports a new process.
+// meet records a thread at its first stop, and reports it.
 func (t *tracer) meet(id int) {
 	if t.threads[id] == nil {
 		found := readTask(id)
 		if t.threads[id] = (&thread{process: found.process}); found.process == id {
 			send(Event{Kind: Began, Pid: id, Number: found.parent})
+		} else {
+			t.report(t.threads[id], Event{Kind: Threaded, Text: "thread"})
 		}
 	}
 }

@@ -26,6 +26,7 @@ type Log struct {
 	trees     []Tree
 	processes map[int]*process
 	untraced  string
+	parallel  bool
 	death     error
 }
 
@@ -40,7 +41,9 @@ type Tree interface {
 type process struct {
 	parent *process
 	ended  bool
-	events []keeper.Event
+	// children counts those that are alive.
+	children int
+	events   []keeper.Event
 }
 
 type logKey struct{}
@@ -106,11 +109,20 @@ func (l *Log) Add(e keeper.Event) {
 		if own != nil { // its id is in use again
 			l.processes[-len(l.processes)] = own
 		}
-		l.processes[e.Pid] = &process{parent: l.processes[e.Number]}
+		parent := l.processes[e.Number]
+		if l.processes[e.Pid] = (&process{parent: parent}); parent != nil {
+			parent.children++
+			l.parallel = l.parallel || parent.children > 1
+		}
+	case e.Kind == keeper.Threaded:
+		l.parallel = true
 	case own == nil:
 	case e.Kind == keeper.Ended:
-		own.ended = true
+		if own.ended, l.parallel = true, l.parallel || own.children > 0; own.parent != nil {
+			own.parent.children--
+		}
 	default:
+		l.parallel = l.parallel || own.children > 0
 		own.events = append(own.events, e)
 	}
 }
@@ -131,6 +143,8 @@ type Use struct {
 	Bound, Connected, Refused []string
 	// Untraced says why some process went unseen, if one did.
 	Untraced string
+	// Parallel says that two threads or processes may have had work at once.
+	Parallel bool
 }
 
 // Access is a way to use a file. Each includes those before it.
@@ -166,7 +180,7 @@ func (l *Log) used(leftOnly bool) Use {
 			chosen[p] = true
 		}
 	}
-	use := Use{Untraced: l.untraced}
+	use := Use{Untraced: l.untraced, Parallel: l.parallel}
 	if l.Mode == "" {
 		use.Untraced = "it cannot be traced"
 	}
@@ -207,7 +221,7 @@ func (u *Use) Add(other Use) {
 		u.Note(path, access)
 	}
 	u.Bound, u.Connected = append(u.Bound, other.Bound...), append(u.Connected, other.Connected...)
-	if other.Untraced != "" {
+	if u.Parallel = u.Parallel || other.Parallel; other.Untraced != "" {
 		u.Untraced = other.Untraced
 	}
 }

@@ -44,8 +44,8 @@ func (it Iterations) Options(effort runners.Effort, own []string) []string {
 }
 
 // Build builds a JMH harness whose warm-up is fixed by its options, not calibrated.
-func Build(ctx context.Context, workspace runners.Workspace, arms []jmh.Arm, options []string) (*runners.Suite, error) {
-	suite, err := jmhresult.BuildGiven(ctx, jmh.Harness{Arms: arms, Options: options}, workspace)
+func Build(ctx context.Context, workspace runners.Workspace, harness jmh.Harness) (*runners.Suite, error) {
+	suite, err := jmhresult.BuildGiven(ctx, harness, workspace)
 	if err == nil {
 		suite.Calibrate = nil
 	}

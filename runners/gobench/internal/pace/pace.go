@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -54,8 +55,13 @@ type Row struct {
 	WithSiblings func(ctx context.Context, arm int, benchtime string) (Sample, error)
 	// Parallel, if not nil, starts one to learn whether it calls b.RunParallel.
 	Parallel func(ctx context.Context, arm int, benchtime string) bool
+	// Unhooked says that its processes cannot take turns. Layout is that of the present round, for Run.
+	Unhooked bool
+	Layout   int64
 
 	settings map[string]string
+	// operations holds the ns that one takes on each arm.
+	operations []float64
 	// benchtimes is nil until the row is calibrated. An arm has one, or a failure.
 	benchtimes []string
 	failures   []error
@@ -208,7 +214,12 @@ func (r *Row) Measure(ctx context.Context, arm int) (Sample, error) {
 	if r.settings[siblingsKey] != "" && r.WithSiblings != nil {
 		run = r.WithSiblings
 	}
-	s, err := run(ctx, arm, r.benchtimes[arm])
+	benchtime := r.benchtimes[arm]
+	if seat := lockstep.SeatOf(ctx); seat != nil && seat.Trial {
+		benchtime = fraction(benchtime, 2)
+	}
+	s, err := run(ctx, arm, benchtime)
+	r.note(arm, s)
 	s.dropRuntimeBytes()
 	if err == nil && s.N == 1 && s.elapsed() > 0 && r.settings[siblingsKey] == "" && !strings.HasSuffix(r.benchtimes[arm], "x") {
 		err = fmt.Errorf("the first iteration of %s used up the time of its process; raise --benchtime", r.Name)

@@ -33,7 +33,7 @@ func (e ignoresNError) Error() string {
 
 func (r *Row) probe(ctx context.Context, arm, n int) (Sample, error) {
 	s, err := r.Run(ctx, arm, strconv.Itoa(n)+"x")
-	if err == nil && s.elapsed() <= 0 {
+	if r.note(arm, s); err == nil && s.elapsed() <= 0 {
 		err = errUntimed
 	}
 	return s, err

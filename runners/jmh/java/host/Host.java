@@ -65,7 +65,7 @@ public final class Host {
      * process before the next fork is timed.
      */
     private static void serve(List<Row> rows) throws IOException, RunnerException {
-        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.US_ASCII));
+        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line = requests.readLine(); line != null; line = requests.readLine()) {
             Request request = new Request(line);
             Output output = new Output(request.strayMark);

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.runner.options.TimeValue;
 
-/** One fork to run. A line of input gives the fields in order, with times in nanoseconds. */
+/** One fork to run. A line of input gives the fields in order, between tabs, with times in nanoseconds. */
 final class Request {
     /** What to print when the fork has ended, and when its threads keep it from ending. */
     final String mark;
@@ -20,7 +20,7 @@ final class Request {
     final String[] flags;
 
     Request(String line) {
-        String[] words = line.split(" ");
+        String[] words = line.split("\t");
         mark = words[0];
         strayMark = words[1];
         row = Integer.parseInt(words[2]);

@@ -135,6 +135,9 @@ final class Row {
         if (Arrays.asList(request.flags).contains("-Dperfnb.allocation")) {
             builder.addProfiler("gc");
         }
+        if (Arrays.stream(request.flags).anyMatch(flag -> flag.startsWith("-Dperfnb.seat="))) {
+            builder.addProfiler(Turns.class);
+        }
         return builder.build();
     }
 

@@ -1,0 +1,144 @@
+package gobench
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"go/version"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/gobench/internal/hook"
+	"github.com/perfnb/perfnb/runners/gobench/internal/layout"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
+	"github.com/perfnb/perfnb/runners/internal/paths"
+	"github.com/perfnb/perfnb/runners/process"
+)
+
+// timedBuilder builds programs that can take turns and be laid out afresh.
+type timedBuilder struct {
+	toolchain
+	// program, if not empty, stands for the go command. scratch is a folder of its own.
+	program, scratch string
+	// overlay holds the user's own and, if hooked, the files of package testing.
+	overlay map[string]string
+	hooked  bool
+	// layouts says whether they are to vary, and warnings why they cannot.
+	layouts  bool
+	warnings []measure.Warning
+}
+
+// aboutLayout matches the flags of a change that is about layout.
+var aboutLayout = regexp.MustCompile(`-(pgo=[^o]|pgo [^o]|randlayout|funcalign)`)
+
+// keepsLayout reports whether the programs that are built with some flags are measured as they were linked.
+func keepsLayout(workspace runners.Workspace, flags ...string) bool {
+	if workspace.Layouts != nil {
+		return *workspace.Layouts == 0
+	}
+	return aboutLayout.MatchString(strings.Join(flags, " "))
+}
+
+func newTimedBuilder(goTool toolchain, env environment, flags []string, workspace runners.Workspace, keepLayout bool) (*timedBuilder, error) {
+	scratch, err := os.MkdirTemp(workspace.Dir, "go")
+	if err != nil {
+		return nil, err
+	}
+	t := &timedBuilder{toolchain: goTool, layouts: !keepLayout}
+	if t.scratch, err = filepath.Abs(scratch); err != nil {
+		return nil, err
+	}
+	const firstWithLayouts = "go1.23"
+	if language := env.language(); t.layouts && language != "" && version.Compare(language, firstWithLayouts) < 0 {
+		t.layouts, t.warnings = false, []measure.Warning{{
+			Code:    "one-layout",
+			Message: fmt.Sprintf("The linker of %s cannot vary where functions are placed, so these results are those of one layout.", env.release),
+			Remedy:  "Use " + firstWithLayouts + " or later.",
+		}}
+	}
+	if t.overlay, err = readOverlay(goTool.dir, slices.Concat(splitGOFLAGS(env.goflags), flags)); err != nil {
+		return nil, err
+	}
+	if workspace.Lockstep == runners.LockstepOff || lockstep.Unavailable() != "" {
+		return t, nil
+	}
+	root := env.root
+	if paths.Contains(env.modules, root) { // a downloaded toolchain, whose files the go command will not overlay
+		root = filepath.Join(t.scratch, "root")
+		if err := os.Symlink(env.root, root); err != nil {
+			return nil, err
+		}
+		t.program, t.env = filepath.Join(root, "bin", "go"), append(slices.Clip(t.env), "GOROOT="+root, "GOTOOLCHAIN=local")
+	}
+	files, err := hook.Write(root, t.scratch)
+	maps.Copy(t.overlay, files)
+	t.hooked = len(files) > 0
+	return t, err
+}
+
+// readOverlay returns the files of the last -overlay among some flags.
+func readOverlay(dir string, flags []string) (map[string]string, error) {
+	path, overlay := "", struct{ Replace map[string]string }{map[string]string{}}
+	for i, flag := range flags {
+		if name, value, hasValue := cutFlag(flag); name == "overlay" {
+			if path = value; !hasValue && i+1 < len(flags) {
+				path = flags[i+1]
+			}
+		}
+	}
+	if path == "" {
+		return overlay.Replace, nil
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	data, err := os.ReadFile(path)
+	if err := cmp.Or(err, json.Unmarshal(data, &overlay)); err != nil {
+		return nil, fmt.Errorf("reading the overlay %s: %w", path, err)
+	}
+	return overlay.Replace, nil
+}
+
+// build runs the go command, whose arguments end with what it is to build. Files are added to the
+// overlay. The linker is nil unless layouts vary.
+func (t *timedBuilder) build(ctx context.Context, output string, args, targets []string, files map[string]string) (*layout.Linker, error) {
+	replace := maps.Clone(t.overlay)
+	maps.Copy(replace, files)
+	encoded, _ := json.Marshal(map[string]any{"Replace": replace})
+	overlay := filepath.Join(t.scratch, "overlay.json")
+	if err := os.WriteFile(overlay, encoded, 0o600); err != nil {
+		return nil, err
+	}
+	args = slices.Concat([]string{cmp.Or(t.program, "go")}, args, []string{"-overlay", overlay, "-o", output})
+	if t.layouts {
+		var log strings.Builder
+		_, err := process.Run(ctx, process.Command{
+			Args: slices.Concat(args, layout.BuildFlags, targets), Dir: t.dir, Env: append(slices.Clip(t.env), "GOTMPDIR="+t.scratch), Stderr: &log,
+		})
+		if err == nil {
+			return layout.FindLinker(log.String(), output), nil
+		} // the log would bury the compiler's messages
+	}
+	_, err := process.Run(ctx, process.Command{Args: slices.Concat(args, targets), Dir: t.dir, Env: t.env})
+	return nil, err
+}
+
+func (t *timedBuilder) job(linker *layout.Linker) layout.Job {
+	return layout.Job{Linker: linker, Dir: t.dir, Env: t.env}
+}
+
+// roundVariables returns what a process's environment gets from its layout and its seat.
+func roundVariables(ctx context.Context, layout int64) []string {
+	env := lockstep.Padding(layout)
+	if seat := lockstep.SeatOf(ctx); seat != nil {
+		env = append(env, hook.SeatVariable+"="+seat.Dir)
+	}
+	return env
+}

@@ -1,0 +1,157 @@
+package lockstep
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/perfnb/perfnb/internal/lists"
+)
+
+// Unavailable says why no process can take turns on this host, or is empty.
+var Unavailable = sync.OnceValue(func() string {
+	var ran int64
+	stats, _ := os.ReadFile("/proc/self/schedstat")
+	if _, err := fmt.Sscan(string(stats), &ran); err != nil {
+		return "this kernel does not say how a thread spends its time"
+	}
+	return ""
+})
+
+// ChooseCPU returns the CPU for a round: the first of those given, or else the one that
+// the kernel has just found free for the caller.
+func ChooseCPU(among []int) (cpu int, ok bool) {
+	if len(among) > 0 {
+		return among[0], true
+	}
+	var current uint32
+	_, _, errno := unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&current)), 0, 0)
+	return int(current), errno == 0
+}
+
+// tasks follows the threads of a process.
+type tasks struct {
+	pid     int
+	process *os.Process
+	threads map[int]*thread
+	// busy lists the threads that did much in the last spell, the busiest first.
+	busy []int
+}
+
+// thread holds the open schedstat file, and the totals last read from it.
+type thread struct {
+	file        int
+	ran, queued time.Duration
+}
+
+func followTasks(pid int) *tasks {
+	process, _ := os.FindProcess(pid) // it cannot fail on Unix
+	return &tasks{pid: pid, process: process, threads: map[int]*thread{}}
+}
+
+// look returns what the threads have done since the last look. A running thread's times lag, so
+// it is called when they are at rest.
+func (t *tasks) look() (w work) {
+	for _, name := range names(fmt.Sprintf("/proc/%d/task", t.pid)) {
+		if id, _ := strconv.Atoi(name); t.threads[id] == nil {
+			if file, err := unix.Open(fmt.Sprintf("/proc/%d/task/%d/schedstat", t.pid, id), unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+				t.threads[id] = &thread{file: file}
+			}
+		}
+	}
+	const busyTime = 100 * time.Microsecond
+	busiest, busy := 0, []int{}
+	for id, th := range t.threads {
+		ran, queued, alive := th.read()
+		if !alive {
+			_ = unix.Close(th.file)
+			delete(t.threads, id)
+			continue
+		}
+		if w.othersRan, w.othersQueued = w.othersRan+ran, w.othersQueued+queued; ran > w.ran {
+			busiest, w.ran, w.queued = id, ran, queued
+		}
+		if ran > busyTime {
+			busy = append(busy, id)
+		}
+	}
+	if w.othersRan, w.othersQueued = w.othersRan-w.ran, w.othersQueued-w.queued; w.ran > busyTime || t.busy == nil {
+		t.busy = append([]int{busiest}, busy...)
+	}
+	return w
+}
+
+// read returns how long the thread has run, and waited for a CPU, since the last read.
+func (th *thread) read() (ran, queued time.Duration, alive bool) {
+	var text [64]byte
+	n, err := unix.Pread(th.file, text[:], 0)
+	if err != nil {
+		return 0, 0, false
+	}
+	before := *th
+	_, _ = fmt.Sscan(string(text[:n]), &th.ran, &th.queued)
+	return th.ran - before.ran, th.queued - before.queued, true
+}
+
+// asleep reports whether no thread has work for a CPU.
+func (t *tasks) asleep() bool {
+	dir := fmt.Sprintf("/proc/%d/task/", t.pid)
+	return !runnable(dir+strconv.Itoa(t.busy[0])) && !slices.ContainsFunc(names(dir), func(id string) bool { return runnable(dir + id) })
+}
+
+// runnable reports whether the thread of a folder in /proc runs, or waits for a CPU.
+func runnable(dir string) bool {
+	stat, _ := os.ReadFile(dir + "/stat")
+	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" R"))
+}
+
+func names(dir string) []string {
+	entries, _ := os.ReadDir(dir) // a process that is gone has none
+	return lists.Map(entries, os.DirEntry.Name)
+}
+
+// freeze stops the process. A thread that is running stops the others at once, whereas
+// the one that the kernel would choose may first have to wait for a CPU.
+func (t *tasks) freeze() {
+	for _, id := range t.busy {
+		_ = unix.Tgkill(t.pid, id, unix.SIGSTOP)
+	}
+	_ = t.process.Signal(unix.SIGSTOP)
+}
+
+// thaw lets the process go on, and returns when. Its busiest thread wakes on the CPU but is not kept
+// there, so the process never sees fewer CPUs, and its other threads go where they would.
+func (t *tasks) thaw(cpu int) time.Duration {
+	var allowed, one unix.CPUSet
+	if id := t.busy[0]; id != 0 && unix.SchedGetaffinity(id, &allowed) == nil && allowed.IsSet(cpu) {
+		one.Set(cpu)
+		_ = unix.SchedSetaffinity(id, &one)
+		defer func() { _ = unix.SchedSetaffinity(id, &allowed) }()
+	}
+	at := now()
+	_ = t.process.Signal(unix.SIGCONT)
+	return at
+}
+
+// written returns the bytes that the process has sent towards a disk, if the kernel counts them.
+func (t *tasks) written() (size int64) {
+	counts, _ := os.ReadFile(fmt.Sprintf("/proc/%d/io", t.pid))
+	_, count, _ := strings.Cut(string(counts), "\nwrite_bytes:")
+	_, _ = fmt.Sscan(count, &size)
+	return size
+}
+
+func (t *tasks) close() {
+	for _, th := range t.threads {
+		_ = unix.Close(th.file)
+	}
+	_ = t.process.Release()
+}

@@ -1,0 +1,210 @@
+package runners
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/internal/lockstep"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Lockstep says whether the arms of a round take turns of a few milliseconds, which cancels
+// most of a host's noise.
+type Lockstep string
+
+// The choices. The zero value means LockstepAuto.
+const (
+	// LockstepAuto uses turns for each row whose figures they do not change.
+	LockstepAuto Lockstep = "auto"
+	// LockstepOn uses them even where a row's speed depends on their length.
+	LockstepOn Lockstep = "on"
+	// LockstepOff runs whole processes, one after another, on any CPU.
+	LockstepOff Lockstep = "off"
+)
+
+// checkDesign refuses a choice that the harness cannot obey.
+func (r *run) checkDesign() error {
+	switch suite := r.suite; {
+	case len(suite.Rows) == 0:
+	case r.Lockstep == LockstepOn && (suite.Turns == nil || len(suite.Arms) < 2):
+		return errors.New("only two or more arms of Go or JMH benchmarks can take turns; leave out --lockstep on")
+	case r.Layouts != nil && *r.Layouts > 0 && suite.BeginRound == nil:
+		return errors.New("this harness cannot vary its layout; leave out --layouts")
+	}
+	return nil
+}
+
+// layOut has the harness prepare the layout of a row's next round. Rows share their layouts.
+func (t *timing) layOut(ctx context.Context, row int) error {
+	if t.suite.BeginRound == nil || t.set.Rows[row].Ruler {
+		return nil
+	}
+	var layout int64
+	if number := t.set.Rounds(row); t.Layouts == nil || *t.Layouts > 0 {
+		if t.Layouts != nil {
+			number %= *t.Layouts
+		}
+		layout = 1 + rand.New(rand.NewPCG(t.set.Design.Seed, uint64(number))).Int64N(math.MaxInt32)
+	}
+	return t.suite.BeginRound(ctx, t.sources[row].Row, layout)
+}
+
+// chooseTurns decides whether a row takes turns. While many rows are screened, the trial waits for
+// a row's second round, which most never get after a FAIL. Its first then counts only if the trial agrees.
+func (t *timing) chooseTurns(ctx context.Context, index int) error {
+	row := &t.set.Rows[index]
+	if row.Ruler || t.suite.Turns == nil || t.Lockstep == LockstepOff || len(t.set.Arms) < 2 || (row.Turns != nil && !row.Turns.Untried) {
+		return nil
+	}
+	turn, obstacle := t.suite.Turns(ctx, t.sources[index].Row).TurnFor()
+	if unavailable := lockstep.Unavailable(); unavailable != "" {
+		obstacle = unavailable
+	}
+	before := row.Turns
+	switch {
+	case obstacle != "":
+		t.fallBack(index, lockstep.Unfit(obstacle))
+	case before == nil && t.scheduler.Unscreened() > 0 && t.Rounds == 0:
+		row.Turns = &measure.Turns{Seconds: turn.Seconds(), Untried: true}
+	default:
+		tried, err := lockstep.Choose(ctx, t.trial(ctx, index), turn, t.Lockstep == LockstepOn)
+		if ctx.Err() != nil || endsExperiment(err) {
+			return errors.Join(ctx.Err(), err)
+		}
+		if turn, obstacle = t.suite.Turns(ctx, t.sources[index].Row).TurnFor(); obstacle != "" { // the trial may have shown more
+			err = lockstep.Unfit(obstacle)
+		}
+		if row.Turns = (&measure.Turns{Seconds: max(tried, turn).Seconds(), Forced: t.Lockstep == LockstepOn}); err != nil {
+			t.fallBack(index, err)
+		}
+	}
+	if before != nil && (row.Turns.Seconds == 0 || row.Turns.Seconds > 2*before.Seconds) {
+		row.Series, row.Runs, t.restarted[index] = nil, nil, true
+	}
+	return nil
+}
+
+// fallBack gives a row whole processes from now on.
+func (t *timing) fallBack(index int, cause error) {
+	row := &t.set.Rows[index]
+	reason, ok := errors.AsType[lockstep.Unfit](cause)
+	if !ok {
+		reason = "a process failed beside another, as when both want one port or file"
+	}
+	row.Turns = &measure.Turns{Obstacle: string(reason)}
+	if t.Lockstep == LockstepOn {
+		t.set.Warnings = lists.AddNew(t.set.Warnings, measure.Warning{
+			Code:    "no-lockstep",
+			Message: fmt.Sprintf("%s ran in whole processes, although turns were asked for: %s.", row.ID, reason),
+			Remedy:  "Use --lockstep auto, which chooses for each row.",
+		})
+	}
+}
+
+// trial returns a row's [lockstep.Trial]. A process that runs until a time gets the shares in
+// its different iterations. Otherwise each arm runs once for each.
+func (t *timing) trial(ctx context.Context, row int) lockstep.Trial {
+	arms, count := lists.Indexes(len(t.set.Arms)), len(t.set.Arms)
+	share := func(_, stage int) lockstep.Share {
+		return lockstep.TrialStages[min(stage, len(lockstep.TrialStages))-1]
+	}
+	if !t.suite.Turns(ctx, t.sources[row].Row).Timed {
+		arms, share = slices.Repeat(arms, int(lockstep.Alone)+1), func(player, _ int) lockstep.Share { return lockstep.Share(player / count) }
+	}
+	return func(ctx context.Context, turn time.Duration) ([]lockstep.Outcome, error) {
+		readings, uses, err := t.play(ctx, row, arms, turn, share)
+		outcomes := make([]lockstep.Outcome, count)
+		for player, use := range uses {
+			at := slices.IndexFunc(readings[player], func(r Reading) bool { return r.Metric.Primary })
+			if at < 0 {
+				return nil, lockstep.Unfit("it reports no time")
+			}
+			values := map[lockstep.Share][]float64{}
+			for i, value := range readings[player][at].Values {
+				values[share(player, i+1)] = append(values[share(player, i+1)], value)
+			}
+			own := &outcomes[arms[player]]
+			for kind := range values {
+				if own.Figures[kind] = stat.Mean(values[kind], nil); kind == lockstep.Alone {
+					own.Use = use
+				}
+			}
+		}
+		return outcomes, err
+	}
+}
+
+// armError is the failure of one arm's process.
+type armError struct {
+	error
+	arm int
+}
+
+func (e armError) Unwrap() error { return e.error }
+
+// play runs processes in turns. Only a trial says who gets which share.
+func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Duration, share func(player, stage int) lockstep.Share) ([][]Reading, []lockstep.Use, error) {
+	source, count := t.sources[row], len(t.set.Arms)
+	round := lockstep.Round{Trial: share != nil, CPUs: t.Pin, Expected: t.suite.Expected(source.Row)}
+	lengths := t.lengths[row]
+	if lengths == nil {
+		lengths = &lockstep.Lengths{}
+		if !t.suite.Turns(ctx, source.Row).Timed {
+			t.lengths[row] = lengths
+		}
+	}
+	if share == nil {
+		share = func(int, int) lockstep.Share { return lockstep.Whole }
+	}
+	readings := make([][]Reading, len(arms))
+	for i, arm := range arms {
+		round.Players = append(round.Players, lockstep.Player{
+			Turn: lengths.Turn(arm, turn), Share: func(stage int) lockstep.Share { return share(i, stage) },
+			Run: func(ctx context.Context) (err error) {
+				if readings[i], err = t.suite.Measure(ctx, source.Row, source.Arms[arm]); err != nil {
+					return armError{err, arm}
+				}
+				return nil
+			},
+		})
+	}
+	uses, err := lockstep.Play(ctx, round)
+	if err == nil {
+		lengths.Add(arms[:count], uses)
+	}
+	return readings, uses, err
+}
+
+// runArms runs the processes that a round still lacks, in the row's design. It returns what
+// [timing.backToBack] does.
+func (t *timing) runArms(ctx context.Context, row int, arms []int) (done []journal.Process, failed int, err error) {
+	turns := t.set.Rows[row].Turns
+	if turns == nil || turns.Seconds == 0 || len(arms) < len(t.set.Arms) {
+		return t.backToBack(ctx, row, arms)
+	}
+	for range 2 { // a host that pauses looks like a deadlock, once
+		var readings [][]Reading
+		run := t.watch(func() {
+			readings, _, err = t.play(ctx, row, arms, time.Duration(turns.Seconds*float64(time.Second)), nil)
+		})
+		if err == nil || ctx.Err() != nil {
+			return lists.Map(readings, func(r []Reading) journal.Process { return journal.Process{Run: run, Readings: r} }), 0, err
+		}
+		if failure, ok := errors.AsType[armError](err); ok && !turns.Untried { // the trial showed that they can run together
+			return nil, failure.arm, failure.error
+		}
+		if turns.Untried {
+			break
+		}
+	}
+	t.fallBack(row, err)
+	return t.backToBack(ctx, row, arms)
+}
