@@ -40,8 +40,9 @@ type Player struct {
 type Share int
 
 const (
-	// Whole is one turn in each cycle, and Pieces is several short ones.
+	// Whole is one turn in each cycle.
 	Whole Share = iota
+	// Pieces is several short ones.
 	Pieces
 	// Alone is one turn that lasts until the process aligns again.
 	Alone

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// Turn is the usual length of a turn, and MaxTurn the longest that still meets the same host.
-	Turn    = 3 * time.Millisecond
+	// Turn is the usual length of a turn.
+	Turn = 3 * time.Millisecond
+	// MaxTurn is the longest that still meets the same host.
 	MaxTurn = 4 * Turn
 	// minOperations must fit in a turn. A freeze can fall inside an operation, and one that watches
 	// the clock would then end early.

@@ -1,0 +1,4 @@
+package hazards
+
+// head says which side of the comparison this is.
+const head = false
