@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -83,8 +84,7 @@ func write(pipe int, message any) {
 // next waits for a request until an instant, and returns one of no kind if none comes.
 func (s *seated) next(until time.Duration) (r request) {
 	for left := until - now(); left > 0; left = until - now() {
-		timeout := unix.NsecToTimespec(int64(left))
-		if ready, _ := unix.Ppoll([]unix.PollFd{{Fd: int32(s.ask), Events: unix.POLLIN}}, &timeout, nil); ready > 0 {
+		if s.poll(left) {
 			var data [24]byte
 			_, _ = unix.Read(s.ask, data[:]) // so short a write is never divided
 			_, _ = binary.Decode(data[:], binary.LittleEndian, &r)
@@ -92,6 +92,18 @@ func (s *seated) next(until time.Duration) (r request) {
 		}
 	}
 	return r
+}
+
+// poll reports whether a request comes in time. If Go knew of a wait in a turn, its monitor
+// thread would wake every 20 µs beside the benchmark.
+func (s *seated) poll(limit time.Duration) bool {
+	pipe, timeout := unix.PollFd{Fd: int32(s.ask), Events: unix.POLLIN}, unix.NsecToTimespec(int64(limit))
+	if s.stage == 0 {
+		ready, _ := unix.Ppoll([]unix.PollFd{pipe}, &timeout, nil)
+		return ready > 0
+	}
+	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&pipe)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	return errno == 0 && ready > 0
 }
 
 // leave ends the process if it is still there, frozen or not.

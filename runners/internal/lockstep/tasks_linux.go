@@ -44,6 +44,9 @@ type tasks struct {
 	threads map[int]*thread
 	// busy lists the threads that did much in the last spell, the busiest first.
 	busy []int
+	// allowed holds the CPUs that it began with, and cpu is that of its turns.
+	allowed unix.CPUSet
+	cpu     int
 }
 
 // thread holds the open schedstat file, and the totals last read from it.
@@ -54,7 +57,9 @@ type thread struct {
 
 func followTasks(pid int) *tasks {
 	process, _ := os.FindProcess(pid) // it cannot fail on Unix
-	return &tasks{pid: pid, process: process, threads: map[int]*thread{}}
+	t := &tasks{pid: pid, process: process, threads: map[int]*thread{}}
+	_ = unix.SchedGetaffinity(pid, &t.allowed) // it may be gone
+	return t
 }
 
 // look returns what the threads have done since the last look. A running thread's times lag, so
@@ -64,6 +69,7 @@ func (t *tasks) look() (w work) {
 		if id, _ := strconv.Atoi(name); t.threads[id] == nil {
 			if file, err := unix.Open(fmt.Sprintf("/proc/%d/task/%d/schedstat", t.pid, id), unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
 				t.threads[id] = &thread{file: file}
+				t.free(id)
 			}
 		}
 	}
@@ -84,7 +90,7 @@ func (t *tasks) look() (w work) {
 		}
 	}
 	if w.othersRan, w.othersQueued = w.othersRan-w.ran, w.othersQueued-w.queued; w.ran > busyTime || t.busy == nil {
-		t.busy = append([]int{busiest}, busy...)
+		t.busy = lists.AddNew([]int{busiest}, busy...)
 	}
 	return w
 }
@@ -127,18 +133,37 @@ func (t *tasks) freeze() {
 	_ = t.process.Signal(unix.SIGSTOP)
 }
 
-// thaw lets the process go on, and returns when. Its busiest thread wakes on the CPU but is not kept
-// there, so the process never sees fewer CPUs, and its other threads go where they would.
+// thaw lets the process go on, and returns when. Its busiest thread wakes on the CPU and other
+// busy ones elsewhere, or two might wait for one CPU. None is kept there.
 func (t *tasks) thaw(cpu int) time.Duration {
-	var allowed, one unix.CPUSet
-	if id := t.busy[0]; id != 0 && unix.SchedGetaffinity(id, &allowed) == nil && allowed.IsSet(cpu) {
-		one.Set(cpu)
-		_ = unix.SchedSetaffinity(id, &one)
-		defer func() { _ = unix.SchedSetaffinity(id, &allowed) }()
+	t.cpu = cpu
+	for i, id := range t.busy {
+		var allowed unix.CPUSet
+		if id != 0 && unix.SchedGetaffinity(id, &allowed) == nil && allowed.IsSet(cpu) {
+			_ = unix.SchedSetaffinity(id, steer(allowed, cpu, i == 0)) // it fails if there is no other CPU
+			defer func() { _ = unix.SchedSetaffinity(id, &allowed) }()
+		}
 	}
 	at := now()
 	_ = t.process.Signal(unix.SIGCONT)
 	return at
+}
+
+// steer returns one of some CPUs, or all the others.
+func steer(allowed unix.CPUSet, cpu int, onto bool) *unix.CPUSet {
+	if allowed.Clear(cpu); onto {
+		allowed.Zero()
+		allowed.Set(cpu)
+	}
+	return &allowed
+}
+
+// free gives a new thread all the process's CPUs, if it was started by one that was being steered.
+func (t *tasks) free(id int) {
+	var own unix.CPUSet
+	if t.busy != nil && unix.SchedGetaffinity(id, &own) == nil && (own == *steer(t.allowed, t.cpu, true) || own == *steer(t.allowed, t.cpu, false)) {
+		_ = unix.SchedSetaffinity(id, &t.allowed)
+	}
 }
 
 // written returns the bytes that the process has sent towards a disk, if the kernel counts them.

@@ -32,6 +32,9 @@ const (
 	maxStretch = 4
 )
 
+// trialTime is what a process of a trial of turns aims at, with between an eighth and a half of the count.
+const trialTime = 50 * time.Millisecond
+
 // overshoot is how much longer than a given time package testing runs, with its
 // trials and its margin.
 const overshoot = 2
@@ -216,7 +219,7 @@ func (r *Row) Measure(ctx context.Context, arm int) (Sample, error) {
 	}
 	benchtime := r.benchtimes[arm]
 	if seat := lockstep.SeatOf(ctx); seat != nil && seat.Trial {
-		benchtime = fraction(benchtime, 2)
+		benchtime = fraction(benchtime, min(max(2, int(r.wall/trialTime)), 8))
 	}
 	s, err := run(ctx, arm, benchtime)
 	r.note(arm, s)

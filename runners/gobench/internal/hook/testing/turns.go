@@ -7,6 +7,7 @@ package testing
 
 import (
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -62,6 +63,7 @@ func (b *B) perfnbSit() {
 		return
 	}
 	os.Unsetenv("PERFNB_SEAT")
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0)) // or it would follow the CPUs on which a thread is woken
 	perfnbPipes[0], _ = syscall.Open(dir+"/ask", syscall.O_WRONLY|syscall.O_CLOEXEC, 0)
 	perfnbPipes[1], _ = syscall.Open(dir+"/answer", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	perfnbSeated = b
