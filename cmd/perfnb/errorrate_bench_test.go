@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -92,6 +93,14 @@ func (r *rig) hyperfine(base, head int) [2][]float64 {
 
 // Each tool answers 1 if it finds head slower at the 5% level, -1 if faster, and 0 otherwise.
 
+// beyondMargin gives a peer perfnb's margin: a difference that it finds counts only if it is over 5%.
+func beyondMargin(ratio float64) int {
+	if math.Abs(math.Log(ratio)) <= math.Log(1.05) {
+		return 0
+	}
+	return int(math.Copysign(1, ratio-1))
+}
+
 func (r *rig) byHyperfine(head int) int {
 	times := r.hyperfine(r.base, head)
 	n := float64(len(times[0]))
@@ -102,7 +111,7 @@ func (r *rig) byHyperfine(head int) int {
 	if math.Abs(t) < (distuv.StudentsT{Sigma: 1, Nu: df}).Quantile(0.975) {
 		return 0
 	}
-	return int(math.Copysign(1, t))
+	return beyondMargin(meanB / meanA)
 }
 
 func (r *rig) byBenchstat(head int) int {
@@ -114,7 +123,8 @@ func (r *rig) byBenchstat(head int) int {
 	}
 	for line := range strings.Lines(string(r.run("./benchstat", "-format", "csv", "0", "1"))) {
 		if fields := strings.Split(line, ","); strings.HasPrefix(line, "Work") {
-			return map[byte]int{'+': 1, '-': -1}[fields[5][0]]
+			change, _ := strconv.ParseFloat(strings.TrimSuffix(fields[5], "%"), 64) // "~" is none
+			return beyondMargin(1 + change/100)
 		}
 	}
 	r.Fatal("benchstat printed no row")
@@ -130,27 +140,28 @@ func (r *rig) byPerfnb(head int, budget time.Duration) int {
 // race runs the trials, the tools taking turns, and returns how many of
 // perfnb's answers count. One that comes later than the deadline is no answer.
 func (r *rig) race(head int, budget, deadline time.Duration, counts func(answer int) bool) int {
-	var ours, benchstat, hyperfine int
-	var seconds []float64
-	add := func(total *int, answer int) {
-		if counts(answer) {
-			*total++
-		}
+	tools := []struct {
+		name    string
+		answer  func(head int) int
+		counted int
+		seconds []float64
+	}{
+		{name: "perfnb", answer: func(head int) int { return r.byPerfnb(head, budget) }},
+		{name: "benchstat", answer: r.byBenchstat}, {name: "t-test on hyperfine", answer: r.byHyperfine},
 	}
 	for range trials {
-		start := time.Now()
-		answer := r.byPerfnb(head, budget)
-		took := time.Since(start)
-		if seconds = append(seconds, took.Seconds()); took <= deadline {
-			add(&ours, answer)
+		for i := range tools {
+			tool, start := &tools[i], time.Now()
+			if counts(tool.answer(head)) && time.Since(start) <= deadline {
+				tool.counted++
+			}
+			tool.seconds = append(tool.seconds, time.Since(start).Seconds())
 		}
-		add(&benchstat, r.byBenchstat(head))
-		add(&hyperfine, r.byHyperfine(head))
 	}
-	slices.Sort(seconds)
-	r.Logf("of %d trials: perfnb %d (median %.1f s, longest %.1f s), benchstat %d, t-test on hyperfine %d",
-		trials, ours, seconds[trials/2], seconds[trials-1], benchstat, hyperfine)
-	return ours
+	for _, tool := range tools {
+		r.Logf("%s: %d of %d trials, in a median of %.1f s", tool.name, tool.counted, trials, median(tool.seconds))
+	}
+	return tools[0].counted
 }
 
 func (r *rig) expectFewFalseDifferences() {
@@ -159,16 +170,8 @@ func (r *rig) expectFewFalseDifferences() {
 	}
 }
 
-func TestTargetIdenticalCodeOnAQuietHost(t *testing.T) { newRig(t).expectFewFalseDifferences() }
-
-func TestTargetIdenticalCodeWithABurstyNeighbour(t *testing.T) {
-	r := newRig(t)
-	ctx, stop := context.WithCancel(t.Context())
-	var neighbour sync.WaitGroup
-	neighbour.Go(func() { burst(ctx) })
-	defer neighbour.Wait()
-	defer stop()
-	r.expectFewFalseDifferences()
+func TestTargetIdenticalCommandsAreSeldomCalledDifferent(t *testing.T) {
+	onBothHosts(t, (*rig).expectFewFalseDifferences)
 }
 
 func TestTargetARealTenPercentIsFound(t *testing.T) {

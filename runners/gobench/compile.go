@@ -24,7 +24,7 @@ func (b *builder) compile(ctx context.Context) (err error) {
 			if len(p.functions) == 0 {
 				continue
 			}
-			p.broken = b.build(ctx, p, p.binary.Path, "-trimpath")
+			p.broken = b.build(ctx, p, p.binary.Path, nil, "-trimpath")
 			if _, ok := errors.AsType[*process.Error](p.broken); ok {
 				continue
 			} else if p.broken != nil {
@@ -50,10 +50,10 @@ func (b *builder) compile(ctx context.Context) (err error) {
 	return ctx.Err()
 }
 
-func (b *builder) build(ctx context.Context, p *testPackage, output string, flags ...string) error {
+func (b *builder) build(ctx context.Context, p *testPackage, output string, overlay map[string]string, flags ...string) error {
 	b.workspace.Say(fmt.Sprintf("compiling %s for %s", p.binary.ImportPath, p.arm.Name))
 	args := slices.Concat([]string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off"}, p.arm.Flags, flags)
-	linker, err := p.arm.timed.build(ctx, output, args, []string{p.binary.ImportPath}, nil)
+	linker, err := p.arm.timed.build(ctx, output, args, []string{p.binary.ImportPath}, overlay)
 	if output == p.binary.Path {
 		p.linker = linker
 	}
@@ -148,7 +148,7 @@ func (b *builder) restorePaths(ctx context.Context, all []*testPackage) (rebuilt
 	wanted := slices.ContainsFunc(all, func(p *testPackage) bool { return p.wantsPaths })
 	for _, p := range all {
 		if on, off := p.arm.trims(); p.hash != "" && !p.untrimmed && (off || wanted && !on) {
-			if err := b.build(ctx, p, p.binary.Path, "-trimpath=false"); err != nil {
+			if err := b.build(ctx, p, p.binary.Path, nil, "-trimpath=false"); err != nil {
 				return false, fmt.Errorf("%s: %w", p.arm.Name, err)
 			}
 			p.untrimmed, rebuilt = true, true

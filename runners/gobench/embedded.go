@@ -2,11 +2,9 @@ package gobench
 
 import (
 	"context"
-	"encoding/json"
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -49,14 +47,12 @@ func (b *builder) ignoreDocumentEdits(ctx context.Context, key string) {
 				replace[path] = filepath.Join(base.arm.root, name)
 			}
 		}
-		// Another overlay would be displaced by ours.
-		if len(replace) == 0 || p.hash == "" || p.code == base.code || strings.Contains(p.arm.goflags+strings.Join(p.arm.Flags, " "), "-overlay") {
+		if len(replace) == 0 || p.hash == "" || p.code == base.code {
 			continue
 		}
 		users, known := embedUsers(p.sources)
-		overlay, output := p.binary.Path+".json", p.binary.Path+".old"
-		encoded, _ := json.Marshal(map[string]any{"Replace": replace}) // strings cannot fail
-		if !known || os.WriteFile(overlay, encoded, 0o600) != nil || b.build(ctx, p, output, "-trimpath", "-overlay="+overlay) != nil {
+		output := p.binary.Path + ".old"
+		if !known || b.build(ctx, p, output, replace, "-trimpath") != nil {
 			continue
 		}
 		if codeHash(output, "") == base.code {

@@ -107,9 +107,14 @@ func TestFiguresAreThoseOfGoTest(t *testing.T) {
 		t.Errorf("an empty loop takes %v ns", got)
 	}
 
-	// With a count, RunParallel would hand out iterations a few at a time.
-	if _, settings = calibrate("Parallel"); settings["time"] == "" {
-		t.Errorf("a parallel benchmark has %v", settings)
+	// With a plain count, RunParallel would hand out iterations a few at a time.
+	if row, settings = calibrate("Parallel"); min(read(t, suite, row, 0)["ns/op"], read(t, suite, row, 1)["ns/op"]) > 6 {
+		t.Errorf("an empty parallel loop is slow with %v", settings)
+	}
+	whole := workspace(t)
+	whole.Lockstep, harness.Bench = runners.LockstepOff, "Parallel"
+	if settings, _ = mustBuildIn(t, harness, whole).Calibrate(t.Context(), 0, nil); settings["time"] == "" {
+		t.Errorf("without the hook, a parallel benchmark has %v", settings)
 	}
 
 	row, settings = calibrate("FailsLater")
