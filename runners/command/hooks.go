@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -141,6 +142,7 @@ func (p *plan) cleanUp() (err error) {
 }
 
 func (p *plan) close() error {
+	runtime.GOMAXPROCS(p.threads)
 	p.stopWatching()
 	return p.cleanUp()
 }

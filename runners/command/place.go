@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/perfnb/perfnb/runners/internal/lockstep"
@@ -44,6 +45,9 @@ func (p *plan) sharesCPU(row int) bool {
 
 // beginRound implements [runners.Suite.BeginRound].
 func (p *plan) beginRound(ctx context.Context, row int, layout int64) error {
+	if p.threads == 0 { // with more, Go wakes a thread beside the command at each step of starting it
+		p.threads = runtime.GOMAXPROCS(1)
+	}
 	p.place = placement{padding: lockstep.Padding(layout)}
 	if cpu, ok := lockstep.ChooseCPU(process.Pinned(ctx)); ok && p.sharesCPU(row) {
 		p.place.cpus = []int{cpu}

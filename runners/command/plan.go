@@ -53,6 +53,8 @@ type plan struct {
 	// place is that of the present round, which has a CPU only if mayPin.
 	place  placement
 	mayPin bool
+	// threads is perfnb's own GOMAXPROCS from before the rounds, or 0.
+	threads int
 
 	// began is before the first setup, and lastSetup spans those of the second side.
 	began         time.Time

@@ -89,8 +89,8 @@ func sameWriter(a, b io.Writer) (same bool) {
 
 func (s *streams) openInput(from io.Reader) error {
 	if from == nil {
-		null, err := os.Open(os.DevNull)
-		s.child = append(s.child, null)
+		null, err := syscall.Open(os.DevNull, syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // os.Open takes five more calls
+		s.child = append(s.child, os.NewFile(uintptr(null), os.DevNull))
 		return err
 	}
 	r, w, err := os.Pipe()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -75,7 +74,9 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 	if x.Harness = harness; m.cmd.Flags().Changed("layouts") {
 		x.Layouts = &m.layouts
 	}
-	x.Name = cmp.Or(x.Name, spec.Name(scrub.UnlessSecret(title), spec.Harness{Value: harness}))
+	if x.Name == "" {
+		x.Name = spec.Name(scrub.UnlessSecret(title), spec.Harness{Value: harness})
+	}
 	questions, err := m.questions(e, x.Name, title)
 	if err != nil {
 		return nil, m.deliverFailure(ctx, e, title, err)

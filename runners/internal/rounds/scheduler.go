@@ -37,7 +37,7 @@ func (p Plan) Limit(round time.Duration) time.Duration {
 }
 
 // maxRulerShare is the share of the time that rulers may take if no hypothesis names them.
-const maxRulerShare = 0.02
+const maxRulerShare = 0.01
 
 // ErrOmitted is what [Scheduler.Round] returns once it has given the row an
 // omission. The round is dropped, and the other rows go on.

@@ -113,7 +113,7 @@ func TestRulersRunThroughoutButTakeLittleTime(t *testing.T) {
 	w.set.Rows[1].Ruler, w.set.Design.FixedRounds = true, 500
 	w.time = func(int, int) []float64 { return []float64{1} }
 	w.run(t, Plan{})
-	if runs := w.set.Rows[1].Runs; len(runs) > 24 || runs[0].Round != 1 || runs[len(runs)-1].Round < 400 {
+	if runs := w.set.Rows[1].Runs; len(runs) > 12 || runs[0].Round != 1 || runs[len(runs)-1].Round < 300 {
 		t.Errorf("the ruler ran as %v", runs)
 	}
 }
