@@ -23,3 +23,12 @@ func TestAFindingThatTheMeanCostsDecideIsStillAFormula(t *testing.T) {
 		}
 	}
 }
+
+func TestTheErrorOfMeanCostsCountsDriftBetweenRuns(t *testing.T) {
+	values := []float64{10, 10.1, 12, 12.1, 15, 15.1, 19, 19.1}
+	row := ratio(t, "x", values, values, nil)
+	row.BetweenRuns = 0.3
+	if _, formula := build(t, excelize.TotalRows, results(row)).result(1, colMeansSE); !strings.Contains(formula, column(colBetweenRuns)+"2^2") {
+		t.Errorf("with a drift of %v, the error is %s", row.BetweenRuns, formula)
+	}
+}
