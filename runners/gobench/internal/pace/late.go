@@ -21,6 +21,7 @@ func (r *Row) Lengthen(ctx context.Context) bool {
 	if r.Fixed || r.Count > 0 || short <= 1 {
 		return false
 	}
+	r.Layout = 0 // that of its last round may have made room for others
 	run := func(arm, n int) (each float64, ok bool) {
 		s, err := r.Run(ctx, arm, strconv.Itoa(n)+"x")
 		return s.elapsed() / float64(n), err == nil
