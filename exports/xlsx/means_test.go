@@ -7,6 +7,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 )
@@ -25,9 +26,16 @@ func TestAFindingThatTheMeanCostsDecideIsStillAFormula(t *testing.T) {
 }
 
 func TestTheErrorOfMeanCostsCountsDriftBetweenRuns(t *testing.T) {
-	values := []float64{10, 10.1, 12, 12.1, 15, 15.1, 19, 19.1}
-	row := ratio(t, "x", values, values, nil)
-	row.BetweenRuns = 0.3
+	set := &measure.Set{Arms: []measure.Arm{{Name: "base"}, {Name: "head"}}, Rows: []measure.Row{{ID: measure.ID{Name: "x"}}}}
+	for _, arm := range set.Arms {
+		series := measure.Series{Arm: arm.Name, Metric: measure.Metric{Name: "time", Unit: "ns/op", Primary: true}}
+		for _, v := range []float64{10, 10.1, 12, 12.1, 15, 15.1, 19, 19.1} {
+			series.Processes = append(series.Processes, measure.Process{Values: []float64{v}})
+		}
+		set.Rows[0].Series = append(set.Rows[0].Series, series)
+	}
+	pairs, _ := compare.Arms(set, compare.Primary)
+	row := pairs[0].Estimate.Row(set.Rows[0].ID, 0.05, 0.05, 1)
 	if _, formula := build(t, excelize.TotalRows, results(row)).result(1, colMeansSE); !strings.Contains(formula, column(colBetweenRuns)+"2^2") {
 		t.Errorf("with a drift of %v, the error is %s", row.BetweenRuns, formula)
 	}
