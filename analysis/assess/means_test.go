@@ -121,6 +121,37 @@ func TestOneProcessASideAllowsForVariationBetweenRuns(t *testing.T) {
 	}
 }
 
+// As when a virtual machine's CPU is shared now and then, for a second or so at a time.
+func TestAHostWithTwoSpeedsIsNotTakenForARegression(t *testing.T) {
+	const trials = 200
+	for _, c := range []struct {
+		slowdown    float64
+		least, most int
+	}{{1, 0, 10}, {4, 190, trials}} {
+		fails := 0
+		for seed := range uint64(trials) {
+			r := rand.New(rand.NewPCG(3, seed))
+			set, speed := twoRuns(r, 0.03, slices.Repeat([]float64{c.slowdown}, 9)...), r.IntN(2)
+			for arm := range set.Arms {
+				for _, row := range set.Rows {
+					for i := range row.Series[arm].Processes[0].Values {
+						if r.IntN(15) == 0 {
+							speed = 1 - speed
+						}
+						row.Series[arm].Processes[0].Values[i] *= float64(1 + speed)
+					}
+				}
+			}
+			if underGate(t, set).Scorecard.Verdict == report.Fail {
+				fails++
+			}
+		}
+		if t.Logf("%v times slower: FAIL in %d of %d", c.slowdown, fails, trials); fails < c.least || fails > c.most {
+			t.Errorf("that must be %d to %d", c.least, c.most)
+		}
+	}
+}
+
 // The host's level is an AR(1) series that runs on from one side's 20 processes to the other's.
 func TestProcessesThatDriftAllowForDriftBetweenTheRuns(t *testing.T) {
 	const trials = 200

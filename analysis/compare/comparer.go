@@ -2,7 +2,9 @@ package compare
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -25,6 +27,9 @@ const (
 	// Rows that differ by realChange or more are taken to have changed. The others may
 	// have too, so their spread is capped, and so is the part of it that they all share.
 	realChange, maxRunSpread, maxRunShift = 1.6, 0.25, 0.18
+	// On a host whose speed doubles from one second to the next, rows that differ by more
+	// than realChange may not have changed either. maxUnsteady caps the allowance for that.
+	maxUnsteady = 0.3
 )
 
 // Comparer estimates the rows of one set, with what only the whole set can tell: its
@@ -36,10 +41,12 @@ type Comparer struct {
 
 type spreadKey struct{ metric, base, head string }
 
-// runSpread is how far the log ratios of so many unchanged rows lie from 0.
 type runSpread struct {
+	// size is how far the log ratios of so many unchanged rows lie from 0.
 	size float64
 	rows int
+	// unsteady is how much of the spread of all rows the host is seen to be able to cause.
+	unsteady float64
 }
 
 // NewComparer returns the comparer of a set, which may gain rounds later.
@@ -57,12 +64,12 @@ func (c *Comparer) Ratio(row int, base, head *measure.Series) (Estimate, error) 
 			floor = min(max(ownShare*math.Abs(e.center), calmFloor), runFloor)
 		}
 		// A burst of other work can outlast a row, but shows where it begins or ends within one.
-		if own, _ := e.drift(); own > runFloor {
-			floor = own
+		if own, _ := drift(e.Base.Values, e.Head.Values); max(own, spread.unsteady) > runFloor {
+			floor = max(own, spread.unsteady)
 		}
 		e.allowBetweenRuns(max(spread.size, floor))
 	case err == nil && e.Estimator == report.Welch && !e.Metric.IsCount():
-		if own, shown := e.drift(); shown {
+		if own, shown := drift(e.Base.Values, e.Head.Values); shown {
 			e.allowBetweenRuns(own)
 		}
 	}
@@ -78,10 +85,10 @@ func (e *Estimate) allowBetweenRuns(deviation float64) {
 
 // drift returns the standard deviation that the log ratio would have if the host wandered
 // between the two runs as it did within them, and whether either side shows that it did.
-func (e *Estimate) drift() (deviation float64, shown bool) {
-	base, baseShows := quarterVariance(e.Base.Values)
-	head, headShows := quarterVariance(e.Head.Values)
-	return math.Sqrt(base + head), baseShows || headShows
+func drift(base, head []float64) (deviation float64, shown bool) {
+	inBase, baseShows := quarterVariance(base)
+	inHead, headShows := quarterVariance(head)
+	return math.Sqrt(inBase + inHead), baseShows || headShows
 }
 
 // quarterVariance returns the variance of the log level between the quarters of some
@@ -113,15 +120,14 @@ func (c *Comparer) Mean(row int, s *measure.Series) Level {
 	return level
 }
 
-// spread measures how far the rows differ between two arms. It is 0 if there is one
-// row, or most have changed.
+// spread measures how far the rows differ between two arms. Its size is 0 if there is
+// one row, or most have changed.
 func (c *Comparer) spread(key spreadKey) runSpread {
 	s, known := c.spreads[key]
 	if known {
 		return s
 	}
-	var unchanged []float64
-	all := 0
+	var all, drifts []float64
 	for i := range c.set.Rows {
 		row := &c.set.Rows[i]
 		base, head := row.Find(key.metric, key.base), row.Find(key.metric, key.head)
@@ -129,15 +135,24 @@ func (c *Comparer) spread(key spreadKey) runSpread {
 			continue
 		}
 		if factor, ok := measure.Convert(head.Metric.Unit, base.Metric.Unit); ok {
-			all++
-			if d := math.Log(base.Score() / (factor * head.Score())); math.Abs(d) < math.Log(realChange) {
-				unchanged = append(unchanged, d)
+			all = append(all, math.Log(base.Score()/(factor*head.Score())))
+		}
+		if len(base.Processes) == 1 && len(head.Processes) == 1 {
+			if own, _ := drift(base.Processes[0].Values, head.Processes[0].Values); own >= 0 { // A value of 0 gives NaN.
+				drifts = append(drifts, own)
 			}
 		}
 	}
-	if n := len(unchanged); n > 1 && 2*n > all {
+	unchanged := lists.Filter(all, func(d float64) bool { return math.Abs(d) < math.Log(realChange) })
+	if n := len(unchanged); n > 1 && 2*n > len(all) {
 		shift, variance := moments(unchanged)
-		s = runSpread{min(math.Hypot(math.Sqrt(variance), min(math.Abs(shift), maxRunShift)), maxRunSpread), n}
+		s.size, s.rows = min(math.Hypot(math.Sqrt(variance), min(math.Abs(shift), maxRunShift)), maxRunSpread), n
+	}
+	if all = lists.Filter(all, func(d float64) bool { return math.Abs(d) < math.Inf(1) }); len(all) > 1 && len(drifts) > 0 {
+		// Real changes spread the rows too, and one benchmark may drift by itself. It takes both to blame the host.
+		_, variance := moments(all)
+		slices.Sort(drifts)
+		s.unsteady = min(math.Sqrt(variance), stat.Quantile(0.9, stat.Empirical, drifts, nil), maxUnsteady)
 	}
 	c.spreads[key] = s
 	return s
