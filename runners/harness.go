@@ -120,6 +120,8 @@ type Suite struct {
 	// Turns, if not nil, says whether a calibrated row can take turns. Measure must then obey the
 	// seat that its context may have, and Expected must be set.
 	Turns func(ctx context.Context, row int) lockstep.Fit
+	// Timed says that a process runs until a time, and not for a count of operations. All arms then get equal turns.
+	Timed bool
 	// Lengthen, if not nil, is called for each measured row of an experiment that would pass.
 	// It may run untimed processes, to learn whether the row's were too short to show a cost.
 	// If so it changes Calibrate's answer and reports true, and a new attempt is measured.

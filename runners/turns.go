@@ -75,7 +75,7 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	case before == nil && t.scheduler.Unscreened() > 0 && t.Rounds == 0:
 		row.Turns = &measure.Turns{Seconds: turn.Seconds(), Untried: true}
 	default:
-		tried, err := lockstep.Choose(ctx, t.trial(ctx, index), turn, t.Lockstep == LockstepOn)
+		tried, err := lockstep.Choose(ctx, t.trial(index), turn, t.Lockstep == LockstepOn)
 		if ctx.Err() != nil || endsExperiment(err) {
 			return errors.Join(ctx.Err(), err)
 		}
@@ -111,12 +111,12 @@ func (t *timing) fallBack(index int, cause error) {
 
 // trial returns a row's [lockstep.Trial]. A process that runs until a time gets the shares in
 // its different iterations. Otherwise each arm runs once for each.
-func (t *timing) trial(ctx context.Context, row int) lockstep.Trial {
+func (t *timing) trial(row int) lockstep.Trial {
 	arms, count := lists.Indexes(len(t.set.Arms)), len(t.set.Arms)
 	share := func(_, stage int) lockstep.Share {
 		return lockstep.TrialStages[min(stage, len(lockstep.TrialStages))-1]
 	}
-	if !t.suite.Turns(ctx, t.sources[row].Row).Timed {
+	if !t.suite.Timed {
 		arms, share = slices.Repeat(arms, int(lockstep.Alone)+1), func(player, _ int) lockstep.Share { return lockstep.Share(player / count) }
 	}
 	return func(ctx context.Context, turn time.Duration) ([]lockstep.Outcome, error) {
@@ -157,7 +157,7 @@ func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Durati
 	lengths := t.lengths[row]
 	if lengths == nil {
 		lengths = &lockstep.Lengths{}
-		if !t.suite.Turns(ctx, source.Row).Timed {
+		if !t.suite.Timed {
 			t.lengths[row] = lengths
 		}
 	}

@@ -17,7 +17,7 @@ var watchingFlag = regexp.MustCompile(`StartFlightRecording|-agentpath|-agentlib
 // fit implements [runners.Suite.Turns].
 func (r *runner) fit(_ context.Context, index int) lockstep.Fit {
 	row := r.rows[index]
-	fit := lockstep.Fit{Timed: true, Operation: slices.Max(append(row.calls, 0))}
+	fit := lockstep.Fit{Operation: slices.Max(append(row.calls, 0))}
 	for arm, b := range row.on {
 		switch {
 		case b.Mode != "thrpt" && b.Mode != "avgt":

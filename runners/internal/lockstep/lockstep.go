@@ -17,8 +17,6 @@ type Fit struct {
 	Obstacle string
 	// Operation is the longest that one takes on any arm, or 0 if that is not yet known.
 	Operation time.Duration
-	// Timed says that a process runs until a time, and not for a count of operations. All then get equal turns.
-	Timed bool
 }
 
 // Unfit is the error of processes that could not take turns. It is a clause, as [Fit].Obstacle is.

@@ -221,7 +221,7 @@ func (u *Use) Add(other Use) {
 		u.Note(path, access)
 	}
 	u.Bound, u.Connected = append(u.Bound, other.Bound...), append(u.Connected, other.Connected...)
-	if u.Parallel = u.Parallel || other.Parallel; other.Untraced != "" {
+	if other.Untraced != "" {
 		u.Untraced = other.Untraced
 	}
 }
