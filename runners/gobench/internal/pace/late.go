@@ -16,6 +16,7 @@ const (
 
 // Lengthen runs the changed arms for as many iterations as `go test` would. If one has a
 // cost or a failure that begins only there, it gives the row that count, and reports true.
+// A base that is far slower gets the count that `go test` would give it.
 func (r *Row) Lengthen(ctx context.Context) bool {
 	short, _ := strconv.Atoi(r.settings[iterationsKey])
 	if r.Fixed || r.Count > 0 || short <= 1 {
@@ -32,19 +33,27 @@ func (r *Row) Lengthen(ctx context.Context) bool {
 		if !ok || long < 2*short {
 			continue
 		}
+		baseCount := long
 		late := func() bool {
 			now, works := run(arm, long)
 			if works && now < lateGrowth*each {
 				return false
 			}
 			baseShort, _ := run(0, short)
-			baseLong, baseWorks := run(0, long)
+			if baseCount = long; baseShort*float64(long) > maxStretch*float64(goTestTime) {
+				baseCount = max(short, count(float64(goTestTime)/baseShort))
+			}
+			baseLong, baseWorks := run(0, baseCount)
 			return baseWorks && (!works || now/each > lateGrowth*baseLong/baseShort)
 		}
 		if late() {
 			if each, ok = run(arm, short); ok && late() {
 				r.wall = goTestTime
-				return r.adopt(map[string]string{iterationsKey: strconv.Itoa(long), reasonKey: "a cost that begins late"}) == nil
+				settings := map[string]string{iterationsKey: strconv.Itoa(baseCount), reasonKey: "a cost that begins late"}
+				if baseCount != long {
+					settings[iterationsKey+" on "+r.Arms[arm]] = strconv.Itoa(long)
+				}
+				return r.adopt(settings) == nil
 			}
 		}
 	}

@@ -145,3 +145,16 @@ func TestABenchmarkThatSetsItsOwnCountIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestALateCostDoesNotGiveASlowBaseTheFastArmsCount(t *testing.T) {
+	base, head := line(200, 15e3), func(n float64) float64 { return 1e3*n + 2e3*max(0, n-2e5) }
+	row, _, _ := simulate(t, 1, base, head)
+	if !row.Lengthen(t.Context()) {
+		t.Fatal("the late cost was missed")
+	}
+	for arm, cost := range []model{base, head} {
+		if s, err := row.Measure(t.Context(), arm); err != nil || cost(float64(s.N)) < 500*ms || cost(float64(s.N)) > 3000*ms {
+			t.Errorf("arm %d runs %d iterations (%v)", arm, s.N, err)
+		}
+	}
+}
