@@ -30,6 +30,8 @@ type Options struct {
 	Margin, Alpha float64
 	// Exploratory keeps the verdict out of the notebook's.
 	Exploratory bool
+	// Afresh says that more rounds can be had only by measuring again, as under `perfnb run`.
+	Afresh bool
 }
 
 // Assessment is what a set of measurements shows.
@@ -64,6 +66,7 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 		return nil, err
 	}
 	options.Title, options.Margin, options.Alpha = cmp.Or(options.Title, set.Name), judge.Margin, judge.Alpha
+	judge.Afresh = options.Afresh
 	a := &Assessment{Set: set, Options: options, decided: decided, flags: noise.Flags(set)}
 	_, a.controls = judge.Rows()
 	if a.layout, err = hosts.NewLayout(set); err != nil {

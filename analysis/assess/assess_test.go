@@ -77,12 +77,19 @@ func titled(a *assess.Assessment, prefix string) *report.Block {
 
 func TestTheFindingIsWrittenFromTheData(t *testing.T) {
 	control := verdict.Control("C").All("c").Same(0)
+	gate, _ := verdict.Gate("slower")
 	for pattern, a := range map[string]*assess.Assessment{
-		`^head is [12]\.\d+× faster than base \(95% interval 1\.9\d+ to 2\.0\d+\)\.$`: analyse(t, measured(1, speedup(2))),
-		`^head is [12]\.\d+× slower than base \(95% interval 1\.9\d+ to 2\.0\d+\)\.$`: analyse(t, measured(1, speedup(0.5))),
-		`^head is the same as base within 5% `:                                        analyse(t, measured(1, speedup(1))),
-		`^head is slower in 1 of 2 treated rows \(b by 1\.2\d+×\) and faster in 1 \(a by 1\.[45]\d+×\); claim H is refuted\.$`: analyse(
+		`^head is faster than base, at [12]\.\d+× the speed \(95% interval 1\.9\d+ to 2\.0\d+\)\.$`:  analyse(t, measured(1, speedup(2))),
+		`^head is slower than base, at 0\.[45]\d+× the speed \(95% interval 0\.4\d+ to 0\.5\d+\)\.$`: analyse(t, measured(1, speedup(0.5))),
+		`^head is the same as base within 5%, `:                                                      analyse(t, measured(1, speedup(1))),
+		`^Against base, head is slower in 1 of 2 benchmarks and faster in 1 \(a: 1\.[45]\d+× the speed\), not counting 1 control\. The slowdown is in b: 0\.[78].* The claim H is refuted \(“In each`: analyse(
 			t, measured(1, speedup(1.5), speedup(0.8), speedup(1)), verdict.Claim("H").All("[ab]").NoSlower(0), control),
+		`^There is a slowdown of more than the 5% that is allowed\. .* The worst slowdown is in c: 0\.[45].*, followed by b \(0\.[78]\d+×\)\. In the geometric mean [^“]*$`: analyse(
+			t, measured(1, speedup(3), speedup(0.8), speedup(0.5)), gate...),
+		`^A slowdown of more than 5% is ruled out\. head is the same [^“]*$`: analyse(t, measured(1, speedup(1)), gate...),
+		// The interval of the wobbly row is 0.84 to 1.19.
+		`^No slowdown of more than 5% was shown, but the data cannot rule one out in 1 of 2 benchmarks\. One of more than (19|2\d)% is ruled out\. .* and too noisy to judge in 1\. `: analyse(
+			t, measured(1, wobbly, speedup(1)), gate...),
 	} {
 		if !regexp.MustCompile(pattern).MatchString(a.Scorecard.Finding) {
 			t.Errorf("%q does not match %s", a.Scorecard.Finding, pattern)
@@ -90,12 +97,11 @@ func TestTheFindingIsWrittenFromTheData(t *testing.T) {
 	}
 }
 
+func wobbly(run measure.Run) []float64 { return speedup([]float64{0.8, 1.25}[run.Round%2])(run) }
+
 func TestAPassLeadsWithItsHypothesesWhenNoDifferenceIsSettled(t *testing.T) {
-	wobbly := func(run measure.Run) []float64 {
-		return speedup([]float64{0.8, 1.25}[run.Round%2])(run)
-	}
 	a := analyse(t, measured(1, wobbly), verdict.Claim("H").All("a").NoSlower(1))
-	if got := a.Scorecard.Finding; !strings.HasPrefix(got, "H holds; whether head and base differ in time is left open (speedup ") {
+	if got := a.Scorecard.Finding; !strings.HasPrefix(got, "The hypothesis H holds (“In a, head is no more than 100% slower than base”). Whether head and base differ in time is left open (speedup ") {
 		t.Errorf("%s: %s", a.Scorecard.Verdict, got)
 	}
 }

@@ -111,11 +111,13 @@ func (a *Assessment) resultBlocks() []report.Block {
 func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 	echoes := a.echoes()
 	notable := report.Results{Margin: a.Results.Margin, Alpha: a.Results.Alpha}
-	rest := notable
+	rest, restated := notable, notable
 	for _, row := range a.Results.Rows[len(a.pairs):] {
 		allocation := row.Unit == "B/op" && (row.Base.Mean > 0 || row.Head.Mean > 0) && (row.Confirmed || len(a.pairs) <= forestRows)
 		if allocation || (row.Confirmed && !row.Neutral && !echoes(row)) {
 			notable.Rows = append(notable.Rows, row)
+		} else if row.HigherIsBetter && strings.HasSuffix(row.Unit, "B/s") && !row.Neutral && echoes(row) {
+			restated.Rows = append(restated.Rows, row)
 		} else {
 			rest.Rows = append(rest.Rows, row)
 		}
@@ -128,6 +130,11 @@ func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 		blocks = append(blocks, report.Block{
 			Section: report.SectionAllocation, Title: "Remaining metrics", Detail: true, Results: &rest,
 			Caption: "Rounds are not added to settle these unless a hypothesis names them.",
+		})
+	}
+	if all && len(restated.Rows) > 0 {
+		blocks = append(blocks, report.Block{
+			Section: report.SectionResults, Title: "The same results as throughput", Detail: true, Results: &restated,
 		})
 	}
 	return blocks

@@ -22,8 +22,18 @@ func (a *Assessment) mostNotable(n int) []int {
 	return indexes[:min(n, len(indexes))]
 }
 
+// maxRegressions is the most rows that a chart grows to, so as to leave out no regression.
+const maxRegressions = 100
+
+// roomFor returns how many rows a chart shows that has room for n.
+func (a *Assessment) roomFor(n int) int {
+	return max(n, min(len(lists.Filter(a.primary(), isRegression)), maxRegressions))
+}
+
+func isRegression(r report.Ratio) bool { return r.Confirmed && r.Finding == report.Slower }
+
 func (a *Assessment) forestBlocks() []report.Block {
-	rows := lists.Map(a.mostNotable(forestRows), func(i int) report.Ratio { return a.Results.Rows[i] })
+	rows := lists.Map(a.mostNotable(a.roomFor(forestRows)), func(i int) report.Ratio { return a.Results.Rows[i] })
 	rows = slices.DeleteFunc(append(rows, a.Results.Geomeans...), func(r report.Ratio) bool {
 		return !r.Speedup.Known() || r.Speedup <= 0 || r.Design == report.Identical
 	})
@@ -38,6 +48,7 @@ func (a *Assessment) forestBlocks() []report.Block {
 	chart := &report.Chart{
 		X:      report.Axis{Label: "speedup over " + a.Set.Arms[0].Name + " (log scale; right is better)", Log: true},
 		Guides: []report.Guide{{From: 1 / (1 + margin), To: 1 + margin}, {From: 1, To: 1}},
+		Zoom:   true, NotesOnly: true,
 	}
 	names := map[report.Tone]string{report.Good: "faster", report.Bad: "slower", report.Doubtful: "inconclusive or unconfirmed", "": "same"}
 	for i, row := range rows {
@@ -48,7 +59,7 @@ func (a *Assessment) forestBlocks() []report.Block {
 		l.Notes = append(l.Notes, fmt.Sprintf("%s: %s (%s), %s", a.label(row), row.SpeedupText(), row.IntervalText(), row.FindingText()))
 	}
 	caption := fmt.Sprintf("Whiskers are %s intervals. The shaded band is the %s margin.", a.confidence(), report.Percent(margin))
-	if len(a.pairs) > forestRows {
+	if len(a.pairs) > a.roomFor(forestRows) {
 		caption += fmt.Sprintf(" These are the most notable of %s.", report.Plural(len(a.pairs), "comparison"))
 	}
 	return []report.Block{{Section: report.SectionSummary, Caption: caption, Chart: chart}}
@@ -66,7 +77,7 @@ func layer(chart *report.Chart, like report.Layer) *report.Layer {
 // processBlocks draws the leading rows' processes: their distribution, and
 // their run order.
 func (a *Assessment) processBlocks() []report.Block {
-	shown := slices.DeleteFunc(a.mostNotable(distributionRows), func(i int) bool {
+	shown := slices.DeleteFunc(a.mostNotable(min(a.roomFor(distributionRows), maxRegressions/2)), func(i int) bool {
 		row := a.Results.Rows[i]
 		return row.Base.Mean <= 0 || len(row.Base.Values) == 0 || len(row.Head.Values) == 0
 	})
@@ -83,8 +94,8 @@ func (a *Assessment) processBlocks() []report.Block {
 		scaled, unit := report.Rescale(float64(first.Base.Mean), first.Unit)
 		axis, factor = report.Axis{Label: fmt.Sprintf("%s (%s)", first.Metric, unit)}, scaled/float64(first.Base.Mean)
 	}
-	spread := &report.Chart{X: axis}
-	order := &report.Chart{X: report.Axis{Label: "time since the start (s)"}, Y: axis, Zoom: true}
+	spread := &report.Chart{X: axis, Zoom: true, NotesOnly: true}
+	order := &report.Chart{X: report.Axis{Label: "time since the start (s)"}, Y: axis, Zoom: true, NotesOnly: true}
 	drawn := map[string]bool{}
 	for _, i := range shown {
 		row := a.Results.Rows[i]
@@ -112,6 +123,7 @@ func (a *Assessment) processBlocks() []report.Block {
 				_, scatter := math.Modf(float64(j) * math.Phi)
 				l := layer(spread, report.Layer{Name: side.Arm, Mark: report.Dots})
 				l.X, l.Y = append(l.X, value), append(l.Y, report.Number(place+0.5*(scatter-0.5)))
+				l.Notes = append(l.Notes, name+": "+report.Quantity(v, row.Unit))
 				if side.Rounds != nil {
 					l = layer(order, report.Layer{Name: side.Arm, Mark: report.Dots})
 					l.X, l.Y = append(l.X, report.Number(starts[runKey{side.Arm, side.Rounds[j]}])), append(l.Y, value)

@@ -29,5 +29,5 @@ func ExampleNew() {
 	fmt.Println(a.Scorecard.Finding)
 	// Output:
 	// PASS
-	// head is 2.008× faster than base (95% interval 1.967 to 2.050); H1 holds.
+	// head is faster than base, at 2.008× the speed (95% interval 1.967 to 2.050). The hypothesis H1 holds (“In Parse, head is at least 1.5× faster than base”).
 }

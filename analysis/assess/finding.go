@@ -9,39 +9,47 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
-// finding writes the one sentence that opens a report: what the rows show, and
-// then the reason for the verdict, if there is one.
+// finding writes the sentences that open a report: what the rows show, and
+// the reason for the verdict, if there is one.
 func (a *Assessment) finding(reason string, skipped int) string {
-	var rows []report.Ratio
+	var all, rows []shownRow
 	for i, row := range a.primary() {
-		if !a.isControl(a.pairs[i].Row) {
-			rows = append(rows, a.asShown(row, a.pairs[i].Estimate))
+		if all = append(all, a.asShown(row, a.pairs[i].Estimate)); !a.isControl(a.pairs[i].Row) {
+			rows = append(rows, all[i])
 		}
 	}
 	if len(rows) == 0 {
-		rows = a.primary()
+		rows = all
 	}
-	var text string
+	var lead, text string
+	if reason = startSentence(reason); a.reasonLeads() {
+		lead, reason = reason+"; otherwise, ", ""
+	} else if answer, whole := a.gateAnswer(); whole {
+		lead, reason = answer+" ", ""
+	} else if answer != "" {
+		lead = answer + " "
+	}
 	switch {
 	case a.emptyShard():
 		text = "No row was measured, as there are more shards than rows"
 	case len(rows) == 0 && len(a.Set.Arms) > 1:
 		text = a.firstWord("No") + " benchmark could be compared"
-	case len(rows) > 0 && !slices.ContainsFunc(rows, func(r report.Ratio) bool { return r.Design != report.Identical }):
+	case len(rows) > 0 && !slices.ContainsFunc(rows, func(r shownRow) bool { return r.Design != report.Identical }):
 		text = fmt.Sprintf("%s change does not reach the code or data of the %s, so nothing was timed", a.firstWord("The"),
 			strings.TrimPrefix(report.Plural(len(rows)/(len(a.Set.Arms)-1), "benchmark"), "1 "))
 	case len(rows) == 0:
 		text = fmt.Sprintf("%s was measured alone", a.Set.Arms[0].Name)
 	case a.Scorecard.Verdict == report.Pass && len(a.Set.Arms) == 2 && !slices.ContainsFunc(rows, isSettled):
 		// The hypotheses hold, so they come first: the doubt is only about the rows.
-		text, reason = reason+"; "+a.describeOpen(rows), ""
+		text, reason = show.Join(". ", reason, a.describeOpen(rows)), ""
 	case len(rows) == 1:
 		text = a.describeOne(rows[0])
 	default:
-		text = a.describeMany(rows, len(rows) < len(a.pairs))
+		text = a.describeMany(rows, len(all)-len(rows))
 	}
 	text += a.meanCostWorse(rows) + a.otherMetricsWorse()
 	if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput }) {
@@ -49,9 +57,6 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	}
 	if len(a.Scorecard.Unlike) == 0 && slices.ContainsFunc(a.Set.Rows, func(r measure.Row) bool { return r.Unlike != "" && r.Omission == nil }) {
 		text += "; the sides may not do the same work, as a benchmark is edited or a submodule missing"
-	}
-	if a.reasonLeads() {
-		text, reason = reason+"; otherwise, "+text, ""
 	}
 	if others := len(a.Set.Omitted(measure.Added, measure.Skipped, measure.Broken)); others > 0 && a.Set.Design != nil {
 		text += fmt.Sprintf("; left out as new, skipped or already broken: %s", report.Plural(others, "benchmark"))
@@ -66,13 +71,40 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	if excluded := len(a.Set.Omitted(measure.Excluded)); excluded > 0 {
 		text += fmt.Sprintf("; the user excluded %s", report.Plural(excluded, "row"))
 	}
-	if reason != "" {
-		text += "; " + reason
-	}
 	if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == "builds-differ" }) {
 		text += "; the hosts did not measure identical builds"
 	}
-	return text + "."
+	return lead + show.Join(". ", text, a.overall(), reason) + "."
+}
+
+// startSentence gives a capital to a reason that starts with a word of ours, and not with a name.
+func startSentence(reason string) string {
+	if strings.HasPrefix(reason, "the ") || strings.HasPrefix(reason, "all ") {
+		return strings.ToUpper(reason[:1]) + reason[1:]
+	}
+	return reason
+}
+
+// overall is a sentence about the geomean of all the rows, or "" if there is no such one.
+func (a *Assessment) overall() string {
+	geomeans := a.Results.Geomeans
+	if len(geomeans) != 1 || len(a.Set.Arms) != 2 || !geomeans[0].Low.Known() || !geomeans[0].High.Known() || !geomeans[0].Primary {
+		return ""
+	}
+	g := geomeans[0]
+	return fmt.Sprintf("In the geometric mean of %s, %s has %s", report.Plural(len(g.Members), "benchmark"), g.Head.Arm, a.speed(shownRow{Ratio: g}))
+}
+
+// speed gives a row's speedup and its doubt, in the table's own figures.
+func (a *Assessment) speed(r shownRow) string {
+	text := r.SpeedupText() + " the speed"
+	if r.byMeans {
+		text += " by mean cost"
+	}
+	if r.Low.Known() {
+		text += fmt.Sprintf(" (%s interval %s)", a.confidence(), r.IntervalText())
+	}
+	return text
 }
 
 // reasonLeads reports whether the finding opens with the reason for the verdict, as it
@@ -92,13 +124,12 @@ func (a *Assessment) firstWord(word string) string {
 // otherMetricsWorse is a clause that names each metric which is confirmed worse
 // without being the primary one, or "" if there is none.
 func (a *Assessment) otherMetricsWorse() string {
-	confirmed := func(r report.Ratio) bool { return r.Confirmed && r.Finding == report.Slower }
 	slower, echoes := map[string]bool{}, a.echoes()
 	for _, row := range a.primary() {
-		slower[a.label(row)] = confirmed(row)
+		slower[a.label(row)] = isRegression(row)
 	}
 	worse := lists.Filter(a.Results.Rows[len(a.pairs):], func(row report.Ratio) bool {
-		return confirmed(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != measure.ControlRow
+		return isRegression(row) && (!slower[a.label(row)] || !echoes(row)) && row.Name != measure.ControlRow
 	})
 	text := ""
 	for _, rows := range lists.Group(worse, func(row report.Ratio) string { return row.Metric }) {
@@ -112,7 +143,11 @@ func (a *Assessment) otherMetricsWorse() string {
 			}
 			return report.Quantity(float64(side.Mean), worst.Unit)
 		}
-		text += fmt.Sprintf("; %s %s from %s to %s", worst.Metric, verb, amount(worst.Base), amount(worst.Head))
+		what, per := worst.Metric, ""
+		if what == "allocs/op" {
+			what, per = "allocations", " an operation"
+		}
+		text += fmt.Sprintf("; %s %s from %s to %s%s", what, verb, amount(worst.Base), amount(worst.Head), per)
 		if len(a.pairs) > 1 {
 			text += " in " + a.label(worst)
 		}
@@ -123,71 +158,57 @@ func (a *Assessment) otherMetricsWorse() string {
 	return text
 }
 
-func isSettled(r report.Ratio) bool { return r.Finding == report.Same || r.Confirmed }
+func isSettled(r shownRow) bool { return r.Finding == report.Same || r.Confirmed }
 
 // describeOpen is a clause about rows of which none is settled.
-func (a *Assessment) describeOpen(rows []report.Ratio) string {
+func (a *Assessment) describeOpen(rows []shownRow) string {
 	r := rows[0]
-	text := fmt.Sprintf("whether %s and %s differ", r.Head.Arm, r.Base.Arm)
-	if !slices.ContainsFunc(rows, func(other report.Ratio) bool { return other.Metric != r.Metric }) {
+	text := fmt.Sprintf("Whether %s and %s differ", r.Head.Arm, r.Base.Arm)
+	if !slices.ContainsFunc(rows, func(other shownRow) bool { return other.Metric != r.Metric }) {
 		text += " in " + r.Metric
 	}
 	text += " is left open"
 	if len(rows) > 1 {
 		// Their geomean may be settled all the same.
-		text += " for each of " + report.Plural(len(rows), "row")
+		text += " for each of " + report.Plural(len(rows), "benchmark")
 	} else if r.Low.Known() {
 		text += fmt.Sprintf(" (speedup %s, %s interval %s)", r.SpeedupText(), a.confidence(), r.IntervalText())
 	}
 	return text
 }
 
-// asSlowdown turns a ratio over, so that 0.5 reads as 2× slower.
-func asSlowdown(r report.Ratio) report.Ratio {
-	r.Speedup, r.Low, r.High = 1/r.Speedup, 1/r.High, 1/r.Low
-	return r
-}
-
-func (a *Assessment) describeOne(r report.Ratio) string {
-	interval := func(r report.Ratio) string { return a.confidence() + " interval " + r.IntervalText() }
-	head, base := r.Head.Arm, r.Base.Arm
+func (a *Assessment) describeOne(r shownRow) string {
+	head, base, speed := r.Head.Arm, r.Base.Arm, a.speed(r)
 	switch {
 	case r.Finding == report.Same:
-		return fmt.Sprintf("%s is the same as %s within %s (speedup %s, %s)", head, base, report.Percent(a.Options.Margin), r.SpeedupText(), interval(r))
-	case r.Confirmed && r.Finding == report.Faster:
-		return fmt.Sprintf("%s is %s faster than %s (%s)", head, r.SpeedupText(), base, interval(r))
-	case r.Confirmed && r.Finding == report.Slower:
-		return fmt.Sprintf("%s is %s slower than %s (%s)", head, asSlowdown(r).SpeedupText(), base, interval(asSlowdown(r)))
+		return fmt.Sprintf("%s is the same as %s within %s, at %s", head, base, report.Percent(a.Options.Margin), speed)
+	case r.Confirmed && r.Finding != report.Changed:
+		return fmt.Sprintf("%s is %s than %s, at %s", head, r.Finding, base, speed)
 	case r.Confirmed:
-		return fmt.Sprintf("%s differs from %s by a ratio of %s (%s)", head, base, r.SpeedupText(), interval(r))
+		return fmt.Sprintf("%s differs from %s by a ratio of %s (%s interval %s)", head, base, r.SpeedupText(), a.confidence(), r.IntervalText())
 	case !r.Low.Known():
 		return fmt.Sprintf("%s is too little data to tell whether %s and %s differ", a.firstWord("There"), head, base)
 	}
-	return fmt.Sprintf("%s data does not settle whether %s and %s differ (speedup %s, %s)", a.firstWord("The"), head, base, r.SpeedupText(), interval(r))
+	return fmt.Sprintf("%s data does not settle whether %s and %s differ: %s has %s", a.firstWord("The"), head, base, head, speed)
 }
 
-func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) string {
-	groups := map[report.Finding][]report.Ratio{}
-	for _, r := range rows {
-		switch {
-		case r.Finding != report.Same && !r.Confirmed:
-			r.Finding = report.Unclear
-		case r.Finding == report.Slower:
-			r = asSlowdown(r)
-		}
-		groups[r.Finding] = append(groups[r.Finding], r)
-	}
-	subject, noun := a.Set.Arms[1].Name+" is", "row"
+// describeMany counts the rows by the findings that the table gives them.
+func (a *Assessment) describeMany(rows []shownRow, controls int) string {
+	subject, noun := a.firstWord("Against")+" "+a.Set.Arms[0].Name+", "+a.Set.Arms[1].Name+" is", "benchmark"
 	if len(a.Set.Arms) > 2 {
 		subject, noun = a.firstWord("Against")+" "+a.Set.Arms[0].Name+", the other arms are", "comparison"
 	}
-	if besideControls {
-		noun = "treated " + noun
-	}
 	var clauses []string
-	for _, finding := range []report.Finding{report.Slower, report.Faster, report.Changed, report.Same, report.Unclear} {
-		group := groups[finding]
-		count := report.Digits(float64(len(group)), 1)
+	var detail string
+	for _, kind := range []struct {
+		finding report.Finding
+		settled bool
+	}{
+		{report.Slower, true}, {report.Faster, true}, {report.Changed, true}, {report.Same, true},
+		{report.Slower, false}, {report.Faster, false}, {report.Changed, false}, {report.Unclear, false},
+	} {
+		group := lists.Filter(rows, func(r shownRow) bool { return r.Finding == kind.finding && isSettled(r) == kind.settled })
+		count := report.Count(len(group)).Text
 		switch {
 		case len(group) == 0:
 			continue
@@ -198,21 +219,34 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 		case len(clauses) == 0:
 			count += " of " + report.Plural(len(rows), noun)
 		}
-		switch finding {
-		case report.Same:
-			clauses = append(clauses, fmt.Sprintf("the same within %s in %s", report.Percent(a.Options.Margin), count))
-		case report.Unclear:
-			clauses = append(clauses, a.unsettled(group)+" in "+count)
+		slices.SortStableFunc(group, func(x, y shownRow) int { return cmp.Compare(x.Speedup, y.Speedup) })
+		clause := fmt.Sprintf("%s in %s", kind.finding, count)
+		switch {
+		case kind.finding == report.Same:
+			clause = fmt.Sprintf("the same within %s in %s", report.Percent(a.Options.Margin), count)
+		case kind.finding == report.Unclear:
+			clause = a.unsettled(group) + " in " + count
+		case !kind.settled:
+			clause = "possibly " + clause
+		case kind.finding == report.Slower:
+			detail = a.describeRegressions(group)
+		case len(group) == 1:
+			clause += fmt.Sprintf(" (%s: %s the speed)", a.label(group[0].Ratio), group[0].SpeedupText())
 		default:
-			clauses = append(clauses, fmt.Sprintf("%s in %s (%s)", finding, count, a.describeSizes(finding, group)))
+			clause += fmt.Sprintf(" (%s to %s the speed)", group[0].SpeedupText(), group[len(group)-1].SpeedupText())
 		}
+		clauses = append(clauses, clause)
 	}
-	return subject + " " + report.List(clauses, len(clauses))
+	text := subject + " " + report.List(clauses, len(clauses))
+	if controls > 0 {
+		text += ", not counting " + report.Plural(controls, "control")
+	}
+	return show.Join(". ", text, detail)
 }
 
 // unsettled describes rows without a finding. After a PASS they may be known not to be
-// much slower. After a FAIL, measuring may have stopped before they had an interval.
-func (a *Assessment) unsettled(group []report.Ratio) string {
+// much slower. Measuring may also have stopped before they had an interval.
+func (a *Assessment) unsettled(group []shownRow) string {
 	screened, bounded := 0, true
 	for _, r := range group {
 		bounded = bounded && float64(r.Low) >= 1/(1+a.Options.Margin)
@@ -223,27 +257,21 @@ func (a *Assessment) unsettled(group []report.Ratio) string {
 	if a.Scorecard.Verdict == report.Pass && bounded {
 		return "no more than " + report.Percent(a.Options.Margin) + " slower"
 	}
-	if a.Scorecard.Verdict == report.Fail && a.Set.Design != nil && a.Set.Design.Stopped == measure.Settled && 2*screened > len(group) {
-		return "only screened"
+	if a.Set.Design != nil && 2*screened > len(group) {
+		return "only briefly measured"
 	}
-	return "inconclusive"
+	return "too noisy to judge"
 }
 
-// describeSizes names the worst regressions, or one or two other changed rows, or else
-// gives their range.
-func (a *Assessment) describeSizes(finding report.Finding, group []report.Ratio) string {
-	const maxRegressions = 5
-	slices.SortStableFunc(group, func(x, y report.Ratio) int { return cmp.Compare(x.Speedup, y.Speedup) })
-	if finding == report.Slower {
-		slices.Reverse(group)
-	} else if len(group) > 2 {
-		return fmt.Sprintf("by %s to %s", group[0].SpeedupText(), group[len(group)-1].SpeedupText())
+// describeRegressions names the first of some slower rows, which are in order of speedup.
+func (a *Assessment) describeRegressions(group []shownRow) string {
+	const maxNamed = 2
+	worst := a.label(group[0].Ratio) + ": " + a.speed(group[0])
+	if len(group) == 1 {
+		return "The slowdown is in " + worst
 	}
-	names := lists.Map(group, func(r report.Ratio) string { return a.label(r) + " by " + r.SpeedupText() })
-	if len(names) > maxRegressions {
-		return report.List(names, maxRegressions)
-	}
-	return strings.Join(names, ", ")
+	next := lists.Map(group[1:], func(r shownRow) string { return fmt.Sprintf("%s (%s)", a.label(r.Ratio), r.SpeedupText()) })
+	return "The worst slowdown is in " + worst + ", followed by " + report.List(next, maxNamed)
 }
 
 // label names a comparison, with its arm if there are several.

@@ -33,20 +33,28 @@ func meansDisagree(row report.Ratio, margin float64) bool {
 	return heldBackByMeans(row, margin) || slowerByMeans(row) || gap > 2 || (gap > 1 && (mean < row.Low || mean > row.High))
 }
 
+// shownRow is a row as the finding speaks of it.
+type shownRow struct {
+	report.Ratio
+	// byMeans says that its figures are those of the mean costs, and so not the table's.
+	byMeans bool
+}
+
 // asShown gives a row the figures that its finding rests on.
-func (a *Assessment) asShown(row report.Ratio, e compare.Estimate) report.Ratio {
+func (a *Assessment) asShown(row report.Ratio, e compare.Estimate) shownRow {
 	if slowerByMeans(row) {
 		i := e.Means().Interval(a.Options.Alpha)
 		row.Speedup, row.Low, row.High = report.Number(row.Means.Speedup), report.Number(i.Low), report.Number(i.High)
+		return shownRow{row, true}
 	}
-	return row
+	return shownRow{row, false}
 }
 
 // meanCostWorse is a clause about the row whose mean cost is furthest above what its
 // speedup suggests, or "" if none is by more than the margin.
-func (a *Assessment) meanCostWorse(rows []report.Ratio) string {
+func (a *Assessment) meanCostWorse(shown []shownRow) string {
 	gap := func(r report.Ratio) float64 { return float64(r.Speedup) / r.Means.Speedup }
-	rows = lists.Filter(rows, func(r report.Ratio) bool {
+	rows := lists.Filter(lists.Map(shown, func(r shownRow) report.Ratio { return r.Ratio }), func(r report.Ratio) bool {
 		return r.Means != nil && r.Low.Known() && r.Means.High < 1 && gap(r) > 1+a.Options.Margin
 	})
 	if len(rows) == 0 {
@@ -56,5 +64,5 @@ func (a *Assessment) meanCostWorse(rows []report.Ratio) string {
 	if len(a.pairs) > 1 {
 		where = " in " + a.label(worst)
 	}
-	return fmt.Sprintf("; a few slow processes make its mean cost %.2f× that of %s%s", 1/worst.Means.Speedup, worst.Base.Arm, where)
+	return fmt.Sprintf("; a few slow processes leave it %.2f× the speed of %s by mean cost%s", worst.Means.Speedup, worst.Base.Arm, where)
 }

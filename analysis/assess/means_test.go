@@ -59,7 +59,7 @@ func TestMeanCostsBlockAndRefute(t *testing.T) {
 				}
 			}
 			card := underGate(t, withSlowMode(50, rates, design)).Scorecard
-			if card.Verdict != report.Fail || !strings.Contains(card.Finding, "mean cost 1.18×") || !strings.Contains(card.Hypotheses[0].Evidence, "by mean cost") {
+			if card.Verdict != report.Fail || !strings.Contains(card.Finding, "0.85× the speed of base by mean cost") || !strings.Contains(card.Hypotheses[0].Evidence, "by mean cost") {
 				t.Errorf("one in 50: %+v", card)
 			}
 		}

@@ -75,7 +75,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		if needed > 0 { // the remedy gives the time for all the rows
 			message = strings.Replace(message, " ("+show.Time(needed)+")", "", 1)
 		}
-		add(true, "undecided", message, decide.MoreData(a.Set, needed)+" Or widen --margin (in Go, Margin).")
+		add(true, "undecided", message, ruling.MoreData(needed)+" Or widen --margin (in Go, Margin).")
 	}
 	if design := a.Set.Design; design != nil {
 		withdrawn := a.withdrawn()
@@ -90,7 +90,8 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		// Warm-up is the trend, and its warning has the better remedy.
 		patterns = slices.DeleteFunc(patterns, func(w measure.Warning) bool { return w.Code == "trend" })
 	}
-	return slices.Concat(warnings, a.flagWarning(), warming, patterns)
+	// Both sides' files may give the same warning.
+	return lists.AddNew(nil, slices.Concat(warnings, a.flagWarning(), warming, patterns)...)
 }
 
 // undecided says which rows are inconclusive and what they need, or "" if none is.

@@ -28,6 +28,9 @@ type Block struct {
 	// Detail marks supporting material: pages fold it, and the terminal and the
 	// short Markdown form leave it out.
 	Detail bool `json:"detail,omitempty"`
+	// Recap marks a table that says again what other blocks say, so the workbook and
+	// the short Markdown form leave it out.
+	Recap bool `json:"recap,omitempty"`
 
 	Prose       *Prose       `json:"prose,omitempty"`
 	Table       *Table       `json:"table,omitempty"`
@@ -39,6 +42,9 @@ type Block struct {
 	Warnings    *Warnings    `json:"warnings,omitempty"`
 	Listing     *Listing     `json:"listing,omitempty"`
 	Raw         *Raw         `json:"raw,omitempty"`
+
+	// ECharts is an ECharts option, which a page draws in place of the content.
+	ECharts json.RawMessage `json:"echarts,omitempty"`
 }
 
 // Section is a heading of a generated report.

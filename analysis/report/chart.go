@@ -11,6 +11,8 @@ type Chart struct {
 	Guides []Guide `json:"guides,omitempty"`
 	// Zoom asks for panning and zooming along X where the medium allows it.
 	Zoom bool `json:"zoom,omitempty"`
+	// NotesOnly says that the layers' notes give the figures, so a tooltip adds none.
+	NotesOnly bool `json:"notes_only,omitempty"`
 }
 
 // Axis is one axis of a chart.

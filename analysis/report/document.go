@@ -20,6 +20,8 @@ type Document struct {
 	// Such a report has no verdict.
 	Failure string `json:"failure,omitempty"`
 	Parts   []Part `json:"parts"`
+	// Files names the workbook and the data of the report's bundle, which its pages link.
+	Files []string `json:"-"`
 }
 
 // Part is a notebook's cell, or a section of a generated report.
@@ -30,6 +32,19 @@ type Part struct {
 	Code string `json:"code,omitempty"`
 	// Blocks is the cell's output. Printed text arrives as a listing.
 	Blocks []Block `json:"blocks,omitempty"`
+	// Images holds the files that Markdown shows, by the names that it gives them.
+	Images map[string][]byte `json:"-"`
+	// HideSource keeps Markdown and Code off the pages. HideOutput does so for
+	// Blocks, other than scorecards and warnings.
+	HideSource bool `json:"hide_source,omitempty"`
+	HideOutput bool `json:"hide_output,omitempty"`
+	// Skipped says that Code was meant not to run.
+	Skipped bool `json:"skipped,omitempty"`
+}
+
+// Shows reports whether the pages show one of the part's blocks.
+func (p Part) Shows(block Block) bool {
+	return !p.HideOutput || block.Scorecard != nil || block.Warnings != nil
 }
 
 // Blocks returns the document's blocks in order.
@@ -111,7 +126,7 @@ const (
 // Scorecard is one experiment's verdict and the hypotheses behind it.
 type Scorecard struct {
 	Verdict Verdict `json:"verdict,omitempty"`
-	// Finding is one sentence written from the data.
+	// Finding is a few sentences written from the data.
 	Finding string `json:"finding"`
 	// Remedy says what would settle an inconclusive verdict.
 	Remedy string `json:"remedy,omitempty"`
@@ -137,7 +152,9 @@ type Omitted struct {
 type Score struct {
 	ID string `json:"id"`
 	// Kind is "claim", "control" or "check".
-	Kind      string `json:"kind"`
+	Kind string `json:"kind"`
+	// Text is the hypothesis as it was declared.
+	Text      string `json:"text,omitempty"`
 	Statement string `json:"statement"`
 	Falsifier string `json:"falsifier"`
 	Result    Result `json:"result"`
@@ -145,4 +162,15 @@ type Score struct {
 	// Late says that the hypothesis was added or changed after its data was
 	// measured. It is empty for one declared first.
 	Late string `json:"late,omitempty"`
+	// Rows holds the result of each comparison that the hypothesis speaks of.
+	Rows []RowResult `json:"rows,omitempty"`
+}
+
+// RowResult is what a hypothesis found in one row, or in one geomean.
+type RowResult struct {
+	// Row is the label, as [Ratio.Label] writes it.
+	Row    string `json:"row"`
+	Metric string `json:"metric"`
+	Arm    string `json:"arm"`
+	Result Result `json:"result"`
 }

@@ -150,13 +150,20 @@ func (r *Results) Figures() *Results {
 // leadRows is how many rows of a long table are shown unfolded.
 const leadRows = 25
 
+// Ordered returns the rows and the geomeans in the order of [Results.Table].
+func (r *Results) Ordered() []Ratio {
+	if len(r.Rows) > leadRows {
+		return slices.Concat(r.Geomeans, slices.SortedStableFunc(slices.Values(r.Rows), ByImportance))
+	}
+	return slices.Concat(r.Rows, r.Geomeans)
+}
+
 // Table lays the results out for reading. A long table has its confirmed
 // changes first and the rest folded.
 func (r *Results) Table() *Table {
-	rows := slices.Concat(r.Rows, r.Geomeans)
+	rows := r.Ordered()
 	table := &Table{Rows: make([][]Cell, len(rows))}
 	if len(r.Rows) > leadRows {
-		rows = slices.Concat(r.Geomeans, slices.SortedStableFunc(slices.Values(r.Rows), ByImportance))
 		table.Lead = leadRows + len(r.Geomeans)
 	}
 	varies := func(field func(Ratio) string) bool {

@@ -13,7 +13,8 @@ type renderer struct {
 	fragment bool
 	// sole is the scorecard whose verdict opens the page, if no other has one.
 	sole  *report.Scorecard
-	prose prose
+	prose proseRenderer
+	links links
 	// charted and warned say that a chart, and a warning, have been shown.
 	charted, warned bool
 }
@@ -36,13 +37,16 @@ type blockView struct {
 	Profile       *flameView
 	// Announced says that the page's opening has given the scorecard's verdict.
 	Announced bool
+	// Finding and Scores are the scorecard's, with their links.
+	Finding template.HTML
+	Scores  []scoreView
 }
 
 func (r *renderer) part(part report.Part) (view partView, err error) {
-	if view.Prose, err = r.prose.render(part.Markdown); err != nil {
+	if view.Prose, err = r.prose.render(part.Markdown, part.Images); err != nil {
 		return view, err
 	}
-	view.Code = newCodeView(part.Code)
+	view.Code = newCodeView(part)
 	for _, block := range part.Blocks {
 		rendered, err := r.block(block)
 		if err != nil {
@@ -55,13 +59,16 @@ func (r *renderer) part(part report.Part) (view partView, err error) {
 
 func (r *renderer) block(block report.Block) (view blockView, err error) {
 	view = blockView{Block: block, Summary: content.Name(block)}
-	switch table := content.Table(block); {
-	case table != nil:
-		view.Grid = newTableView(table, block.Results, r.fragment)
+	r.charted = r.charted || block.ECharts != nil
+	switch {
+	case block.Results != nil:
+		view.Grid = newResultsView(block.Results, r.links, r.fragment)
+	case block.Table != nil:
+		view.Grid = newTableView(block.Table, r.fragment)
 	case block.Warnings != nil && len(block.Warnings.Items) > 0:
 		view.FirstWarnings, r.warned = !r.warned && !r.fragment, true
 	case block.Prose != nil:
-		view.Markdown, err = r.prose.render(block.Prose.Markdown)
+		view.Markdown, err = r.prose.render(block.Prose.Markdown, nil)
 	case block.Chart != nil:
 		r.charted = true
 		view.Figure, err = newFigureView(block, r.fragment, chartData(block.Chart))
@@ -69,6 +76,7 @@ func (r *renderer) block(block report.Block) (view blockView, err error) {
 		view.Profile, err = newFlameView(block, r.fragment)
 	case block.Scorecard != nil:
 		view.Announced = block.Scorecard == r.sole
+		view.Finding, view.Scores = r.links.finding(block.Scorecard, block.Scorecard.Finding), r.links.scores(block.Scorecard)
 	}
 	return view, err
 }

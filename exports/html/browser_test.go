@@ -209,6 +209,19 @@ func TestInABrowserWithoutANetwork(t *testing.T) {
 		})
 	}
 
+	t.Run("an author's chart runs and loads nothing of its own", func(t *testing.T) {
+		const markup = `<img src=x onerror='console.error(1)'>`
+		option := `{"title": {"text": "go", "link": "javascript:console.error(1)"}, "tooltip": {"formatter": "` + markup + `"},
+			"series": [{"type": "pie", "data": [{"name": "` + markup + `", "value": 1, "itemStyle": {"color": "#123456"}}], "radius": "100%", "label": {"position": "center"}},
+			{"type": "graph", "layout": "circular", "symbol": "image://missing.png", "data": [{"name": "a"}]}]}`
+		b := open(browser, t, page(t, report.Generate("Own", []report.Block{{Table: &report.Table{}, ECharts: []byte(option)}}), library), 1280, true)
+		b.expect(`shown(".pn-canvas text").some(e => e.textContent == "`+markup+`")`, true)
+		b.expect(`shown(".pn-table").length`, 0)
+		b.hover(`document.querySelector('.pn-canvas path[fill="#123456"]')`)
+		b.expect(`document.querySelectorAll(".pn-canvas :is(img, image, a)").length`, 0)
+		b.expectQuiet()
+	})
+
 	t.Run("odd data draws without an error", func(t *testing.T) {
 		b := open(browser, t, page(t, report.Generate("Odd", sample.OddCharts()), library), 1280, true)
 		b.expect(scrollOn+`shown(".pn-drawn").length`, len(sample.OddCharts()))

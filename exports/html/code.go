@@ -13,16 +13,16 @@ import (
 
 // codeView is a notebook's code cell, folded behind a hint of what it does.
 type codeView struct {
-	Hint, Size string
-	Source     template.HTML
+	Name, Hint, Size string
+	Source           template.HTML
 }
 
-func newCodeView(code string) *codeView {
-	if strings.TrimSpace(code) == "" {
+func newCodeView(part report.Part) *codeView {
+	if strings.TrimSpace(part.Code) == "" {
 		return nil
 	}
-	lines := content.Lines(code)
-	view := &codeView{Size: report.Plural(len(lines), "line")}
+	lines := content.Lines(part.Code)
+	view := &codeView{Name: content.CodeName(part), Size: report.Plural(len(lines), "line")}
 	for _, line := range lines {
 		// Imports, and the %% that starts gonb's main function, say little.
 		if line = strings.TrimSpace(line); line != "" && line != "%%" && line != ")" &&

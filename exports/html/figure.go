@@ -17,6 +17,7 @@ import (
 	"github.com/perfnb/perfnb/exports/internal/content"
 	"github.com/perfnb/perfnb/exports/internal/plot"
 	"github.com/perfnb/perfnb/exports/svg"
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // figureView is a chart in both its forms.
@@ -52,13 +53,14 @@ func newFigureView(block report.Block, fragment bool, data any) (*figureView, er
 	return view, err
 }
 
-// worthZooming is the length of series beyond which zooming shows more.
-const worthZooming = 30
+// worthZooming is the number of points from which zooming shows more.
+const worthZooming = 3
 
 // chartData returns what charts.js draws from.
 func chartData(chart *report.Chart) any {
 	budget := plot.Budget{Line: 6000, Dots: 2500}
-	zoom := chart.Zoom && slices.ContainsFunc(chart.Layers, func(l report.Layer) bool { return len(l.X) > worthZooming })
+	points := lists.Sum(chart.Layers, func(l report.Layer) int { return len(l.X) })
+	zoom := chart.Zoom && points >= worthZooming
 	if zoom {
 		budget.Line = 40000
 	}

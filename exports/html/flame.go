@@ -40,9 +40,9 @@ type viewData struct {
 
 func newFlameView(block report.Block, fragment bool) (view *flameView, err error) {
 	graph := block.Flame
-	view = &flameView{Key: content.FlameKey(graph), Calls: newTableView(graph.Calls, nil, fragment)}
+	view = &flameView{Key: content.FlameKey(graph), Calls: newTableView(graph.Calls, fragment)}
 	if len(graph.Views) > 0 {
-		view.Pruned, view.Methods = graph.Views[0].Pruned, newTableView(graph.Views[0].Methods, nil, fragment)
+		view.Pruned, view.Methods = graph.Views[0].Pruned, newTableView(graph.Views[0].Methods, fragment)
 	}
 	data := &flameData{
 		Name: content.Line(content.Name(block)), Unit: content.Line(graph.Unit), Key: view.Key, Differential: graph.Differential,
@@ -61,7 +61,7 @@ func (d *flameData) add(view report.FlameView) {
 		return
 	}
 	v := viewData{Name: content.Line(view.Name), Pruned: content.Line(view.Pruned)}
-	if table := newTableView(view.Methods, nil, false); table != nil {
+	if table := newTableView(view.Methods, false); table != nil {
 		v.Methods = "<thead>" + table.Head + "</thead><tbody>" + table.Lead + table.Rest + "</tbody>"
 	}
 	var walk func(*flame.Node)

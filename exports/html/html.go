@@ -41,6 +41,11 @@ var templates = sync.OnceValue(func() *template.Template {
 		"noHypotheses": func() string { return content.NoHypotheses },
 		"marked":       func(p report.Pane, i int) bool { return slices.Contains(p.Marked, i+1) },
 		"advice":       advice,
+		"plural":       report.Plural,
+		"filePurpose":  content.FilePurpose,
+		"checkHeading": func() string { return content.CheckHeading },
+		"checkIntro":   func() string { return content.CheckIntro },
+		"checks":       func() []content.Command { return content.CheckCommands },
 		"statement":    statement,
 		"verdictTone":  content.VerdictTone,
 		"resultTone":   content.ResultTone,
@@ -84,6 +89,9 @@ type pageView struct {
 	Script   template.JS
 	Contents []heading
 	Body     []partView
+	// Linked is the finding with its links, and Files the bundle's.
+	Linked template.HTML
+	Files  []string
 	// A page with charts has either the Library or its address.
 	Library    template.JS
 	LibraryURL string
@@ -96,7 +104,8 @@ func Write(w io.Writer, doc *report.Document, options Options) error {
 		Style:   template.CSS(asset("blocks.css", "profile.css", "page.css")),
 		Script:  template.JS(script("page.js")),
 	}
-	r := &renderer{sole: view.Sole}
+	r := &renderer{sole: view.Sole, links: newLinks(view.Blocks)}
+	view.Linked, view.Files = r.links.finding(view.Deciding, view.Finding), doc.Files
 	for _, part := range view.Parts {
 		rendered, err := r.part(part)
 		if err != nil {
@@ -104,7 +113,9 @@ func Write(w io.Writer, doc *report.Document, options Options) error {
 		}
 		view.Body = append(view.Body, rendered)
 	}
-	view.Contents = r.prose.headings
+	if view.Contents = r.prose.headings; len(doc.Files) > 0 {
+		view.Contents = append(view.Contents, heading{ID: "pn-check", Text: content.CheckHeading})
+	}
 	switch {
 	case !r.charted:
 	case len(options.ECharts) > 0:
@@ -160,7 +171,7 @@ func Library(echarts []byte) string {
 
 // script returns our own scripts in one private scope, started by main.
 func script(main string) string {
-	return "(() => {\n'use strict';\n" + asset("tables.js", "charts.js", "flame.js", "calls.js", "profile.js", main) + "})();\n"
+	return "(() => {\n'use strict';\n" + asset("tables.js", "values.js", "charts.js", "option.js", "flame.js", "calls.js", "profile.js", main) + "})();\n"
 }
 
 var scriptBreak = regexp.MustCompile(`(?i)<(/script|!--)`)

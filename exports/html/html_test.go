@@ -46,7 +46,7 @@ func visible(markup string) string {
 func TestPageOpensWithTitleVerdictAndFinding(t *testing.T) {
 	got := visible(page(t, sample.Notebook(), nil))
 	opening, _, _ := strings.Cut(got, "Contents Hypotheses Results Charts Environment It reads one byte")
-	if !regexp.MustCompile(`^Performance verification report Is the new decoder faster\? .* FAIL .* twice as slow at size 39\. .* the warning below\. $`).MatchString(opening) {
+	if !regexp.MustCompile(`^Performance verification report Is the new decoder faster\? .* FAIL .* twice as slow at size 39\. .* The host was busy\. .* $`).MatchString(opening) {
 		t.Errorf("it opens with %.400q", opening)
 	}
 	for text, want := range map[string]int{"Is the new": 1, "twice as slow": 1, "Any size is no faster.": 1, "The seed was 7.": 1, "Try perfnb doctor": 1, "unshown": 0} {
@@ -128,5 +128,33 @@ func TestAGeneratedSectionDoesNotOpenWithAFoldOrRepeatItsHeading(t *testing.T) {
 	got := page(t, report.Generate("T", []report.Block{detail("Method"), detail("Seeds")}), nil)
 	if strings.Count(got, "<summary>") != 1 || !strings.Contains(visible(got), "T Method Text. Seeds Text.") {
 		t.Error(visible(got))
+	}
+}
+
+func TestFormulasAreTypesetOrShownAsTyped(t *testing.T) {
+	for markdown, want := range map[string]string{
+		`$a_1 * b_2 * c<d$`:             "<msub>",
+		`$$\operatorname{median} x$$`:   ">median</mo>",
+		`It costs $5 or $10 a month.`:   "It costs $5 or $10 a month.",
+		"`$x$` and $HOME/$USER":         "<code>$x$</code> and $HOME/$USER",
+		`$\nosuch{x}$`:                  `<code>\nosuch{x}</code>`,
+		`$\text{<script>a()</script>}$`: `<code>\text{&lt;script&gt;a()&lt;/script&gt;}</code>`,
+		`$x<script>a()</script>$`:       "<mo>&lt;</mo>",
+	} {
+		got := fragments(t, []report.Block{{Prose: &report.Prose{Markdown: markdown}}})
+		if !strings.Contains(got, want) || strings.Contains(got, "<script") {
+			t.Errorf("%s gives %s", markdown, hidden.ReplaceAllString(got, ""))
+		}
+	}
+}
+
+func TestTheOpeningTellsOfAnExploratoryFailure(t *testing.T) {
+	doc := report.Generate("Two", []report.Block{
+		{Experiment: "main", Scorecard: &report.Scorecard{Verdict: report.Pass, Finding: "It is faster."}},
+		{Experiment: "side", Scorecard: &report.Scorecard{Verdict: report.Fail, Finding: "It is larger.", Exploratory: true}},
+	})
+	opening, _, _ := strings.Cut(page(t, doc, nil), "</header>")
+	if !regexp.MustCompile(`PASS It is faster\. .*“side” gave FAIL.* It is larger\.`).MatchString(visible(opening)) {
+		t.Errorf("it opens with %q", visible(opening))
 	}
 }

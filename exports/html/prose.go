@@ -20,6 +20,8 @@ import (
 	"github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/perfnb/perfnb/internal/prose"
 )
 
 // converter lets an author's own HTML through, as Jupyter does; the sanitiser
@@ -50,17 +52,23 @@ type heading struct {
 	Minor    bool
 }
 
-// prose renders a document's Markdown, and collects its headings.
-type prose struct {
+// proseRenderer renders a document's Markdown, and collects its headings.
+type proseRenderer struct {
 	headings []heading
 	used     map[string]bool
 }
 
-func (p *prose) render(markdown string) (template.HTML, error) {
+func (p *proseRenderer) render(markdown string, images map[string][]byte) (template.HTML, error) {
 	if strings.TrimSpace(markdown) == "" {
 		return "", nil
 	}
-	source := []byte(markdown)
+	var math formulas
+	source := []byte(prose.ReplaceImages(prose.ReplaceFormulas(markdown, math.take), func(name string) string {
+		if image := images[name]; image != nil {
+			return prose.DataAddress(image)
+		}
+		return ""
+	}))
 	root := converter().Parser().Parse(text.NewReader(source))
 	var out bytes.Buffer
 	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
@@ -72,7 +80,7 @@ func (p *prose) render(markdown string) (template.HTML, error) {
 		if err := converter().Renderer().Render(&out, source, h); err != nil {
 			return "", fmt.Errorf("rendering Markdown: %w", err)
 		}
-		title := strings.TrimSpace(html.UnescapeString(bluemonday.StrictPolicy().Sanitize(out.String())))
+		title := math.asText(strings.TrimSpace(html.UnescapeString(bluemonday.StrictPolicy().Sanitize(out.String()))))
 		id := p.anchor(title)
 		h.SetAttributeString("id", []byte(id))
 		if h.Level <= 3 {
@@ -83,15 +91,16 @@ func (p *prose) render(markdown string) (template.HTML, error) {
 	if err := converter().Renderer().Render(&out, source, root); err != nil {
 		return "", fmt.Errorf("rendering Markdown: %w", err)
 	}
-	return balance(sanitiser().SanitizeReader(&out))
+	return balance(sanitiser().SanitizeReader(&out), math)
 }
 
 // balance closes the tags that an author left open and drops stray ends, so
-// that one cell's HTML cannot upset the rest of the page.
-func balance(markup io.Reader) (template.HTML, error) {
-	nodes, err := html.ParseFragment(markup, &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div})
+// that one cell's HTML cannot upset the rest of the page. It puts the formulas back.
+func balance(markup io.Reader, math formulas) (template.HTML, error) {
+	root, err := parseFragment(markup)
+	math.typeset(root)
 	var b strings.Builder
-	for _, node := range nodes {
+	for node := range root.ChildNodes() {
 		err = errors.Join(err, html.Render(&b, node))
 	}
 	if err != nil {
@@ -100,8 +109,18 @@ func balance(markup io.Reader) (template.HTML, error) {
 	return template.HTML(b.String()), nil
 }
 
+// parseFragment returns an element that holds some markup.
+func parseFragment(markup io.Reader) (*html.Node, error) {
+	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	nodes, err := html.ParseFragment(markup, root)
+	for _, node := range nodes {
+		root.AppendChild(node)
+	}
+	return root, err
+}
+
 // anchor names a heading as GitHub does, so that one link works in both reports.
-func (p *prose) anchor(title string) string {
+func (p *proseRenderer) anchor(title string) string {
 	slug := cmp.Or(strings.Map(func(r rune) rune {
 		switch {
 		case r == ' ':

@@ -2,6 +2,8 @@ package html
 
 import (
 	"html/template"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,17 +26,34 @@ type tableView struct {
 	Narrow bool
 }
 
-// newTableView lays out a table, if there is one, with the results that it came from, if any.
-func newTableView(table *report.Table, results *report.Results, fragment bool) *tableView {
+// newResultsView lays out comparisons, each with its name on the page and its values.
+func newResultsView(results *report.Results, l links, fragment bool) *tableView {
+	var attributes []string
+	for i, x := range results.Ordered() {
+		text := valuesAttribute(x)
+		if id := l.rowID(results, i); id != "" {
+			text += ` id="` + id + `"`
+		}
+		if slices.ContainsFunc(results.Geomeans, func(g report.Ratio) bool { return g.Name == x.Name }) {
+			text += ` class="pn-total"`
+		}
+		attributes = append(attributes, text)
+	}
+	view := layOut(results.Table(), attributes, fragment)
+	view.Results = true
+	return view
+}
+
+// newTableView lays out a table, if there is one.
+func newTableView(table *report.Table, fragment bool) *tableView {
 	if table == nil {
 		return nil
 	}
-	totals := map[string]bool{}
-	if results != nil {
-		for _, geomean := range results.Geomeans {
-			totals[geomean.Label()] = true
-		}
-	}
+	return layOut(table, make([]string, len(table.Rows)), fragment)
+}
+
+// layOut takes the attributes of each row.
+func layOut(table *report.Table, attributes []string, fragment bool) *tableView {
 	lead, rest := content.Fold(table)
 	head, alignments := "", make([]string, len(table.Columns))
 	for i, column := range table.Columns {
@@ -47,24 +66,19 @@ func newTableView(table *report.Table, results *report.Results, fragment bool) *
 		head += `<th scope="col"` + alignments[i] + ">" + breakable(column.Title) + "</th>"
 	}
 	return &tableView{
-		Head:    template.HTML("<tr>" + head + "</tr>"),
-		Lead:    tableRows(lead, alignments, totals),
-		Rest:    tableRows(rest, alignments, totals),
-		More:    report.Plural(len(rest), "more row"),
-		Split:   fragment,
-		Results: results != nil,
-		Narrow:  len(table.Columns) <= 3,
+		Head:   template.HTML("<tr>" + head + "</tr>"),
+		Lead:   tableRows(lead, alignments, attributes),
+		Rest:   tableRows(rest, alignments, attributes[len(lead):]),
+		More:   report.Plural(len(rest), "more row"),
+		Split:  fragment,
+		Narrow: len(table.Columns) <= 3,
 	}
 }
 
-func tableRows(rows [][]report.Cell, alignments []string, totals map[string]bool) template.HTML {
+func tableRows(rows [][]report.Cell, alignments, attributes []string) template.HTML {
 	var b strings.Builder
-	for _, row := range rows {
-		if totals[content.Cell(row, 0).Text] {
-			b.WriteString(`<tr class="pn-total">`)
-		} else {
-			b.WriteString("<tr>")
-		}
+	for n, row := range rows {
+		b.WriteString("<tr" + attributes[n] + ">")
 		for i, alignment := range alignments {
 			cell := content.Cell(row, i)
 			b.WriteString("<td" + alignment)
@@ -85,13 +99,16 @@ func tableRows(rows [][]report.Cell, alignments []string, totals map[string]bool
 // longWord is the length, in bytes, above which a name may be broken across lines.
 const longWord = 28
 
+// nameParts matches where a name breaks best.
+var nameParts = regexp.MustCompile(`(\pL[./])(\pL)`)
+
 // breakable escapes a cell's text. A cell with a long name may break anywhere,
 // so that the name does not push the figures off the page.
 func breakable(text string) string {
 	escaped := template.HTMLEscapeString(content.Line(text))
 	for word := range strings.FieldsSeq(text) {
 		if len(word) > longWord {
-			return `<span class="pn-long">` + escaped + "</span>"
+			return `<span class="pn-long">` + nameParts.ReplaceAllString(escaped, "$1<wbr>$2") + "</span>"
 		}
 	}
 	return escaped

@@ -45,8 +45,11 @@ func advice(text string) string {
 var listMarker = regexp.MustCompile(`^(?:[-+=]|\d+[.)](?: |$))`)
 
 // escapeLine is escape for text that starts a line, where more marks have a meaning.
-func escapeLine(text string) string {
-	text = strings.TrimSpace(escape(text))
+func escapeLine(text string) string { return startLine(escape(text)) }
+
+// startLine keeps escaped text from starting a list.
+func startLine(text string) string {
+	text = strings.TrimSpace(text)
 	if !listMarker.MatchString(text) {
 		return text
 	}

@@ -15,31 +15,57 @@ import (
 	"github.com/perfnb/perfnb/exports/svg"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/prose"
 )
 
-// Write renders the whole report. It returns the SVG figures that the text
+// Write renders the whole report. It returns the figures and images that the text
 // refers to, keyed by their slash-separated paths relative to it.
 func Write(w io.Writer, doc *report.Document) (figures map[string][]byte, err error) {
-	p := &page{opening: content.Open(doc), figures: map[string][]byte{}}
+	p := &page{opening: content.Open(doc), files: map[string][]byte{}}
 	p.open("#")
 	for _, part := range p.opening.Parts {
-		p.add(strings.TrimRight(part.Markdown, "\r\n"))
+		p.add(prose.ReplaceImages(strings.TrimRight(part.Markdown, "\r\n"), func(name string) (path string) {
+			if image := part.Images[name]; image != nil {
+				path = prose.ImageFile(image)
+				p.files[path] = image
+			}
+			return path
+		}))
 		if strings.TrimSpace(part.Code) != "" {
-			p.fold("Code", func() { p.add(fence("go", content.Lines(part.Code))) })
+			p.fold(content.CodeName(part), func() { p.add(fence("go", content.Lines(part.Code))) })
 		}
 		for _, block := range content.Unlink(part.Blocks) {
 			p.block(block)
 		}
 	}
+	p.check(doc.Files)
 	_, err = io.WriteString(w, p.String())
-	return p.figures, err
+	return p.files, err
+}
+
+// check ends a bundle's page with its files, and the commands that check it.
+func (p *page) check(files []string) {
+	if len(files) == 0 {
+		return
+	}
+	p.add("## " + content.CheckHeading)
+	p.add(bullets(files, func(name string) string {
+		return fmt.Sprintf("[%s](<%s>): %s", escape(name), name, content.FilePurpose(name))
+	}))
+	p.add(content.CheckIntro)
+	for _, command := range content.CheckCommands {
+		p.add(command.Purpose)
+		p.add(fence("sh", []string{command.Text}))
+	}
 }
 
 // page collects a document's top-level elements.
 type page struct {
 	opening  content.Opening
 	elements []string
-	figures  map[string][]byte
+	// files holds the figures, which are counted, and the images.
+	files   map[string][]byte
+	figures int
 }
 
 func (p *page) String() string { return strings.Join(p.elements, "\n\n") + "\n" }
@@ -65,13 +91,18 @@ func (p *page) open(heading string) {
 		p.add("> " + toneMarks[report.Bad] + "**The run stopped at an error, so this report has no verdict.**")
 		p.add(fence("", content.Lines(o.Failure)))
 	}
+	p.add(escapeLine(o.Compared))
 	p.verdict(o.Verdict, o.Finding, o.Caveats)
+	for _, note := range o.Exploratory {
+		p.add(escapeLine(note))
+	}
+	p.add(bullets(o.Warnings, warning))
 	var byline []string
 	if tally := lists.Map(o.Tally(), func(c report.Cell) string { return c.Text }); tally != nil {
 		byline = append(byline, "Hypotheses: "+strings.Join(tally, ", "))
 	}
-	if o.Warnings > 0 {
-		byline = append(byline, report.Plural(o.Warnings, "warning"))
+	if o.MoreWarnings > 0 {
+		byline = append(byline, report.Plural(o.MoreWarnings, "more warning")+" below")
 	}
 	p.add(escapeLine(show.Join(" · ", append(byline, o.Byline)...)))
 }
@@ -84,7 +115,7 @@ func (p *page) verdict(verdict report.Verdict, finding string, caveats []string)
 		lines = append(lines, "> "+escapeLine(finding))
 	}
 	for _, caveat := range caveats {
-		lines = append(lines, "> "+escapeLine(caveat))
+		lines = append(lines, "> "+startLine(advice(caveat)))
 	}
 	p.add(strings.Join(lines, "\n>\n"))
 }
@@ -155,7 +186,8 @@ func (p *page) figure(block report.Block) {
 	} else {
 		_ = svg.Write(&image, block.Chart, content.Name(block))
 	}
-	path := fmt.Sprintf("figures/figure-%d.svg", len(p.figures)+1)
-	p.figures[path] = image.Bytes()
+	p.figures++
+	path := fmt.Sprintf("figures/figure-%d.svg", p.figures)
+	p.files[path] = image.Bytes()
 	p.add("![" + escape(content.Name(block)) + "](" + path + ")")
 }

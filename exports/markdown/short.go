@@ -18,6 +18,9 @@ const (
 	shortRows = 40
 	// shortText is the most characters of a title, finding or error that it shows.
 	shortText = 1000
+	// shortNotes is the most exploratory failures that it opens with.
+	shortNotes = 3
+	shortCheck = "<sub>To check this report, download its bundle and run `perfnb verify .` or `perfnb reproduce .` in that folder.</sub>"
 )
 
 // Short renders the verdict, subject, hypotheses, warnings and leading results
@@ -25,13 +28,21 @@ const (
 // leaves out.
 func Short(w io.Writer, doc *report.Document) error {
 	opening := content.Open(doc)
-	for _, text := range []*string{&opening.Title, &opening.Byline, &opening.Finding, &opening.Failure} {
+	for _, text := range []*string{&opening.Title, &opening.Byline, &opening.Finding, &opening.Failure, &opening.Compared} {
 		*text = clip(*text)
 	}
 	opening.Caveats = lists.Map(opening.Caveats, clip)
-	blocks := slices.DeleteFunc(content.Unlink(doc.Blocks()), func(b report.Block) bool {
+	opening.Exploratory = lists.Map(opening.Exploratory[:min(len(opening.Exploratory), shortNotes)], clip)
+	for i, w := range opening.Warnings {
+		opening.Warnings[i].Message, opening.Warnings[i].Remedy = clip(w.Message), clip(w.Remedy)
+	}
+	check := ""
+	if len(doc.Files) > 0 {
+		check = "\n" + shortCheck + "\n"
+	}
+	blocks := slices.DeleteFunc(content.Unlink(opening.Blocks), func(b report.Block) bool {
 		subject := b.Environment != nil && len(b.Environment.Facts) > 0 && b.Section == report.SectionSubject
-		return b.Detail || (b.Scorecard == nil && b.Results == nil && b.Table == nil && b.Warnings == nil && !subject)
+		return b.Detail || b.Recap || (b.Scorecard == nil && b.Results == nil && b.Table == nil && b.Warnings == nil && !subject)
 	})
 	for i, block := range blocks {
 		blocks[i] = content.Titled(block)
@@ -40,7 +51,7 @@ func Short(w io.Writer, doc *report.Document) error {
 	// Tables shrink first. Only then are blocks dropped, from the end.
 	rows, shown := shortRows, len(blocks)
 	for {
-		text := shortForm(opening, blocks[:shown], rows, len(blocks)-shown)
+		text := shortForm(opening, blocks[:shown], rows, len(blocks)-shown) + check
 		switch {
 		case len(text) <= commentLimit || shown == 0:
 			_, err := io.WriteString(w, text)

@@ -1,6 +1,7 @@
 package svg
 
 import (
+	"cmp"
 	"html"
 	"math"
 	"strings"
@@ -159,16 +160,21 @@ func (c *canvas) key(style plot.Style, x, y float64) {
 	c.printf("</g>")
 }
 
-// text writes a line centred vertically on y. One wider than room loses its
-// middle, where names differ least, and is given whole as a tooltip.
+// text writes a line centred vertically on y.
 func (c *canvas) text(x, y float64, anchor, class, text string, room float64) {
-	if text == "" {
+	c.name(x, y, anchor, class, plot.Tick{Label: text}, room)
+}
+
+// name is text for a label that may have a short form. One still wider than room loses
+// its middle. What is shortened is given whole as a tooltip.
+func (c *canvas) name(x, y float64, anchor, class string, tick plot.Tick, room float64) {
+	if tick.Label == "" {
 		return
 	}
 	c.printf(`<text x="%v" y="%v" text-anchor="%v" class="%v">`, x, y+0.35*fontSize, anchor, class)
-	if short := elide(text, room); short != text {
-		c.tooltip(text)
-		text = short
+	text := elide(cmp.Or(tick.Short, tick.Label), room)
+	if text != tick.Label {
+		c.tooltip(tick.Label)
 	}
 	c.printf("%v</text>\n", html.EscapeString(text))
 }

@@ -5,6 +5,7 @@
 package svg
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"io"
@@ -25,7 +26,7 @@ const (
 	fontSize   = 12.5
 	lineHeight = 18
 	// maxNameWidth is the room for a category's name on Y, and maxSlantedWidth on X.
-	maxNameWidth    = 330
+	maxNameWidth    = 345
 	maxSlantedWidth = 150
 )
 
@@ -104,7 +105,7 @@ func (c *canvas) draw() float64 {
 }
 
 func widestLabel(s plot.Scale) float64 {
-	return lists.Max(s.Ticks, func(tick plot.Tick) float64 { return textWidth(tick.Label) })
+	return lists.Max(s.Ticks, func(tick plot.Tick) float64 { return textWidth(cmp.Or(tick.Short, tick.Label)) })
 }
 
 // slant returns the extra height that X's names need if they must be slanted.
@@ -157,17 +158,17 @@ func (c *canvas) grid(slanted bool) {
 	c.printf(`"/>`+"\n"+`<path stroke="%v" stroke-opacity=".7" d="M%v %vH%v"/>`+"\n", plot.Grey, c.left, c.bottom, c.right)
 	class := map[bool]string{true: "pn-ink", false: "pn-soft"}
 	for _, tick := range c.Y.Ticks {
-		c.text(c.left-10, c.y(tick.At), "end", class[c.Y.Categories], tick.Label, maxNameWidth)
+		c.name(c.left-10, c.y(tick.At), "end", class[c.Y.Categories], tick, maxNameWidth)
 	}
 	for _, tick := range c.X.Ticks {
 		x := c.x(tick.At)
 		if slanted {
 			c.printf(`<g transform="translate(%v %v) rotate(-35)">`, x, c.bottom+10)
-			c.text(0, 0, "end", "pn-ink", tick.Label, maxSlantedWidth)
+			c.name(0, 0, "end", "pn-ink", tick, maxSlantedWidth)
 			c.printf("</g>")
 			continue
 		}
-		c.text(min(x, width-textWidth(tick.Label)/2), c.bottom+15, "middle", class[c.X.Categories], tick.Label, width)
+		c.name(min(x, width-textWidth(cmp.Or(tick.Short, tick.Label))/2), c.bottom+15, "middle", class[c.X.Categories], tick, width)
 	}
 }
 

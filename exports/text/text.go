@@ -35,6 +35,26 @@ func Write(w io.Writer, blocks []report.Block, options Options) error {
 	return err
 }
 
+// Opening writes what a report's pages open with, for the end of a run.
+func Opening(w io.Writer, doc *report.Document, options Options) error {
+	p, o := &printer{Options: options}, content.Open(doc)
+	p.paragraph(plain, o.Compared)
+	if o.Verdict == "" {
+		p.paragraph(plain, "No verdict: the notebook states no hypotheses, or only exploratory ones.")
+	} else {
+		p.paragraph(bold, "Verdict: "+string(o.Verdict)+". "+o.Finding)
+	}
+	for _, line := range slices.Concat(o.Caveats, o.Exploratory) {
+		p.paragraph(plain, line)
+	}
+	p.warnings(o.Warnings)
+	if o.MoreWarnings > 0 {
+		p.paragraph(faint, "… and "+report.Plural(o.MoreWarnings, "more warning")+" in the report.")
+	}
+	_, err := io.WriteString(w, p.out.String())
+	return err
+}
+
 // style is the parameter of an ANSI "select graphic rendition" sequence.
 type style string
 
@@ -94,15 +114,19 @@ func (p *printer) block(block report.Block) {
 	case block.Environment != nil:
 		p.environment(block.Environment)
 	case block.Warnings != nil:
-		for _, warning := range block.Warnings.Items {
-			p.hang(toneStyles[report.Doubtful], "warning: ", plain, strings.TrimSpace(warning.Message+" "+warning.Remedy))
-		}
+		p.warnings(block.Warnings.Items)
 	case block.Listing != nil:
 		p.listing(block.Listing)
 	}
 	p.paragraph(faint, block.Caption)
 	if p.out.Len() > start {
 		p.line("")
+	}
+}
+
+func (p *printer) warnings(warnings []measure.Warning) {
+	for _, warning := range warnings {
+		p.hang(toneStyles[report.Doubtful], "warning: ", plain, strings.TrimSpace(warning.Message+" "+warning.Remedy))
 	}
 }
 

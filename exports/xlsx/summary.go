@@ -8,6 +8,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/internal/content"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -40,12 +41,15 @@ func newSummary(o content.Opening, blocks []report.Block, m *model) *sheet {
 	s.add(text(content.Line(o.Title)).withLook(titleLook))
 	s.add(text(o.Byline).withLook(workingLook))
 	s.add()
+	if o.Compared != "" {
+		s.addBanner(text(o.Compared).withLook(wrappedLook))
+	}
 	verdict := text(cmp.Or(string(o.Verdict), "No verdict")).withTone(content.VerdictTone(o.Verdict))
 	if o.Failure != "" {
 		verdict = text("No verdict: the run stopped at an error").withTone(report.Bad)
 	}
 	s.heights[s.addBanner(verdict.withLook(verdictLook))] = 2 * lineHeight
-	for _, line := range slices.Concat([]string{o.Failure, o.Finding}, o.Caveats) {
+	for _, line := range slices.Concat([]string{o.Failure, o.Finding}, o.Caveats, o.Exploratory, lists.Map(o.Warnings, openingWarning)) {
 		if line != "" {
 			s.addBanner(text(line).withLook(wrappedLook))
 		}
@@ -55,7 +59,7 @@ func newSummary(o content.Opening, blocks []report.Block, m *model) *sheet {
 		addInputs(s, m)
 		addMainResults(s, m)
 	}
-	addWarnings(s, blocks, m)
+	addWarnings(s, blocks, len(o.Warnings), m)
 	return s
 }
 
@@ -135,16 +139,20 @@ func addMainResults(s *sheet, m *model) {
 	colourFindings(s, at(colFinding), at(colConfirmed), at(colStatus), first, len(s.rows))
 }
 
-func addWarnings(s *sheet, blocks []report.Block, m *model) {
+func openingWarning(w measure.Warning) string { return "Warning: " + warningText(w) }
+
+// addWarnings lists those after the first few, which the opening gave.
+func addWarnings(s *sheet, blocks []report.Block, given int, m *model) {
 	var lines []string
-	if m.withoutRoom > 0 {
-		lines = append(lines, "Raw is full, so it lacks the values of "+report.Plural(m.withoutRoom, "comparison")+
-			". The bundle's raw folder has them.")
-	}
 	for _, block := range blocks {
 		if block.Warnings != nil {
 			lines = append(lines, lists.Map(block.Warnings.Items, warningText)...)
 		}
+	}
+	lines = lines[given:]
+	if m.withoutRoom > 0 {
+		lines = slices.Insert(lines, 0, "Raw is full, so it lacks the values of "+report.Plural(m.withoutRoom, "comparison")+
+			". The bundle's raw folder has them.")
 	}
 	if len(lines) == 0 {
 		return
@@ -152,7 +160,7 @@ func addWarnings(s *sheet, blocks []report.Block, m *model) {
 	if len(lines) > mainWarnings {
 		lines = append(lines[:mainWarnings], "Notes has "+report.Plural(len(lines)-mainWarnings, "more warning")+".")
 	}
-	addHeading(s, "Warnings")
+	addHeading(s, "More warnings")
 	for _, line := range lines {
 		s.addBanner(text(line).withLook(wrappedLook))
 	}

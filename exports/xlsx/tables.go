@@ -28,7 +28,7 @@ func (b *book) tableSheets(blocks []report.Block) []*sheet {
 	}
 	var sheets []*sheet
 	for _, block := range blocks {
-		if block.Table != nil && len(block.Table.Columns) > 0 {
+		if block.Table != nil && !block.Recap && len(block.Table.Columns) > 0 {
 			title := cmp.Or(topic(block), "Table")
 			sheets = append(sheets, b.tableSheet(sheetName(title, taken), b.qualify(title, block), block))
 		}

@@ -3,6 +3,7 @@
 
 const GREY = '#7f8896';
 const FONT_SIZE = 12.5;
+const NAME_ROOM = 345; // pixels
 const [NOTE, LOW, HIGH, SHIFT, THICKNESS] = [2, 3, 4, 5, 6]; // a point's entries after x and y
 
 function element(tag, className, ...children) {
@@ -36,7 +37,8 @@ function elide(text, room, family) {
 
 function valueText(scale, at, digits = 4) {
   if (scale.categories) return scale.ticks.find(tick => tick.at === Math.round(at))?.label ?? '';
-  const value = scale.log ? 10 ** at : at, size = Math.abs(value);
+  // Adding 0 turns -0 into 0.
+  const value = scale.log ? 10 ** at : at + 0, size = Math.abs(value);
   if (size && size < 1e-4) return value.toExponential(2);
   return value.toLocaleString('en', size >= 10 ** digits ? {maximumFractionDigits: 0} : {maximumSignificantDigits: digits});
 }
@@ -55,9 +57,12 @@ function zoomedScale(scale, min, max) {
   return {...scale, min, max, ticks};
 }
 
+// A long name is shown whole where there is room.
+const tickName = (tick, room, family) => tick.short && textWidth(tick.label, family) > room ? tick.short : tick.label;
+
 function axisOption(scale, family, room) {
   const values = scale.ticks.map(tick => tick.at);
-  const labels = new Map(scale.ticks.map(tick => [tick.at, elide(tick.label, room, family)]));
+  const labels = new Map(scale.ticks.map(tick => [tick.at, elide(tickName(tick, room, family), room, family)]));
   return {
     axisLine: {show: false, onZero: false, lineStyle: {color: GREY, opacity: 0.7}},
     axisTick: {show: false, customValues: values},
@@ -71,9 +76,12 @@ function axisOption(scale, family, room) {
 
 // Lays the axes out for a width. Labels of guides along X go in rows above the plot.
 function layoutOption(plot, x, y, width, family) {
-  const widest = (scale, room) => Math.min(room, Math.max(0, ...scale.ticks.map(tick => textWidth(tick.label, family))));
-  const room = Math.min(340, width * 0.42);
-  const left = Math.ceil(widest(y, room)) + 13, right = 18;
+  const widest = (scale, room) => Math.min(room, Math.max(0, ...scale.ticks.map(tick => textWidth(tickName(tick, room, family), family))));
+  // Where names would crowd the plot out, each stands above its own line.
+  const above = y.categories && y.ticks.some(tick => textWidth(tickName(tick, NAME_ROOM, family), family) > Math.min(NAME_ROOM, width * 0.45));
+  const room = above ? width - 12 : NAME_ROOM;
+  const left = above ? 10 : Math.ceil(widest(y, room)) + 13, right = 18;
+  const height = above ? 40 * y.ticks.length : plot.height;
   const names = widest(x, 130);
   const slant = x.categories && names + 6 > (width - left - right) / x.ticks.length;
   const rows = [[], [], []];
@@ -90,8 +98,9 @@ function layoutOption(plot, x, y, width, family) {
   xAxis.splitLine.show = !x.categories;
   Object.assign(xAxis.axisLabel, {rotate: slant ? 45 : 0, hideOverlap: !slant || x.ticks.length * 14 > width});
   const yAxis = {...axisOption(y, family, room), min: y.min, max: y.max};
+  if (above) Object.assign(yAxis.axisLabel, {inside: true, margin: -8, verticalAlign: 'bottom', padding: [0, 0, 9, 0], hideOverlap: false});
   const bottom = 26 + (slant ? 0.72 * names : 0) + (plot.option.dataZoom ? 30 : 0);
-  return {height: top + plot.height + bottom, option: {grid: {left, right, top, height: plot.height}, xAxis, yAxis}};
+  return {height: top + height + bottom, option: {grid: {left, right, top, height}, xAxis, yAxis}};
 }
 
 function guideSeries(plot, family) {
@@ -155,6 +164,10 @@ function tooltip(plot, hits) {
   const notedFirst = (a, b) => !a.data[NOTE] - !b.data[NOTE];
   for (const hit of [hits].flat().sort(notedFirst).slice(0, 12)) {
     const point = hit.data;
+    if (plot.notesOnly && point[NOTE]) {
+      lines.push(element('div', '', sample({color: plot.option.series.find(series => series.id === hit.seriesId).color, shape: 'circle'}), point[NOTE]));
+      continue;
+    }
     const [position, value] = plot.horizontal ? [point[1], point[0]] : point;
     if (!lines.length) {
       const name = across.categories || !across.label ? '' : `${across.label}: `;
@@ -222,6 +235,24 @@ function legendEntry(key, chart) {
   return button;
 }
 
+// Buttons do what the slider does, for a keyboard or a finger. Zooming in first goes to where most points are.
+function zoomButtons(plot, chart) {
+  const places = plot.option.series.flatMap(series => series.data.map(point => point[0])).filter(x => x !== null).sort((a, b) => a - b);
+  const median = 100 * (places[places.length >> 1] - plot.x.min) / (plot.x.max - plot.x.min) || 50;
+  const button = (label, name, scale, shift) => {
+    const made = Object.assign(element('button', 'pn-button', label), {type: 'button', title: name, ariaLabel: name});
+    made.addEventListener('click', () => {
+      const {start, end} = chart.getOption().dataZoom[0], span = Math.min(Math.max((end - start) * scale, 0.1), 100);
+      const middle = (start + end) / 2, centre = (scale < 1 && Math.abs(median - middle) < (end - start) / 2 ? median : middle) + shift * span;
+      const from = Math.min(Math.max(centre - span / 2, 0), 100 - span);
+      chart.dispatchAction({type: 'dataZoom', start: from, end: from + span});
+    });
+    return made;
+  };
+  return element('div', 'pn-zoom', button('+', 'Zoom in', 0.4, 0), button('−', 'Zoom out', 2.5, 0),
+    button('←', 'Move left', 1, -0.4), button('→', 'Move right', 1, 0.4), button('Reset', 'Reset the zoom', Infinity, 0));
+}
+
 // Returns the function that fits the chart to its root's width.
 function startChart(root) {
   const plot = JSON.parse(root.querySelector('script').textContent);
@@ -230,7 +261,7 @@ function startChart(root) {
   for (const scale of [plot.x, plot.y]) scale.ticks ??= [];
   const family = getComputedStyle(root).fontFamily.replaceAll('"', "'");
   const view = {x: plot.x, y: plot.y};
-  const surface = element('div', '');
+  const surface = Object.assign(element('div', ''), {role: 'img', ariaLabel: root.querySelector('.pn-static').ariaLabel ?? root.querySelector('.pn-static').alt});
   const chart = echarts.init(surface, null, {renderer: 'svg', width: root.clientWidth, height: plot.height});
   const xLabel = element('div', 'pn-axis', plot.x.label);
   let started = false;
@@ -252,7 +283,7 @@ function startChart(root) {
   const legend = element('div', 'pn-legend', ...plot.legend.map(key => legendEntry(key, chart)));
   const heading = element('div', 'pn-heading', element('span', 'pn-axis', plot.y.label), legend);
   root.querySelector('.pn-live')?.remove(); // a notebook can clone an output
-  root.append(element('div', 'pn-live', heading, surface, xLabel));
+  root.append(element('div', 'pn-live', heading, surface, xLabel, plot.option.dataZoom ? zoomButtons(plot, chart) : ''));
   root.classList.add('pn-drawn');
   return fit;
 }
@@ -268,7 +299,7 @@ function whenNear(root, draw) {
 }
 
 function enhanceChart(root) {
-  if (!root.querySelector('script')) return;
+  if (!root.querySelector('script') || root.closest('.pn-option')) return;
   whenNear(root, () => {
     const fit = startChart(root);
     let width = root.clientWidth;

@@ -10,6 +10,7 @@ const seen = new WeakSet();
 const kinds = [
   [document.getElementsByClassName('pn-table'), enhanceTable, () => true],
   [document.getElementsByClassName('pn-chart'), enhanceChart, () => window.echarts?.init],
+  [document.getElementsByClassName('pn-option'), enhanceOption, () => window.echarts?.init],
   [document.getElementsByClassName('pn-profile'), enhanceProfile, () => true],
 ];
 let waiting = false;

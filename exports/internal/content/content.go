@@ -180,3 +180,11 @@ func Unlink(blocks []report.Block) []report.Block {
 	}
 	return parts
 }
+
+// CodeName returns what to call a part's code when it is folded.
+func CodeName(part report.Part) string {
+	if part.Skipped {
+		return "Code, not run"
+	}
+	return "Code"
+}

@@ -22,10 +22,12 @@ type Plot struct {
 	// Horizontal says that intervals and bars lie along X.
 	Horizontal bool `json:"horizontal"`
 	// Height is that of the plotting area, in pixels.
-	Height float64  `json:"height"`
-	Guides []Guide  `json:"guides"`
-	Legend []Key    `json:"legend"`
-	Series []Series `json:"-"`
+	Height float64 `json:"height"`
+	// NotesOnly is the chart's.
+	NotesOnly bool     `json:"notesOnly,omitempty"`
+	Guides    []Guide  `json:"guides"`
+	Legend    []Key    `json:"legend"`
+	Series    []Series `json:"-"`
 }
 
 // Series is a layer ready to draw.
@@ -73,7 +75,7 @@ const fewPoints = 40
 // New prepares a chart. A series above its share of the budget is thinned in a
 // way that keeps its extremes.
 func New(chart *report.Chart, budget Budget) *Plot {
-	p := &Plot{Horizontal: len(chart.Y.Categories) > 0, Height: 270}
+	p := &Plot{Horizontal: len(chart.Y.Categories) > 0, Height: 270, NotesOnly: chart.NotesOnly}
 	dots := 0
 	for _, layer := range chart.Layers {
 		s := Series{Name: content.Line(layer.Name), Mark: layer.Mark, Points: p.points(chart, layer)}

@@ -93,3 +93,19 @@ func TestLayersWithOneNameShareAColourAndAKey(t *testing.T) {
 		t.Errorf("legend %v, series %v", p.Legend, p.Series)
 	}
 }
+
+func TestLongNamesKeepWhatTellsThemApart(t *testing.T) {
+	var names []string
+	for _, method := range []string{"HashBenchmark.newHasher", "HashBenchmark.reusedHasher", "HashJNIBenchmark.newHasher", "HashJNIBenchmark.reusedHasher"} {
+		for _, sizes := range []string{"dataLen=16384 hashLen=256", "dataLen=16384 hashLen=10485760", "dataLen=10485760 hashLen=16384"} {
+			names = append(names, "org.example.hash.benchmark."+method+" "+sizes)
+		}
+	}
+	seen := map[string]bool{}
+	for _, tick := range plot.New(&report.Chart{Y: report.Axis{Categories: names}}, budget).Y.Ticks {
+		if n := len([]rune(tick.Short)); seen[tick.Short] || n == 0 || n > 46 {
+			t.Errorf("%q becomes %q", tick.Label, tick.Short)
+		}
+		seen[tick.Short] = true
+	}
+}

@@ -26,6 +26,8 @@ type Scale struct {
 type Tick struct {
 	At    float64 `json:"at"`
 	Label string  `json:"label"`
+	// Short, if set, stands in for a category's name that is too long.
+	Short string `json:"short,omitempty"`
 }
 
 // Clamp returns the nearest position within the scale.
@@ -73,13 +75,14 @@ func (p *Plot) scale(axis report.Axis, onY bool) Scale {
 	s := Scale{Label: content.Line(axis.Label)}
 	if n := len(axis.Categories); n > 0 {
 		s.Categories, s.Min, s.Max = true, -0.5, float64(n)-0.5
-		limit := maxCategoriesX
+		limit, letters := maxCategoriesX, maxLettersX
 		if onY {
-			limit = maxCategoriesY
+			limit, letters = maxCategoriesY, maxLettersY
 		}
 		for i := 0; i < n; i += (n + limit - 1) / limit {
-			s.Ticks = append(s.Ticks, Tick{float64(i), content.Line(axis.Categories[i])})
+			s.Ticks = append(s.Ticks, Tick{At: float64(i), Label: content.Line(axis.Categories[i])})
 		}
+		shorten(s.Ticks, letters)
 		return s
 	}
 	s.Log = axis.Log
@@ -238,7 +241,7 @@ func label(values []float64, log bool) []Tick {
 	ticks := make([]Tick, len(values))
 	even, decimals := true, 0
 	for i, v := range values {
-		ticks[i] = Tick{v, tickText(v, math.Abs(values[len(values)-1]) >= 1e6)}
+		ticks[i] = Tick{At: v, Label: tickText(v, math.Abs(values[len(values)-1]) >= 1e6)}
 		if log {
 			ticks[i].At = math.Log10(v)
 		}

@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -221,8 +222,13 @@ func TestHypothesesAreWrittenOutInPlainWords(t *testing.T) {
 		Falsifier: "Any speedup's interval, widened for 2 comparisons, lies wholly below 2.",
 		Evidence:  "Refuted in 1 of 2: org.Bench.arity1: 1.500× (1.481 to 1.519). Intervals are widened for 2 comparisons.",
 		Late:      "Added after 12 rounds had been measured.",
+		Text:      `H1 claim "It pays": all arity[1-4] faster by 2x`,
+		Rows: []report.RowResult{
+			{Row: "org.Bench.arity1", Metric: "time", Arm: "head", Result: report.Refuted},
+			{Row: "org.Bench.arity4", Metric: "time", Arm: "head", Result: report.Holds},
+		},
 	}
-	if got != want {
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }

@@ -28,6 +28,8 @@ type Judge struct {
 	bindings []binding
 	// Margin and Alpha are those in force, with the defaults filled in.
 	Margin, Alpha float64
+	// Afresh says that the set cannot be extended, only measured again.
+	Afresh bool
 }
 
 // NewJudge finds each hypothesis's rows and arms in the set, which need not

@@ -62,7 +62,7 @@ func (r *Ruling) remedy() string {
 		}
 	}
 	if helps {
-		sentences = append(sentences, MoreData(set, needed))
+		sentences = append(sentences, r.MoreData(needed))
 	}
 	return show.Join(" ", sentences...)
 }
@@ -130,9 +130,10 @@ const minSuspectRounds = 10
 // ByResuming completes "finish it" for the user of a command and of a Go cell.
 const ByResuming = "with --resume (in Jupyter, run its cell again)"
 
-// MoreData says how to get the measuring time that a set still needs, which is 0
+// MoreData says how to get the measuring time that the set still needs, which is 0
 // if it is unknown.
-func MoreData(set *measure.Set, needed time.Duration) string {
+func (r *Ruling) MoreData(needed time.Duration) string {
+	set := r.judge.set
 	if set.Design == nil {
 		return "Measure more processes a side, or interleave them with `perfnb ab`."
 	}
@@ -149,6 +150,8 @@ func MoreData(set *measure.Set, needed time.Duration) string {
 		return "Finish the experiment " + ByResuming + "."
 	case set.Design.FixedRounds > 0:
 		return fmt.Sprintf("%s: measure again with `--budget %s` (in Go, Budget) in place of the fixed rounds.", lead, show.Budget(spent+needed))
+	case r.judge.Afresh:
+		return fmt.Sprintf("%s: give the experiment `--budget %s` (in Go, Budget), and run the notebook again.", lead, show.Budget(spent+needed))
 	case set.Hosts != nil:
 		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, show.Budget(needed))
 	}

@@ -1,8 +1,10 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -22,8 +24,11 @@ func (r *Ruling) Scorecard() *report.Scorecard {
 	for i, declared := range r.judge.Declarations() {
 		o := &r.outcomes[i]
 		card.Hypotheses = append(card.Hypotheses, report.Score{
-			ID: o.ID, Kind: string(o.Kind), Statement: o.statement(), Falsifier: o.falsifier(),
+			ID: o.ID, Kind: string(o.Kind), Text: o.String(), Statement: o.statement(), Falsifier: o.falsifier(),
 			Result: o.result, Evidence: o.evidence(), Late: lateNote(declared, design),
+			Rows: lists.Map(o.parts, func(p part) report.RowResult {
+				return report.RowResult{Row: p.id.String(), Metric: p.metric.Name, Arm: p.arm, Result: p.result}
+			}),
 		})
 	}
 	card.Omitted = lists.Map(r.judge.set.Omitted(), func(row *measure.Row) report.Omitted {
@@ -70,26 +75,50 @@ func (r *Ruling) reason() string {
 		}
 		clauses = append(clauses, who+" "+rows[0].Unlike+", so the sides may not do the same work")
 	}
-	add := func(ids []string, one, many string) {
-		if len(ids) == 1 {
-			clauses = append(clauses, fmt.Sprintf(one, ids[0]))
-		} else if len(ids) > 1 {
-			clauses = append(clauses, fmt.Sprintf(many, report.List(ids, 4)))
+	add := func(result report.Result, kind hypothesis.Kind, one, many string) {
+		found := lists.Filter(r.outcomes, func(o outcome) bool { return o.result == result && o.Kind == kind })
+		ids := report.List(r.ids(result, kind), 4)
+		if len(found) == 1 {
+			clauses = append(clauses, fmt.Sprintf("the %s %s %s%s", kind, ids, one, gloss(found)))
+		} else if len(found) > 1 {
+			clauses = append(clauses, fmt.Sprintf("the %ss %s %s%s", kind, ids, many, gloss(found)))
 		}
 	}
-	if r.Verdict() == report.Pass {
-		if len(r.outcomes) > 2 {
-			return fmt.Sprintf("all %d hypotheses hold", len(r.outcomes))
-		}
-		add(r.ids(report.Holds, hypothesis.Claim, hypothesis.Control, hypothesis.Check), "%s holds", "%s hold")
+	switch ids := r.ids(report.Holds, hypothesis.Claim, hypothesis.Control, hypothesis.Check); {
+	case r.Verdict() != report.Pass || len(ids) == 0:
+	case len(ids) > maxGlossed:
+		return fmt.Sprintf("all %d hypotheses hold", len(ids))
+	case len(ids) == 1:
+		clauses = append(clauses, "the hypothesis "+ids[0]+" holds"+gloss(r.outcomes))
+	default:
+		clauses = append(clauses, "the hypotheses "+report.List(ids, maxGlossed)+" hold"+gloss(r.outcomes))
 	}
-	add(r.ids(report.Refuted, hypothesis.Check), "check %s fails", "checks %s fail")
-	add(r.ids(report.Refuted, hypothesis.Control), "control %s is refuted", "controls %s are refuted")
-	add(r.ids(report.Refuted, hypothesis.Claim), "claim %s is refuted", "claims %s are refuted")
+	add(report.Refuted, hypothesis.Check, "fails", "fail")
+	add(report.Refuted, hypothesis.Control, "is refuted", "are refuted")
+	add(report.Refuted, hypothesis.Claim, "is refuted", "are refuted")
 	if r.Verdict() == report.Inconclusive {
-		add(r.ids(report.Undecided, hypothesis.Claim, hypothesis.Control, hypothesis.Check), "%s is undecided", "%s are undecided")
+		for _, kind := range []hypothesis.Kind{hypothesis.Claim, hypothesis.Control, hypothesis.Check} {
+			add(report.Undecided, kind, "could not be decided", "could not be decided")
+		}
 	}
 	return show.Join("; ", report.List(clauses, len(clauses)), missingText(set))
+}
+
+// maxGlossed is the most hypotheses that one clause spells out.
+const maxGlossed = 2
+
+// gloss says what a few hypotheses state, for a reader to whom their ids mean nothing.
+func gloss(outcomes []outcome) string {
+	if len(outcomes) > maxGlossed {
+		return ""
+	}
+	texts := lists.Map(outcomes, func(o outcome) string {
+		if o.Title == "" && o.Kind == hypothesis.Check {
+			return "“" + o.Command + "”"
+		}
+		return "“" + strings.TrimSuffix(cmp.Or(o.Title, o.statement()), ".") + "”"
+	})
+	return " (" + strings.Join(texts, "; ") + ")"
 }
 
 // omissionText is a clause about the rows that are left out for one reason.

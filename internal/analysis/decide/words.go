@@ -260,7 +260,8 @@ func (o *outcome) figure(p *part, alpha float64) string {
 	case o.Quantifier != hypothesis.Geomean && (o.Relation == hypothesis.Equal || i.Low == i.High):
 		return label + change
 	}
-	text := fmt.Sprintf("%s%s (%s)", label, row.SpeedupText(), row.IntervalText())
+	// The speedup has the digits that it has in the table, whose interval is not widened.
+	text := fmt.Sprintf("%s%s (%s)", label, p.ratio.Row(p.id, 0, max(o.holdAlpha, o.refuteAlpha), 1).SpeedupText(), row.IntervalText())
 	if p.byMeans {
 		means := *p.ratio.Means()
 		if p.result != report.Refuted {

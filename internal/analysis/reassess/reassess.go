@@ -59,6 +59,28 @@ func Today(old *assess.Assessment) (*assess.Assessment, error) {
 	return assess.New(&set, old.Options)
 }
 
+// AsMeasured analyses a stored experiment with the hypotheses and the margin of its latest run.
+func AsMeasured(set *measure.Set) (a *assess.Assessment, err error) {
+	var asked struct {
+		Margin, Alpha float64
+		Hypotheses    []string
+	}
+	if value := set.Design.Experiment; value == nil { // The first release kept only their log.
+		for _, forms := range lists.Group(set.Design.Declarations, func(d measure.Declaration) string { return d.ID }) {
+			asked.Hypotheses = append(asked.Hypotheses, forms[len(forms)-1].Text)
+		}
+	} else if err := json.Unmarshal(value, &asked); err != nil {
+		return nil, fmt.Errorf("the settings of %s cannot be read: %w", set.Name, err)
+	}
+	options := assess.Options{Margin: asked.Margin, Alpha: asked.Alpha}
+	if len(asked.Hypotheses) > 0 {
+		if options.Hypotheses, err = verdict.Parse(set.Name, strings.Join(asked.Hypotheses, "\n")); err != nil {
+			return nil, err
+		}
+	}
+	return assess.New(set, options)
+}
+
 // Merge analyses together the shards of one experiment, or whole runs of it on
 // several hosts. The first part is called host 1. Each has a name, for errors.
 // It fails if the parts are of different experiments.
