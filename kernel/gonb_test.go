@@ -96,6 +96,15 @@ fmt.Printf("Go %s %s %s\n%s", text, os.Getenv("GREETING"), os.Getenv("GONB_JUPYT
 			}
 		}
 	})
+	check("an unknown comm target is closed", func(n *notebook) {
+		opened := n.send("comm_open", map[string]any{"comm_id": "c2", "target_name": "jupyter.widget.control", "data": struct{}{}})
+		for m := range n.Published {
+			if m.Parent.ID == opened.Header.ID && m.Header.Type != "status" {
+				contains(n.T, m.Header.Type+string(m.Content), "comm_close", "c2")
+				break
+			}
+		}
+	})
 	check("a dead gonb fails its cell and is replaced", func(n *notebook) {
 		n.run("func kept() {}")
 		running := n.submit("%%\nos.WriteFile(\"asleep\", nil, 0o644)\ntime.Sleep(time.Hour)")

@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os"
@@ -55,6 +56,16 @@ func TestQuickstartInJupyter(t *testing.T) {
 	})
 }
 
+const pieCell = `import (
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+)
+
+%%
+pie := charts.NewPie()
+pie.AddSeries("time", []opts.PieData{{Name: "copying", Value: 3}, {Name: "collecting", Value: 1}})
+nb.Chart(pie)`
+
 func quickstartInLab(t *testing.T, root, dir string) {
 	testenv.Need(t, "jupyter-lab")
 	page := browse(t)
@@ -80,12 +91,40 @@ func quickstartInLab(t *testing.T, root, dir string) {
 
 	// A second run of every cell must still leave one copy of the chart library.
 	page.eval("jupyterapp.commands.execute('notebook:run-all-cells')")
+
+	// The author adds a formula, a pasted image, a chart and a quoted figure.
+	add := func(kind, source string) {
+		page.eval(fmt.Sprintf("%[1]s.content.model.sharedModel.addCell({cell_type: %[2]q, source: %[3]q, metadata: {trusted: true}});"+
+			"%[1]s.content.activeCellIndex = %[1]s.content.widgets.length - 1; %[1]s.content.scrollToItem(%[1]s.content.activeCellIndex)", panel, kind, source))
+	}
+	run := func() { page.eval("jupyterapp.commands.execute('notebook:run-cell')") }
+	add("markdown", `It takes $O(n^2)$ steps. `)
+	page.eval("jupyterapp.commands.execute('notebook:enter-edit-mode')")
+	page.await(panel + ".content.activeCell.editor")
+	page.eval(fmt.Sprintf(`{ const clipboardData = new DataTransfer();
+		clipboardData.items.add(new File([Uint8Array.from(atob(%q), c => c.charCodeAt())], 'image.png', {type: 'image/png'}));
+		%s.content.activeCell.node.querySelector('.cm-content').dispatchEvent(new ClipboardEvent('paste', {clipboardData, bubbles: true, cancelable: true})) }`,
+		base64.StdEncoding.EncodeToString(picture(t)), panel))
+	page.await(panel + ".content.activeCell.model.attachments.length")
+	run()
+	add("code", pieCell)
+	run()
+	page.await("[...document.querySelectorAll('.pn-replaced .pn-canvas text')].some(text => text.textContent == 'copying')")
+	add("code", "%%prose\nQuoted: {{ speedup \"line\" \"fields=100\" }}.")
+	run()
+	page.keep("authored.png")
+
 	page.eval(panel + ".context.save()")
-	page.eval(fmt.Sprintf("%[1]s.content.model.sharedModel.addCell({cell_type: 'code', source: '%%export -o out', metadata: {trusted: true}});"+
-		"%[1]s.content.activeCellIndex = %[1]s.content.widgets.length - 1; jupyterapp.commands.execute('notebook:run-cell')", panel))
+	add("code", "%export -o out")
+	run()
 	page.eval("{ const said = JSON.stringify(" + panel + ".content.widgets.at(-1).model.outputs.toJSON());" +
 		"if (!said.includes('Report written')) throw Error('%export said ' + said) }")
-	contains(t, read(t, filepath.Join(dir, "out", "report.html")), "Time for each field")
+	exported := read(t, filepath.Join(dir, "out", "report.html"))
+	contains(t, exported, "Time for each field", `href="quickstart.ipynb"`, "<msup>", `src="data:image/png;base64,`+base64.StdEncoding.EncodeToString(picture(t)), `class="pn-option"`, "copying")
+	if quoted := regexp.MustCompile(`Quoted: (\S+×)\.`).FindStringSubmatch(exported); quoted == nil || !strings.Contains(exported, "line fields=100</a>: "+quoted[1]) {
+		t.Errorf("the page quotes %q", quoted)
+	}
+	runIn(t, dir, perfnb, "verify", "out").expect(t, 0, 3)
 	page.eval(panel + ".context.save()")
 	saved := read(t, filepath.Join(dir, "quickstart.ipynb"))
 	if copies := strings.Count(saved, "window.perfnbScan = "); copies != 1 {

@@ -107,7 +107,7 @@ func TestPassMeansThatEverythingWasCompared(t *testing.T) {
 		{"slower", "fine missing crashes", "^(missing|crashes)$", report.Pass, "the user excluded 2 rows"},
 		{"slower", "fine", "gone", report.Pass, "No row matches the exclusion"},
 		{"slower allocs", "identical", "", report.Pass, "nothing was timed"},
-		{"slower", "fine allocates", "", report.Pass, "allocs/op rose from 0 to 50 in allocates"},
+		{"slower", "fine allocates", "", report.Pass, "allocations rose from 0 to 50 an operation in allocates"},
 		{"slower allocs", "fine allocates", "", report.Fail, "claim no-more-allocs is refuted"},
 		{"slower", "tail", "", report.Pass, "p99 rose from 100 to 1,001"},
 	} {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/echart"
 	"github.com/perfnb/perfnb/kernel/internal/cellpipe"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
@@ -34,6 +35,20 @@ func Show(blocks ...report.Block) {
 			failIf(fmt.Errorf("nb.Show: %w", err))
 		}
 	}
+}
+
+// Chart displays a chart made with go-echarts. Where no script runs, as in Markdown, bars,
+// lines and dots are drawn plainly, and any other chart is a table of its data.
+func Chart(chart interface {
+	Validate()
+	JSON() map[string]any
+}) {
+	chart.Validate() // It moves the categories to their axis.
+	block, err := echart.Block(chart.JSON())
+	if err != nil {
+		failIf(fmt.Errorf("nb.Chart: %w", err))
+	}
+	Show(block)
 }
 
 // Param returns a parameter that a %%params cell declared. `perfnb run -p`

@@ -44,6 +44,7 @@ func verify(e runners.Experiment, extend, repeat bool) *assess.Assessment {
 // Assess analyses measurements, and shows their results and their verdict.
 func Assess(set *measure.Set, options assess.Options) *assess.Assessment {
 	failIf(set.Validate())
+	options.Afresh = options.Afresh || current().Headless()
 	a, err := assess.New(set, options)
 	failIf(err)
 	Show(a.Blocks()...)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/html"
+	"github.com/perfnb/perfnb/exports/junit"
 	"github.com/perfnb/perfnb/exports/markdown"
 	"github.com/perfnb/perfnb/exports/xlsx"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -42,15 +43,16 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 	m := &Manifest{
 		Perfnb: version.Number(), Created: time.Now().UTC().Truncate(time.Second),
 		OneOff: c.Notebook == nil, Effort: c.Effort, Scrubbed: !c.KeepPrivate, Params: map[string]string{}, Source: private.text(c.Source),
-		Notebook: fileName(ipynb.Stem(private.text(c.NotebookName)), "notebook") + ".ipynb",
+		Notebook: fileName(private.text(ipynb.Stem(c.NotebookName)), "notebook") + ".ipynb",
 	}
 	m.Command = private.words(c.Command)
 	for name, value := range c.Params {
 		m.Params[name] = private.text(value)
 	}
 
+	doc = withFiles(doc, m)
 	var library []byte
-	if slices.ContainsFunc(doc.Blocks(), func(b report.Block) bool { return b.Chart != nil }) {
+	if slices.ContainsFunc(doc.Blocks(), func(b report.Block) bool { return b.Chart != nil || b.ECharts != nil }) {
 		if library, err = echarts.Library(ctx); err != nil && ctx.Err() == nil {
 			c.Say(fmt.Sprintf("The charts of %s will be interactive only online: %v", htmlFile, err))
 		}
@@ -61,6 +63,7 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 		markdownFile: func(w io.Writer) (err error) { figures, err = markdown.Write(w, doc); return err },
 		shortFile:    func(w io.Writer) error { return markdown.Short(w, doc) },
 		workbookFile: func(w io.Writer) error { return xlsx.Write(w, doc) },
+		junitFile:    func(w io.Writer) error { return junit.Write(w, doc) },
 		summaryFile:  func(w io.Writer) error { return writeJSON(w, summarise(doc)) },
 		m.Notebook: func(w io.Writer) error {
 			if c.Notebook == nil {
@@ -84,6 +87,13 @@ func assemble(ctx context.Context, c Contents) (files, error) {
 		return nil, err
 	}
 	return content, m.seal(content)
+}
+
+// withFiles returns a copy of doc whose pages link the bundle's other files, the workbook first.
+func withFiles(doc *report.Document, m *Manifest) *report.Document {
+	linked := *doc
+	linked.Files = slices.Concat([]string{workbookFile}, lists.Map(rawBlocks(doc), func(c rawCopy) string { return c.file }), []string{summaryFile, m.Notebook})
+	return &linked
 }
 
 // render runs the writers side by side, since a large report takes each a while.

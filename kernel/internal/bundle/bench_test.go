@@ -4,9 +4,13 @@ package bundle
 
 import (
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners/echarts"
 )
 
@@ -33,5 +37,24 @@ func TestTargetExportOf2000Rows(t *testing.T) {
 		best.Seconds(), audit.Comparisons, time.Since(start).Seconds())
 	if best > limit {
 		t.Errorf("the export took %v, and the target is %v", best, limit)
+	}
+}
+
+func TestTargetPageOf2000RowsIsSoonInteractive(t *testing.T) {
+	const limit = 2.0
+	needCharts(t)
+	gate, _ := verdict.Gate("slower")
+	dir := fresh(t, contents(analyse(t, simulate("large", inRounds(0), manyEffects(2000, 10)), 0.05, gate...)))
+	var seconds []float64
+	for range 5 {
+		s, err := strconv.ParseFloat(strings.TrimSpace(browse(t, "interactive.js", "chromium", dir)), 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		seconds = append(seconds, s)
+	}
+	slices.Sort(seconds)
+	if t.Logf("2,000 rows, 3 metrics, 10 rounds, %.1f MB: interactive after %.2f s", float64(len(read(t, dir, htmlFile)))/1e6, seconds); seconds[2] > limit {
+		t.Errorf("the target for the median is %v s", limit)
 	}
 }

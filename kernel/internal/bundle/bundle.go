@@ -26,6 +26,8 @@ const (
 	workbookFile = "report.xlsx"
 	summaryFile  = "report.json"
 	manifestFile = "manifest.json"
+	// junitFile is not in the first release's bundles.
+	junitFile = "junit.xml"
 )
 
 // Contents is what a bundle is made from.
@@ -58,6 +60,8 @@ type Contents struct {
 	// KeepPrivate leaves in the host name, the user name, home paths, credentials
 	// and environment values.
 	KeepPrivate bool
+	// Lacks tells of what the notebook shows and the report cannot.
+	Lacks []string
 	// Say, if not nil, tells the user of anything that the bundle lacks.
 	Say func(message string)
 
@@ -79,6 +83,9 @@ func Write(ctx context.Context, target string, c Contents) error {
 	}
 	if c.Say == nil {
 		c.Say = func(string) {}
+	}
+	for _, message := range c.Lacks {
+		c.Say(message)
 	}
 	content, err := assemble(ctx, c)
 	if err != nil {

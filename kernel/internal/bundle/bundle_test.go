@@ -192,7 +192,7 @@ func TestFailedExportLeavesThePreviousBundleWhole(t *testing.T) {
 func TestZipHoldsOneFolderAndCanBeReplaced(t *testing.T) {
 	target := filepath.Join(t.TempDir(), "deep", "my report.zip")
 	mustVerify(t, write(t, write(t, target, note("old")), note("new")))
-	if entries := unzip(t, read(t, target)); entries["my-report/raw/new.json"] == nil || len(entries) != 8 {
+	if entries := unzip(t, read(t, target)); entries["my-report/raw/new.json"] == nil || len(entries) != 9 {
 		t.Errorf("the zip has %d entries", len(entries))
 	}
 }

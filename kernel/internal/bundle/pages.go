@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/exports/html"
+	"github.com/perfnb/perfnb/exports/junit"
 	"github.com/perfnb/perfnb/exports/markdown"
 	"github.com/perfnb/perfnb/exports/xlsx"
 	"github.com/perfnb/perfnb/kernel/internal/display"
@@ -23,7 +24,7 @@ const maxPageFaults = 10
 
 // checkPages holds the pages, the workbook and the notebook's outputs to the notebook's blocks.
 func (b *Bundle) checkPages(title string) {
-	doc := *b.Document
+	doc := *withFiles(b.Document, b.Manifest)
 	if b.Manifest.OneOff {
 		doc.Parts = report.Generate("", doc.Blocks()).Parts
 	}
@@ -42,6 +43,8 @@ func (b *Bundle) checkPages(title string) {
 			func(w *bytes.Buffer) (files, error) { return files{}, markdown.Short(w, &doc) }},
 		{workbookFile, func(f files) []pages.Fault { return pages.Workbook(f[workbookFile], &doc) },
 			func(w *bytes.Buffer) (files, error) { return files{}, xlsx.Write(w, &doc) }},
+		{junitFile, func(f files) []pages.Fault { return pages.JUnit(f[junitFile], &doc) },
+			func(w *bytes.Buffer) (files, error) { return files{}, junit.Write(w, &doc) }},
 	}
 	found := make([][]pages.Fault, len(checks))
 	var running sync.WaitGroup

@@ -145,7 +145,7 @@ func (p privacy) document(doc *report.Document) (*report.Document, error) {
 	clean := *doc
 	clean.Title, clean.Failure, clean.Parts = p.text(doc.Title), p.scrubber.Output(doc.Failure), nil
 	for _, part := range doc.Parts {
-		part = report.Part{Markdown: p.text(part.Markdown), Code: p.text(part.Code), Blocks: slices.Clone(part.Blocks)}
+		part.Markdown, part.Code, part.Blocks = p.text(part.Markdown), p.text(part.Code), slices.Clone(part.Blocks)
 		for i, block := range part.Blocks {
 			var err error
 			if part.Blocks[i], err = p.block(block); err != nil {

@@ -43,7 +43,10 @@ func claims(blocks []report.Block) []claim {
 		if card := block.Scorecard; card != nil {
 			scores := []any{}
 			for _, h := range card.Hypotheses {
-				scores = append(scores, map[string]any{"id": h.ID, "kind": h.Kind, "result": string(h.Result), "late": h.Late != ""})
+				scores = append(scores, map[string]any{
+					"id": h.ID, "kind": h.Kind, "result": string(h.Result), "late": h.Late != "",
+					"rows": generic(lists.Map(h.Rows, func(r report.RowResult) report.Result { return r.Result })),
+				})
 			}
 			found = append(found, claim{
 				experiment: block.Experiment, label: "the scorecard", hypotheses: len(scores), verdict: card.Verdict != "",
@@ -144,7 +147,7 @@ func (a *Audit) checkClaim(c claim, from []*recomputed, notebook string) {
 	for _, r := range from {
 		var lines []string
 		differences(c.figures, r.figures, "", tolerance, func(path, got, want string) {
-			if path == "means" && got == "null" {
+			if (path == "means" || strings.HasSuffix(path, "].rows")) && got == "null" {
 				return // Older notebooks do not have them.
 			}
 			lines = append(lines, fmt.Sprintf("%s: %s: %s is %s in %s, but %s gives %s", cmp.Or(c.experiment, "the report"), c.label, path, got, notebook, r.file, want))

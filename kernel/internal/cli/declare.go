@@ -4,11 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
-	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/internal/analysis/show"
-	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/cellparse"
+	"github.com/perfnb/perfnb/kernel/internal/ipynb"
 	"github.com/perfnb/perfnb/kernel/internal/present"
+	"github.com/perfnb/perfnb/kernel/internal/quote"
 )
 
 func paramsCommand(e *env) *cobra.Command {
@@ -53,7 +52,30 @@ func hypothesesCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return e.Show(report.Block{Prose: show.Paragraphs("Declared " + report.List(lists.Map(hypotheses, verdict.Hypothesis.ID), 12) + ".")})
+			return e.Show(ipynb.Declared(hypotheses))
+		},
+	}
+}
+
+func proseCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "prose",
+		Short: "Write Markdown that quotes results, so that it cannot go stale",
+		Long: "Write Markdown in which {{ }} quotes an experiment that a cell above shows, or else a stored one.\n\n" +
+			"  {{ speedup \"NAME\" }}, {{ interval \"NAME\" }}, {{ change \"NAME\" }}, {{ base \"NAME\" }}, {{ head \"NAME\" }}\n" +
+			"      a row's figures; where there are several, add the row, and then its arm or metric\n" +
+			"  {{ verdict \"NAME\" }}, {{ finding \"NAME\" }}, {{ result \"NAME\" \"H1\" }}, {{ param \"NAME\" }}\n\n" +
+			"The cell is a Go template, so {{ if eq (verdict \"NAME\") \"PASS\" }}…{{ else }}…{{ end }} chooses between texts.",
+		Example: "%%prose\nThe builder has {{ speedup \"line\" \"fields=1000\" }} the speed.",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			text, err := quote.Render(e.Body, quote.Source{
+				Shown: e.notebook.shown, Stored: e.Settings.Measurements, Param: e.Settings.Param, Shard: e.Settings.Shard.Index > 0,
+			})
+			if err != nil {
+				return err
+			}
+			return e.Show(report.Block{Prose: &report.Prose{Markdown: text}})
 		},
 	}
 }

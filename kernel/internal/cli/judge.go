@@ -90,6 +90,7 @@ func (j *judgeFlags) declared(e *env, name string) ([]verdict.Hypothesis, error)
 
 // decide analyses a set and sets the exit status.
 func (j *judgeFlags) decide(e *env, set *measure.Set, options assess.Options) (*assess.Assessment, error) {
+	options.Afresh = e.Settings.Headless()
 	a, err := assess.New(set, options)
 	if err == nil && !j.exploratory {
 		e.verdict = a.Scorecard.Verdict

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/internal/store"
+	"github.com/perfnb/perfnb/kernel/internal/quote"
 	"github.com/perfnb/perfnb/kernel/internal/session"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 )
@@ -23,6 +24,8 @@ type magics struct {
 	overrides map[string]string
 	// history holds the cells run so far, and the running one last.
 	history []session.Execution
+	// shown holds the results that cells have shown.
+	shown quote.Shown
 	// exports holds what %export asked for in a headless run, which must wait
 	// until the notebook is whole.
 	exports []output
@@ -73,7 +76,7 @@ func (m *magics) Run(ctx context.Context, call session.Call) error {
 	_, name := scopeOf(call.Name)
 	e := m.env(call.Stdout, call.Stderr)
 	e.Args, e.Body, e.Show, e.Progress = append([]string{name}, call.Args...), call.Body, call.Show, call.Progress
-	m.history = call.History
+	m.history, m.shown = call.History, call.Shown
 	cmd := m.command(e, call.Name)
 	cmd.SetArgs(e.Args[1:])
 	return cmd.ExecuteContext(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/exports/text"
 	"github.com/perfnb/perfnb/internal/kind"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
@@ -133,17 +134,14 @@ func (o *output) print(e *env, r result, doc *report.Document) error {
 }
 
 // printVerdict prints what a whole notebook found.
-func (o *output) printVerdict(e *env, doc *report.Document) (err error) {
-	switch verdict, finding := doc.Verdict(); {
+func (o *output) printVerdict(e *env, doc *report.Document) error {
+	switch {
 	case o.json || o.markdown:
-		err = o.print(e, result{json: bundle.Summary(doc)}, doc)
+		return o.print(e, result{json: bundle.Summary(doc)}, doc)
 	case doc.Failure != "":
-	case verdict == "":
-		_, err = fmt.Fprintln(e.Stdout, "No verdict: the notebook states no hypotheses, or only exploratory ones.")
-	default:
-		_, err = fmt.Fprintf(e.Stdout, "Verdict: %s. %s\n", verdict, finding)
+		return nil
 	}
-	return err
+	return text.Opening(e.Stdout, doc, text.Options{})
 }
 
 // writeBundle adds the command line and the flags to c, writes it where -o

@@ -68,7 +68,7 @@ func newRoot(e *env, where scope) *cobra.Command {
 		profileCommand, removeCommand, showCommand, verifyCommand, versionCommand)
 	add(shell|lineMagic|cellMagic, warmupCommand)
 	add(lineMagic, exportMagic)
-	add(cellMagic, benchCommand, hypothesesCommand, paramsCommand)
+	add(cellMagic, benchCommand, hypothesesCommand, paramsCommand, proseCommand)
 	if e.Settings.Rerun == nil { // the first release's bundles may repeat a flag
 		refuseRepeats(root)
 	}

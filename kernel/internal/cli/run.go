@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -99,6 +100,7 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	if r.dir, err = filepath.Abs(r.dir); err != nil {
 		return err
 	}
+	injected := headless.Inject(r.notebook, r.params)
 	commands := &magics{settings: cmp.Or(r.rerun, settings.Default()), home: r.dir, overrides: r.params}
 	commands.settings.Effort, commands.settings.Reuse, commands.settings.Resume, commands.settings.Shard = r.effort, r.reuse, r.resume, r.shard
 	commands.settings.Cell.Notebook = filepath.Base(r.name)
@@ -116,11 +118,12 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 		return failure
 	}
 	r.notebook.SetKernel()
-	contents, err := executed.New(r.notebook, r.name)
+	contents, err := executed.New(r.notebook, r.name, r.dir)
 	if err != nil {
 		return err
 	}
 	contents.Params, contents.Effort, contents.Dir = commands.settings.Params, string(r.effort), r.dir
+	maps.Copy(contents.Params, injected)
 	e.verdict, _ = contents.Document.Verdict()
 
 	// After Ctrl-C the cells that did finish are still saved.

@@ -41,12 +41,15 @@ type Report struct {
 
 // New returns a notebook's report. If anything was left undone the report has a
 // failure in place of a verdict, since what is missing might have refuted a claim.
-func New(notebook *ipynb.Notebook, name string) (r Report, err error) {
+// The images beside the notebook are in dir, unless that is "".
+func New(notebook *ipynb.Notebook, name, dir string) (r Report, err error) {
+	r.Lacks = notebook.AttachImages(dir)
+	stale := r.refreshProse(notebook, dir)
 	doc := notebook.Document()
 	doc.Title, doc.Date = cmp.Or(doc.Title, ipynb.Stem(name)), Date(doc)
 	r.Document, r.NotebookName = doc, name
 	unfinished := r.inspectCells(notebook)
-	doc.Failure = cmp.Or(doc.Failure, unfinished, untested(doc))
+	doc.Failure = cmp.Or(doc.Failure, unfinished, untested(doc), stale)
 	if !r.InOrder {
 		doc.Parts = slices.Insert(doc.Parts, 0, report.Part{Blocks: show.Warnings("", []measure.Warning{OutOfOrder})})
 	}
@@ -67,7 +70,7 @@ func Read(path string) (Report, error) {
 	if err := checkCurrent(notebook); err != nil {
 		return Report{}, fmt.Errorf("%s: %w", path, err)
 	}
-	r, err := New(notebook, path)
+	r, err := New(notebook, path, filepath.Dir(path))
 	if !r.started {
 		return r, fmt.Errorf("%s has not been run, or was saved without its outputs; use `perfnb run`, which executes it and writes the report", path)
 	}
@@ -121,7 +124,7 @@ func untested(doc *report.Document) string {
 	judged := sync.OnceValue(func() map[string]bool { return judgedHypotheses(doc) }) // Raw data is slow to decode.
 	for _, part := range doc.Parts {
 		magic, body := cellparse.CellMagic(part.Code)
-		if magic != "%%hypotheses" {
+		if magic != "%%hypotheses" || part.Skipped {
 			continue
 		}
 		declared, err := verdict.Parse(magic, "\n"+body)

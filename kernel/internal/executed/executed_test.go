@@ -13,7 +13,7 @@ func TestAReportBearsTheDayOfItsMeasurements(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r, err := New(notebook, "old"); err != nil || r.Document.Date != "2021-03-04" {
+	if r, err := New(notebook, "old", ""); err != nil || r.Document.Date != "2021-03-04" {
 		t.Errorf("the date is %q (%v)", r.Document.Date, err)
 	}
 }

@@ -34,7 +34,7 @@ func Saved(path, dir string, history []session.Execution) (r Report, err error) 
 	if err := cmp.Or(checkSaved(path, notebook, history), checkCurrent(notebook)); err != nil {
 		return r, fmt.Errorf("%s: %w", filepath.Base(path), err)
 	}
-	if r, err = New(notebook, path); err == nil && r.Document.Failure != "" {
+	if r, err = New(notebook, path, filepath.Dir(path)); err == nil && r.Document.Failure != "" {
 		err = errors.New(r.Document.Failure)
 	}
 	return r, err

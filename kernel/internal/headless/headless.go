@@ -52,7 +52,7 @@ func Execute(ctx context.Context, notebook *ipynb.Notebook, options session.Opti
 		cell.Count, cell.Outputs = 0, nil
 		delete(cell.Metadata, "execution") // the times of an earlier run
 		cell.Unseal()
-		if cell.HasCode() {
+		if cell.HasCode() && !cell.Skipped() {
 			runnable = append(runnable, i)
 		}
 	}
@@ -78,7 +78,7 @@ func Execute(ctx context.Context, notebook *ipynb.Notebook, options session.Opti
 func announceExports(ctx context.Context, cells []ipynb.Cell, s *session.Session) {
 	silent := Terminal{Stdout: io.Discard, Stderr: io.Discard}
 	for _, cell := range cells {
-		if cell.Type != ipynb.CodeCell || !cellparse.Uses(string(cell.Source), "%export") {
+		if cell.Type != ipynb.CodeCell || cell.Skipped() || !cellparse.Uses(string(cell.Source), "%export") {
 			continue
 		}
 		for line := range strings.Lines(string(cell.Source)) {

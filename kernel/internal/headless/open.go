@@ -52,6 +52,14 @@ func Check(notebook *ipynb.Notebook, name string, overrides map[string]string) e
 			}
 		}
 	}
+	for _, p := range goParams(notebook) {
+		declared = append(declared, p.name)
+		if value, set := overrides[p.name]; set {
+			if _, err := p.declaration(value); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
 	for _, param := range slices.Sorted(maps.Keys(overrides)) {
 		if !slices.Contains(declared, param) {
 			return fmt.Errorf("%s has no parameter %q; its %%%%params cells declare: %s", name, param, cmp.Or(strings.Join(declared, ", "), "nothing"))

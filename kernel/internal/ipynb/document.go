@@ -12,6 +12,8 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/ansi"
+	"github.com/perfnb/perfnb/internal/prose"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/version"
 )
 
@@ -30,23 +32,34 @@ func (n *Notebook) Document() *report.Document {
 		if strings.TrimSpace(source) == "" {
 			continue
 		}
+		removed := cell.HasTag(removeCellTag)
+		part := report.Part{HideSource: removed || cell.HasTag(removeInputTag), HideOutput: removed || cell.HasTag(removeOutputTag)}
 		switch cell.Type {
 		case MarkdownCell:
-			if title := titleLine.FindStringSubmatch(source); title != nil && doc.Title == "" {
+			if title := titleLine.FindStringSubmatch(source); title != nil && doc.Title == "" && !part.HideSource {
 				doc.Title, source = headingText(title[1]), strings.TrimLeft(source[len(title[0]):], "\n")
 			}
-			if source != "" {
-				doc.Parts = append(doc.Parts, report.Part{Markdown: source})
+			if part.Markdown, part.Images = source, cell.images(); source != "" {
+				doc.Parts = append(doc.Parts, part)
 			}
 		case CodeCell:
 			blocks, failure := cell.blocks()
-			doc.Parts = append(doc.Parts, report.Part{Code: source, Blocks: blocks})
+			// The text of %%prose stands in for its source, as a Markdown cell's does.
+			part.Code, part.Blocks, part.Skipped, part.HideSource = source, blocks, cell.Skipped(), part.HideSource || cell.IsProse()
+			doc.Parts = append(doc.Parts, part)
 			if failure != "" && doc.Failure == "" {
 				doc.Failure = fmt.Sprintf("cell %d failed: %s", i+1, failure)
 			}
 		}
 	}
+	addResults(doc)
 	return doc
+}
+
+// IsProse reports whether the cell is a %%prose cell.
+func (c Cell) IsProse() bool {
+	magic, _ := cellparse.CellMagic(string(c.Source))
+	return c.Type == CodeCell && magic == "%%prose"
 }
 
 // headingText returns the words of a heading, without Markdown's marks.
@@ -99,6 +112,8 @@ func (o Output) block() (block report.Block, err error) {
 		block.Prose = &report.Prose{Markdown: markdown}
 	case text != "":
 		block.Listing = &report.Listing{Panes: []report.Pane{{Text: text}}}
+	case o.Data.image() != nil:
+		block.Prose = &report.Prose{Markdown: "![The cell's image](" + prose.DataAddress(o.Data.image()) + ")"}
 	default:
 		block.Prose = &report.Prose{Paragraphs: []string{"This cell shows an image or HTML, which only the notebook holds."}}
 	}

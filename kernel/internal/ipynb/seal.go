@@ -28,8 +28,10 @@ type seal struct {
 	Below int `json:"below"`
 }
 
-// DoesWork reports whether a cell has code other than %export.
-func (c Cell) DoesWork() bool { return c.HasCode() && !cellparse.Only(string(c.Source), "%export") }
+// DoesWork reports whether a cell has code other than %export, and was not skipped.
+func (c Cell) DoesWork() bool {
+	return c.HasCode() && !c.Skipped() && !cellparse.Only(string(c.Source), "%export")
+}
 
 // seals returns what each cell's seal would now be.
 func (n *Notebook) seals() []seal {

@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/call"
+	"github.com/perfnb/perfnb/kernel/internal/cellparse"
 	"github.com/perfnb/perfnb/kernel/internal/display"
 	"github.com/perfnb/perfnb/kernel/internal/executed"
 	"github.com/perfnb/perfnb/kernel/internal/present"
@@ -52,6 +53,9 @@ func (m *Merged) joinNotebook() error {
 		}
 	}
 	for i, cell := range codeCells(m.Notebook) {
+		if magic, _ := cellparse.CellMagic(string(cell.Source)); magic == "%%prose" || magic == "%%hypotheses" {
+			continue // The report fills these in from the joined results.
+		}
 		cell.Outputs = nil
 		for _, block := range joined[i] {
 			output, err := display.Block(block)
@@ -84,6 +88,7 @@ func (m *Merged) joinOutputs(outputs [][]report.Block) (joined []report.Block, e
 		for host := range parts {
 			parts[host] = experiments[host][i]
 		}
+		parts[0].Options.Afresh = m.Notebook != nil
 		whole, err := reassess.Merge(parts, names)
 		if err != nil {
 			return nil, err
@@ -148,7 +153,7 @@ func (m *Merged) Contents(args []string) (c bundle.Contents, err error) {
 	first := m.Sources[0]
 	if m.Notebook != nil {
 		var r executed.Report
-		r, err = executed.New(m.Notebook, first.Manifest.Notebook)
+		r, err = executed.New(m.Notebook, first.Manifest.Notebook, "")
 		c = r.Contents
 	} else {
 		c.Document = present.Document(m.Experiments[0].Options.Title, append(m.blocks, m.howToReproduce(args)))

@@ -14,8 +14,15 @@ import (
 
 // checkFigures holds each drawing, and the data of its interactive form, to its block.
 func checkFigures(p *page, doc *report.Document, f form, data *ledger) (found faults) {
-	blocks := lists.Filter(doc.Blocks(), func(b report.Block) bool { return f.figures && (b.Chart != nil || b.Flame != nil) })
+	isFigure := func(b report.Block) bool { return f.figures && (b.Chart != nil || b.Flame != nil) }
+	var blocks []report.Block
+	for _, part := range doc.Parts {
+		blocks = append(blocks, lists.Filter(lists.Filter(part.Blocks, part.Shows), isFigure)...)
+	}
 	drawings := lists.Filter(p.drawings, func(n *html.Node) bool { return len(data.authored) == 0 || !slices.Contains(data.authored, markup(n)) })
+	if len(drawings) > len(blocks) { // The first release hid no output.
+		blocks = lists.Filter(doc.Blocks(), isFigure)
+	}
 	if len(drawings) != len(blocks) || (len(p.data) > 0 && len(p.data) != len(blocks)) {
 		found.add(fmt.Sprint(lists.Map(drawings, markup), p.data), "has %s, and the data gives %d", report.Plural(len(drawings), "figure"), len(blocks))
 		return found

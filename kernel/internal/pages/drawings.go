@@ -171,8 +171,8 @@ type optionAxis struct {
 	Label    string
 	Min, Max float64
 	Ticks    []struct {
-		At    float64
-		Label string
+		At           float64
+		Label, Short string
 	}
 }
 
@@ -186,6 +186,9 @@ func (a optionAxis) pixel(at float64) float64 {
 func (a optionAxis) axis() axis {
 	drawn := axis{to: optionSize}
 	for _, t := range a.Ticks {
+		if !shortens(t.Short, t.Label) {
+			t.Label = t.Short
+		}
 		drawn.ticks = append(drawn.ticks, tick{a.pixel(t.At), t.Label})
 	}
 	return drawn

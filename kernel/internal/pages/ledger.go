@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,10 +47,13 @@ func newLedger(doc *report.Document, f form) *ledger {
 		l.addOpening(doc)
 	}
 	for _, part := range doc.Parts {
-		l.addMarkdown(part.Markdown, f.prose)
-		l.addLines(part.Code, f.prose)
+		l.addMarkdown(part.Markdown, f.prose && !part.HideSource)
+		l.addLines(part.Code, f.prose && !part.HideSource)
+		for _, image := range part.Images {
+			l.authored = append(l.authored, imageMark(image))
+		}
 		for _, block := range part.Blocks {
-			l.addBlock(block)
+			l.addBlock(block, part.Shows(block))
 		}
 	}
 	return l
@@ -85,6 +89,9 @@ func (l *ledger) addMarkdown(text string, needed bool) {
 // clipped is the most characters of a finding or an error that a brief page shows.
 const clipped = 1000
 
+// clippedDetail is the most characters of an arm's description that an opening shows.
+const clippedDetail = 200
+
 func (l *ledger) addOpening(doc *report.Document) {
 	clip := func(text string) string {
 		if l.brief {
@@ -98,8 +105,12 @@ func (l *ledger) addOpening(doc *report.Document) {
 	l.verdict, finding = doc.Verdict()
 	l.quote(false, clip(finding))
 	counts := map[report.Result]int{}
+	l.quote(false, doc.Files...)
 	for _, block := range doc.Blocks() {
-		if card := block.Scorecard; card != nil && !card.Exploratory && doc.Failure == "" {
+		l.quote(false, "In "+block.Experiment)
+		if card := block.Scorecard; card != nil && card.Exploratory {
+			l.quote(false, cmp.Or(block.Title, block.Experiment)+" gave "+string(card.Verdict))
+		} else if card != nil && doc.Failure == "" {
 			// The opening may say more, such as which experiment it speaks of.
 			if l.finding == "" && card.Finding != "" && card.Verdict == l.verdict && strings.HasSuffix(finding, card.Finding) {
 				l.finding = say(fmt.Sprintf("%.*s", clipped/2, card.Finding))
@@ -119,8 +130,8 @@ func (l *ledger) addOpening(doc *report.Document) {
 	l.quote(false, tally, strings.Replace(tally, "holds", "hold", 1))
 }
 
-func (l *ledger) addBlock(block report.Block) {
-	shown := (l.detail || !block.Detail) && (!l.brief || block.Scorecard != nil || block.Results != nil || block.Table != nil || block.Warnings != nil)
+func (l *ledger) addBlock(block report.Block, kept bool) {
+	shown := kept && (l.detail || !block.Detail) && (!l.brief || block.Scorecard != nil || block.Results != nil || (block.Table != nil && !block.Recap) || block.Warnings != nil)
 	l.groups = append(l.groups, nil)
 	add := func(start phrase, e *entry) {
 		e.optional = e.optional || !shown
@@ -145,6 +156,7 @@ func (l *ledger) addBlock(block report.Block) {
 		add(say("row"), headerEntry(block.Results))
 		for _, x := range slices.Concat(block.Results.Rows, block.Results.Geomeans) {
 			add(say(x.Label()), ratioEntry(x))
+			l.quote(false, "Compared "+x.Head.Arm, "against "+x.Base.Arm)
 		}
 	case block.Scorecard != nil:
 		card := block.Scorecard
@@ -163,11 +175,13 @@ func (l *ledger) addBlock(block report.Block) {
 		}
 	case block.Environment != nil:
 		for _, fact := range block.Environment.Facts {
-			addRow(fact.Name, fact.Value)
+			if addRow(fact.Name, fact.Value); block.Section == report.SectionSubject {
+				l.quote(false, fmt.Sprintf("%s %.*s", fact.Name, clippedDetail, fact.Value))
+			}
 		}
 	case block.Warnings != nil:
 		for _, w := range block.Warnings.Items {
-			l.quote(shown, w.Message, w.Remedy)
+			l.quote(shown && (!l.brief || max(len(w.Message), len(w.Remedy)) <= clipped), w.Message, w.Remedy)
 		}
 	case block.Prose != nil:
 		l.quote(shown, slices.Concat(block.Prose.Paragraphs, block.Prose.Bullets)...)

@@ -9,6 +9,7 @@ package pages
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
@@ -102,7 +103,7 @@ func check(p *page, doc *report.Document, f form) []Fault {
 		}
 	}
 	found = append(found, p.checkActive(data.authored)...)
-	return append(found, checkFigures(p, doc, f, data)...)
+	return slices.Concat(found, checkFigures(p, doc, f, data), checkValues(p, doc), checkOptions(p, doc))
 }
 
 // tables returns the tables that a block stores. A page shows those of a profile's first view.

@@ -12,6 +12,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // page is what a reader meets on a page.
@@ -22,6 +24,9 @@ type page struct {
 	data     []string
 	// scripts holds all that may run or be loaded, and styles the style sheets.
 	scripts, styles []string
+	// values holds the JSON of each row's measured values, and options that of an author's charts.
+	values  []rowData
+	options []string
 	// description is what a preview of a link to the page shows.
 	description string
 }
@@ -118,8 +123,18 @@ func (r *reader) takes(n *html.Node) bool {
 		for inner := range n.Descendants() {
 			r.noteActive(inner)
 		}
+	case "math":
+		r.addFormula(n)
 	case "img":
 		var image []byte
+		if _, encoded, ok := strings.Cut(source, ";base64,"); ok && strings.HasPrefix(source, "data:") && attribute(n, "class") != "pn-static" {
+			image, _ = base64.StdEncoding.DecodeString(encoded) // What is damaged is no image of the author's.
+			r.scripts = append(r.scripts, imageMark(image))
+			break
+		} else if r.file != nil && strings.HasPrefix(source, "images/") && r.file(source) != nil {
+			r.scripts = append(r.scripts, imageMark(r.file(source)))
+			break
+		}
 		if encoded, ok := strings.CutPrefix(source, "data:image/svg+xml;base64,"); ok && attribute(n, "class") == "pn-static" {
 			image, _ = base64.StdEncoding.DecodeString(encoded) // What is damaged draws nothing.
 		} else if r.file != nil && strings.HasPrefix(source, "figures/") {
@@ -143,6 +158,25 @@ func (r *reader) takes(n *html.Node) bool {
 	return true
 }
 
+// imageMark stands for an author's image, wherever a page keeps it.
+func imageMark(image []byte) string { return "an image " + digest(string(image)) }
+
+// addFormula reads MathML as the TeX that it was made from, and any claim that the TeX lacks.
+func (r *reader) addFormula(math *html.Node) {
+	var tex string
+	for n := range math.Descendants() {
+		if r.noteActive(n); n.Type == html.ElementNode && n.Data == "annotation" {
+			tex += textOf(n)
+		}
+	}
+	r.text.WriteString(" " + tex + " ")
+	for _, w := range words(textOf(math)) {
+		if claims([]string{w}, 0, false) && !strings.Contains(tex, strings.TrimRight(w, "×%")) {
+			r.text.WriteString(w + " ")
+		}
+	}
+}
+
 // noteActive records whatever in an element could change what the page shows.
 func (r *reader) noteActive(n *html.Node) {
 	if n.Type != html.ElementNode {
@@ -152,6 +186,12 @@ func (r *reader) noteActive(n *html.Node) {
 		if strings.HasPrefix(a.Key, "on") || a.Key == "http-equiv" {
 			r.scripts = append(r.scripts, a.Key+"="+a.Val)
 		}
+	}
+	if option := attribute(n, "data-option"); option != "" {
+		r.options = append(r.options, option)
+	}
+	if values := attribute(n, "data-values"); values != "" && n.FirstChild != nil {
+		r.values = append(r.values, rowData{say(lists.Map(slices.Collect(n.ChildNodes()), textOf)...), values})
 	}
 	switch n.Data {
 	case "script":
@@ -201,12 +241,18 @@ var released = map[string]string{
 	"2d8821bc0e37286c0e202bbde9b97018": "ECharts 5.6.0",
 	"303b9fe64c99dcee02f738d3e885ead8": "a page's script",
 	"87dc7a82c1e8caaddf0f790380bbe771": "a page's script",
+	"ca3586981bca6c21169d5363ec56a9a0": "a page's script",
 	"ca1dd953c1eb900a47a42bdbed92808b": "a notebook's script",
+	"88192b4fe752a4bcc52846534a558433": "a notebook's script",
 	"4a8fa8d5ef017391572569ce850b25b9": "a notebook's script with ECharts 5.6.0",
+	"267f198b1da96be00ca6029947ebab22": "a notebook's script with ECharts 5.6.0",
 	"4b3c885b443c35ddaa7350b84503f879": "a page's style",
 	"bfae197d157d4e0e87f68e2e41b7b905": "a page's style",
+	"ef835a4c8f2a23b6b40569a658006b61": "a page's style",
 	"924bf4c9a9244177bf154a8be3aec587": "a block's style",
 	"39c2d53d6aea0585255028db7b7faafa": "a block's style",
+	"7e8a9c5f32cd7ca15fa589a9cdcf5c22": "a block's style",
+	"71e0ee651c18d70f47ac7c1cd4d52d57": "a block's style",
 	"5df8c9d2c5582dedfe051a36c2b861c0": "a profile's style",
 }
 

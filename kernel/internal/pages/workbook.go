@@ -228,7 +228,10 @@ func (b *book) checkTables() {
 	var all []*report.Table
 	var facts []phrase
 	for _, block := range b.doc.Blocks() {
-		if all = append(all, tables(block)...); block.Environment != nil {
+		if !block.Recap {
+			all = append(all, tables(block)...)
+		}
+		if block.Environment != nil {
 			for _, fact := range block.Environment.Facts {
 				facts = append(facts, say(fact.Name, fact.Value))
 			}

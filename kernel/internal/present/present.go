@@ -30,9 +30,7 @@ func Document(title string, blocks []report.Block) *report.Document {
 func HowToReproduce(args []string) report.Block {
 	return report.Block{
 		Section: report.SectionReproduce,
-		Caption: "Run this where the report was made, or with the same files. " +
-			"To check the report against its raw data without running anything, give its bundle to perfnb verify. " +
-			"To measure it again and compare the results, give it to perfnb reproduce.",
+		Caption: "This command made the report, from files on its author's machine. On another, use `perfnb reproduce`.",
 		Listing: &report.Listing{Panes: []report.Pane{{Language: "sh", Text: "perfnb " + call.Quote(args...)}}},
 	}
 }

@@ -140,7 +140,7 @@ func (f *frontend) Show(blocks []report.Block) error {
 		f.stamp(&output)
 		f.display(ipynb.DisplayOutput, "", output)
 	}
-	if !f.silent && f.charts.holder == "" && slices.ContainsFunc(blocks, func(b report.Block) bool { return b.Chart != nil || b.Flame != nil }) {
+	if !f.silent && f.charts.holder == "" && slices.ContainsFunc(blocks, func(b report.Block) bool { return b.Chart != nil || b.Flame != nil || b.ECharts != nil }) {
 		f.charts.holder = f.cell
 		library, err := echarts.Library(f.ctx)
 		if err != nil && !f.charts.warned {

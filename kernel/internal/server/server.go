@@ -147,6 +147,9 @@ func (s *server) control(m *jupyter.Message, send func(*jupyter.Message)) {
 	}
 }
 
+// widgetTarget is the only comm target, that of gonb's widgets.
+const widgetTarget = "gonb_comm"
+
 // widget relays a comm message at once, since the running cell may be waiting
 // for it.
 func (s *server) widget(m *jupyter.Message) {
@@ -156,6 +159,14 @@ func (s *server) widget(m *jupyter.Message) {
 	if s.cancel == nil {
 		s.status(m, "busy")
 		defer s.status(m, "idle")
+	}
+	var comm struct {
+		ID     string `json:"comm_id"`
+		Target string `json:"target_name"`
+	}
+	if m.Header.Type == "comm_open" && m.Decode(&comm) == nil && comm.Target != widgetTarget {
+		s.sockets.Publish(jupyter.NewMessage(m, "comm_close", content{"comm_id": comm.ID, "data": content{}}))
+		return
 	}
 	s.session.Forward(m)
 }

@@ -36,7 +36,7 @@ func (s *Session) History() []Execution { return s.history }
 // front end may call it from its own methods.
 func (s *Session) Stamp() lineage.Stamp {
 	r := s.latest
-	declares := r.Whole && slices.Contains([]string{"%%params", "%%hypotheses"}, r.Commands[0].Name)
+	declares := r.Whole && slices.Contains([]string{"%%params", "%%hypotheses", "%%prose"}, r.Commands[0].Name)
 	return s.lineage.Stamp(r.out.blocks > 0 && !declares)
 }
 
@@ -53,7 +53,7 @@ type run struct {
 // history. The id tells the cell from the notebook's others. Ending the context
 // interrupts the cell.
 func (s *Session) Execute(ctx context.Context, id, code string, counted bool, front Frontend) *Failure {
-	r := &run{Session: s, Cell: cellparse.Parse(code), out: &output{front: front, limit: limiter{front: front}}}
+	r := &run{Session: s, Cell: cellparse.Parse(code), out: &output{front: front, shown: s.shown, limit: limiter{front: front}}}
 	if counted {
 		s.history = append(s.history, Execution{Code: code})
 		defer func() { s.history[len(s.history)-1] = Execution{code, time.Now(), r.out.blocks} }()
@@ -131,7 +131,7 @@ func (r *run) magic(ctx context.Context, c cellparse.Command, body string) (err 
 	defer stdout.Close()
 	defer notes.Close()
 	return r.options.Commands.Run(ctx, Call{
-		Name: c.Name, Args: args, Body: body, History: r.history,
+		Name: c.Name, Args: args, Body: body, History: r.history, Shown: r.shown,
 		Stdout: stdout, Stderr: notes, Show: r.out.show, Progress: r.out.progress,
 	})
 }

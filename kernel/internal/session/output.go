@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
+	"github.com/perfnb/perfnb/kernel/internal/quote"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -21,6 +22,7 @@ type output struct {
 	limit limiter
 	// blocks counts the blocks shown.
 	blocks int
+	shown  quote.Shown
 	// unfinished is set while progress is on show, and measured once a round has
 	// finished.
 	unfinished, measured bool
@@ -57,6 +59,7 @@ func (o *output) show(blocks ...report.Block) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.blocks += len(blocks)
+	o.shown.Add(blocks...)
 	return o.front.Show(blocks)
 }
 

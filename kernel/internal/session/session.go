@@ -18,6 +18,7 @@ import (
 	"github.com/perfnb/perfnb/kernel/internal/gonb"
 	"github.com/perfnb/perfnb/kernel/internal/jupyter"
 	"github.com/perfnb/perfnb/kernel/internal/lineage"
+	"github.com/perfnb/perfnb/kernel/internal/quote"
 	"github.com/perfnb/perfnb/kernel/internal/settings"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -60,6 +61,8 @@ type Call struct {
 	Progress       func(runners.Progress)
 	// History holds the cells run so far, and this one last.
 	History []Execution
+	// Shown holds the results that they have shown.
+	Shown quote.Shown
 }
 
 // Options configures a session.
@@ -82,6 +85,7 @@ type Session struct {
 	receipts *cellpipe.Receipts
 	history  []Execution
 	latest   *run
+	shown    quote.Shown
 	lineage  *lineage.Tracker
 	// life ends with the session, and stops what shell commands left running in the background.
 	life context.Context
@@ -98,7 +102,7 @@ func New(options Options) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the kernel's temporary folder: %w; set TMPDIR to a folder that you can write", err)
 	}
-	s := &Session{options: options, dir: dir, lineage: lineage.NewTracker(options.Settings)}
+	s := &Session{options: options, dir: dir, shown: quote.Shown{}, lineage: lineage.NewTracker(options.Settings)}
 	options.Settings.Cell.Session = dir
 	if s.receipts, err = cellpipe.Listen(dir); err != nil {
 		_ = os.RemoveAll(dir)

@@ -124,3 +124,6 @@ func (s *Settings) CellHypotheses(name string) (hypotheses []verdict.Hypothesis,
 	hypotheses, err = verdict.Parse(strings.TrimSpace("%%hypotheses "+name), text)
 	return hypotheses, true, err
 }
+
+// Headless reports whether the cell is part of a run without Jupyter.
+func (s *Settings) Headless() bool { return s.Cell.Session != "" && !s.Interactive }
