@@ -18,10 +18,11 @@ const plateauShare = 0.10
 // nanoseconds or bytes, and are 0 if the recording gives none. Shares are
 // fractions of the whole weight, with 95% sampling intervals.
 type Analysis struct {
-	Name    string `json:"name"`
-	Kind    Kind   `json:"kind"`
-	Samples int64  `json:"samples"`
-	Weight  int64  `json:"weight"`
+	Name string `json:"name"`
+	Kind Kind   `json:"kind"`
+	// Samples is 0 if the profile is not [Profile.Counted]. Every interval is then from 0 to 1.
+	Samples int64 `json:"samples"`
+	Weight  int64 `json:"weight"`
 	// Truncated counts the samples whose stacks lost their outermost frames.
 	Truncated int64 `json:"truncated"`
 	// Methods is ordered by self share, and the lists after it by share.
@@ -124,6 +125,9 @@ func (s *selection) repeats(cpu *selection) bool {
 func analyze(s *selection, c *catalog, options Options) *Analysis {
 	whole := s.whole()
 	a := &Analysis{Name: s.Name, Kind: s.kind, Samples: whole.count, Weight: s.weight(whole), options: options, selection: s, tree: newTree(c, s)}
+	if !s.counted {
+		a.Samples = 0
+	}
 	a.Truncated, a.Methods = s.truncated(), a.methods(s, len(c.methods))
 	if threads := s.sites(threadOf); len(threads) > 1 || threads[0].Method != "" {
 		a.Threads = lists.Map(threads, func(t Site) Thread { return Thread{t.Method, t.Samples, t.Weight, t.Share} })
@@ -161,7 +165,7 @@ func (a *Analysis) methods(s *selection, n int) []Method {
 		if self.weight >= minSelf || total.weight >= minTotal {
 			m.SelfShare, m.TotalShare = e.share(self, c.whole, alpha), e.share(total, c.whole, alpha)
 		}
-		m.Plateau = m.SelfShare.Value >= plateauShare && m.SelfShare.Low >= plateauShare/2 && m.Name != unknownName
+		m.Plateau = m.SelfShare.Value >= plateauShare && (m.SelfShare.Low >= plateauShare/2 || !s.counted) && m.Name != unknownName
 		methods = append(methods, m)
 	}
 	slices.SortFunc(methods, func(a, b Method) int {

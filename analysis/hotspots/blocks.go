@@ -67,6 +67,9 @@ func (a *Analysis) findings() string {
 func (a *Analysis) hottest() string {
 	s := a.selection
 	size := a.Name + " has " + report.Plural(int(a.Samples), a.Kind.noun()+" sample")
+	if !s.counted {
+		size = a.Name + " has " + a.Kind.noun() + " costs"
+	}
 	switch {
 	case len(a.Threads) > 1:
 		size += " in " + report.Plural(len(a.Threads), "thread")
@@ -83,6 +86,9 @@ func (a *Analysis) hottest() string {
 		size += ", worth " + s.amountCell(a.Samples, a.Weight).Text
 	}
 	describe := func(m Method) string {
+		if !s.counted {
+			return fmt.Sprintf("%s at %s%%", m.Name, points(m.SelfShare.Value))
+		}
 		return fmt.Sprintf("%s at %s%% (%s)", m.Name, points(m.SelfShare.Value), intervalText(m.SelfShare))
 	}
 	plateaus := lists.Map(lists.Filter(a.Methods, func(m Method) bool { return m.Plateau }), describe)
@@ -214,7 +220,12 @@ func shareCell(share float64) report.Cell { return report.Value(share, points(sh
 
 func intervalText(share Estimate) string { return points(share.Low) + "–" + points(share.High) + "%" }
 
-func intervalCell(share Estimate) report.Cell { return report.Text(intervalText(share)) }
+func intervalCell(share Estimate) report.Cell {
+	if share.Low == 0 && share.High == 1 {
+		return report.Text("")
+	}
+	return report.Text(intervalText(share))
+}
 
 // amountCell shows a weight, or a count of samples if weights are unknown.
 func (s *selection) amountCell(count, weight int64) report.Cell {
@@ -229,7 +240,13 @@ func (s *selection) amountCell(count, weight int64) report.Cell {
 
 // amountTitle heads a column of amountCell.
 func (s *selection) amountTitle() string {
-	return map[string]string{"samples": "samples", "B": "size", "ns": "time"}[s.unit()]
+	switch {
+	case s.weighted:
+		return map[string]string{"B": "size", "ns": "time"}[s.unit()]
+	case s.counted:
+		return "samples"
+	}
+	return "count"
 }
 
 // truncationNote says that a table is cut short, if it is.

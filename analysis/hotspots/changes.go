@@ -36,6 +36,9 @@ func (d *Difference) findings() []string {
 		whole := s.whole()
 		costs[i] = whole.weight / s.operations()
 		sizes[i] = fmt.Sprintf("%s (%s, %s)", s.Name, report.Plural(int(whole.count), "sample"), report.Plural(len(s.processes), "process"))
+		if !s.counted {
+			sizes[i] = fmt.Sprintf("%s (%s)", s.Name, report.Plural(len(s.processes), "process"))
+		}
 	}
 	subject := fmt.Sprintf("The %s profile of %s is compared with that of %s", d.Kind.noun(), sizes[1], sizes[0])
 	if d.options.Thread != "" {
@@ -58,6 +61,8 @@ func (d *Difference) findings() []string {
 	case top.beyondSampling && top.Finding == Inconclusive:
 		results = append(results, fmt.Sprintf("The largest change, in %s (%s to %s), is beyond sampling noise but not beyond what the processes vary by. More processes would settle it.",
 			top.Name, d.cost(top.Base), d.cost(top.Head)))
+	case results == nil && d.lacksIntervals():
+		results = append(results, "Without the number of samples, no change can be told from noise.")
 	case results == nil:
 		results = append(results, "No method's self cost changed by more than noise could explain. That does not show that they are the same.")
 	case top.Finding == Less && len(results) == 2:
@@ -69,6 +74,10 @@ func (d *Difference) findings() []string {
 		}
 	}
 	return []string{subject, show.Join(" ", results...)}
+}
+
+func (d *Difference) lacksIntervals() bool {
+	return !d.AcrossProcesses && (!d.sides[0].counted || !d.sides[1].counted)
 }
 
 func (d *Difference) cost(v float64) string {
@@ -104,6 +113,9 @@ func (d *Difference) table() *report.Table {
 	table := show.Table(d.options.top(), "method", "#base ("+unit+")", "#head ("+unit+")", "#change", "#interval", "#total change", "finding")
 	for _, c := range first(d.options, d.Changes, maxMethods) {
 		interval := report.Text(number("%+.*f", c.Self.Low) + " to " + number("%+.*f", c.Self.High))
+		if d.lacksIntervals() {
+			interval = report.Text("")
+		}
 		table.Add(report.Text(c.Name), level(c.Base), level(c.Head), change(c.Self), interval, change(c.Total),
 			report.Cell{Text: string(c.Finding), Tone: c.Finding.tone()})
 	}

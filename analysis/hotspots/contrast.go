@@ -5,8 +5,8 @@ import "github.com/perfnb/perfnb/internal/lists"
 // contrast holds the costs of the same methods, or boxes, in base and in head.
 type contrast struct {
 	estimator
-	perOperation bool
-	sides        [2]side
+	perOperation, uncounted bool
+	sides                   [2]side
 }
 
 // side is a profile's costs, pooled and for each process.
@@ -27,7 +27,7 @@ func self(c costs) []sum  { return c.self }
 func total(c costs) []sum { return c.total }
 
 func (d *Difference) contrast(add func(*selection) costs) *contrast {
-	c := &contrast{estimator: estimator{}, perOperation: d.PerOperation}
+	c := &contrast{estimator: estimator{}, perOperation: d.PerOperation, uncounted: !d.sides[0].counted || !d.sides[1].counted}
 	for i, s := range d.sides {
 		side := &c.sides[i]
 		if side.measured = (measured{add(s), s.operations()}); len(s.processes) == 1 {
@@ -60,7 +60,11 @@ func (c *contrast) sampled(of column, i int, alpha float64) Estimate {
 			levels[n] = c.share(of(side.costs)[i], side.whole, alpha)
 		}
 	}
-	return levels[1].minus(levels[0])
+	e := levels[1].minus(levels[0])
+	if c.uncounted {
+		e.Low, e.High = -levels[0].Value, levels[1].Value
+	}
+	return e
 }
 
 // change is like sampled, but also covers what the processes vary by.
@@ -68,7 +72,11 @@ func (c *contrast) change(of column, i int, alpha float64) Estimate {
 	values := func(s side) []float64 {
 		return lists.Map(s.processes, func(m measured) float64 { return c.value(m, of, i) })
 	}
-	return c.sampled(of, i, alpha).widen(values(c.sides[0]), values(c.sides[1]), alpha)
+	e := c.sampled(of, i, alpha)
+	if c.uncounted && len(c.sides[0].processes) > 1 && len(c.sides[1].processes) > 1 {
+		e.Low, e.High = e.Value, e.Value // The processes show the sampling noise too.
+	}
+	return e.widen(values(c.sides[0]), values(c.sides[1]), alpha)
 }
 
 // errorRates divides alpha among the methods in proportion to their samples on both sides

@@ -111,6 +111,22 @@ type Profile struct {
 	indexes  map[Sample]int // keyed without what is summed
 }
 
+// Codes of a reader's warnings that change how its profile is analysed. As warnings they
+// outlast merging and saving.
+const (
+	// UnknownCounts marks a profile that has amounts, but not the number of samples behind them.
+	UnknownCounts = "unknown-counts"
+	// UnknownUnit marks one whose weights are neither nanoseconds nor bytes.
+	UnknownUnit = "unknown-unit"
+)
+
+func (p *Profile) warns(code string) bool {
+	return slices.ContainsFunc(p.Warnings, func(w measure.Warning) bool { return w.Code == code })
+}
+
+// Counted reports whether the profile's counts are numbers of samples, on which intervals can rest.
+func (p *Profile) Counted() bool { return !p.warns(UnknownCounts) }
+
 // tally is a sum of samples.
 type tally struct {
 	Sample

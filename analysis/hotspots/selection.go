@@ -34,8 +34,9 @@ func (o Options) top() int { return cmp.Or(max(o.Top, 0), 20) }
 type selection struct {
 	*Profile
 	kind Kind
-	// weighted says that weights are known. Otherwise each sample weighs 1.
+	// weighted says that weights are known. Otherwise each sample weighs 1, or an amount in no known unit.
 	weighted bool
+	counted  bool
 	picks    []pick
 	// processes indexes those that recorded this kind, in any thread.
 	processes []int
@@ -74,10 +75,10 @@ func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 		}
 		return nil, fmt.Errorf("%s has no %s samples, only %s samples", p.Name, kind.noun(), report.List(held, len(held)))
 	}
-	s, weights := &selection{Profile: p, kind: kind, weighted: true}, map[int]int64{}
+	s, weights := &selection{Profile: p, kind: kind, weighted: true, counted: p.Counted()}, map[int]int64{}
 	for i := range p.samples {
 		if t := &p.samples[i]; t.Kind == kind {
-			s.picks = append(s.picks, pick{tally: t, sum: sum{t.Count, float64(max(t.Weight, 0)), t.squares}})
+			s.picks = append(s.picks, pick{tally: t, sum: s.sum(t.Count, float64(max(t.Weight, 0)), t.squares)})
 			weights[t.Process] += max(t.Weight, 0)
 		}
 	}
@@ -88,6 +89,7 @@ func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 	if weightless > s.whole().count/100 || slices.Contains(slices.Collect(maps.Values(weights)), 0) {
 		s.dropWeights()
 	}
+	s.weighted = s.weighted && !p.warns(UnknownUnit)
 	if thread.text == "" {
 		return s, nil
 	}
@@ -114,8 +116,17 @@ func choose(p *Profile, kind Kind, thread threadFilter) (*selection, error) {
 func (s *selection) dropWeights() {
 	s.weighted = false
 	for i, p := range s.picks {
-		s.picks[i].sum = sum{p.Count, float64(p.Count), float64(p.Count)}
+		s.picks[i].sum = s.sum(p.Count, float64(p.Count), float64(p.Count))
 	}
+}
+
+// sum leaves out the squares of what was not counted. It is then worth no samples, and a
+// share of it has an interval from 0 to 1.
+func (s *selection) sum(count int64, weight, squares float64) sum {
+	if !s.counted {
+		squares = 0
+	}
+	return sum{count, weight, squares}
 }
 
 func (s *selection) filter(keep func(pick) bool) *selection {
@@ -146,6 +157,8 @@ func (s *selection) operations() (operations float64) {
 // unit is that of the weights.
 func (s *selection) unit() string {
 	switch {
+	case !s.weighted && (!s.counted || s.warns(UnknownUnit)):
+		return "units"
 	case !s.weighted:
 		return "samples"
 	case s.kind == Allocation:

@@ -38,7 +38,7 @@ func (s *selection) warnings() []measure.Warning {
 	var warnings []measure.Warning
 	whole := s.whole()
 	samples := report.Plural(int(whole.count), s.kind.noun()+" sample")
-	if n := whole.effective(); n < fewSamples-0.5 {
+	if n := whole.effective(); n < fewSamples-0.5 && s.counted {
 		amount := "only " + samples
 		if n < 0.9*float64(whole.count) {
 			amount = fmt.Sprintf("%s, so uneven in weight that they count as %s", samples, report.Digits(n, 1))

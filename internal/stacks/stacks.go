@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
@@ -64,6 +65,10 @@ func WithPeriod(p *hotspots.Profile, period time.Duration) (*hotspots.Profile, e
 			return nil, fmt.Errorf("%s says how often it was sampled; give a period only for a file that does not", p.Name)
 		}
 	}
+	// No sampler is so fast, so this is the unit of the weights that the counts were found from.
+	if weight := p.Periods[hotspots.CPU]; period <= time.Microsecond && weight > 0 {
+		period *= time.Duration(weight)
+	}
 	if max(p.Count(hotspots.CPU), p.Count(hotspots.Wall)) > math.MaxInt64/2/int64(period) {
 		return nil, fmt.Errorf("%s has counts too large to be samples of %v each; if they are times, give their unit as the period", p.Name, period)
 	}
@@ -106,4 +111,10 @@ func WarnOfUntimed(p *hotspots.Profile, timed time.Duration) {
 			"so its methods seem to change when the number of operations does.", report.Percent(1-float64(timed)/float64(whole))),
 		Remedy: "Disregard the methods of the setup, or record for longer.",
 	})
+}
+
+// InFile returns the frame of a function that only its file tells from others of its name.
+// The file's folder differs between two checkouts, and the line within one function.
+func InFile(name, file string, line int) hotspots.Frame {
+	return hotspots.Frame{Name: name, Overload: file[strings.LastIndexAny(file, `/\`)+1:], File: file, Line: line}
 }

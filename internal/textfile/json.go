@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"math"
+	"regexp"
 	"strconv"
 
 	"github.com/perfnb/perfnb/internal/charset"
@@ -31,6 +33,30 @@ func JSON[T any](data []byte) ([]T, error) {
 			return nil, errors.New("the file is empty; check that the benchmarks ran")
 		default:
 			return values, nil
+		}
+	}
+}
+
+// OneJSON is like [JSON] for a file that may hold only one value.
+func OneJSON[T any](data []byte) (value T, err error) {
+	values, err := JSON[T](data)
+	if err != nil {
+		return value, err
+	}
+	if len(values) > 1 {
+		return value, errors.New("it holds several JSON values; give each a file of its own")
+	}
+	return values[0], nil
+}
+
+var jsonKey = regexp.MustCompile(`"(\w+)"\s*:`)
+
+// Keys yields the keys in JSON that are single words, in order and at any depth. The
+// text need not be whole.
+func Keys(text []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := jsonKey.FindSubmatchIndex(text); at != nil && yield(string(text[at[2]:at[3]])); at = jsonKey.FindSubmatchIndex(text) {
+			text = text[at[1]:]
 		}
 	}
 }

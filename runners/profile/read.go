@@ -1,13 +1,12 @@
 // Package profile records and reads sampled profiles, for package
 // [hotspots] to analyse.
 //
-// [Read] takes the files of JFR, pprof and V8, and collapsed stacks. [Command]
+// [Read] takes the files of JFR, pprof, V8, perf script and speedscope, and collapsed stacks. [Command]
 // records Java and Node programs, [Attach] a running JVM, and [GoBenchmark] a
 // benchmark. Recording waits until no experiment is being timed on the host.
 package profile
 
 import (
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -17,17 +16,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
-	"github.com/perfnb/perfnb/internal/charset"
-	"github.com/perfnb/perfnb/internal/formats/collapsed"
-	"github.com/perfnb/perfnb/internal/formats/cpuprofile"
 	"github.com/perfnb/perfnb/internal/formats/jfr"
-	"github.com/perfnb/perfnb/internal/formats/pprof"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/textfile"
@@ -46,7 +40,7 @@ func (r *Recording) warn(code, message, remedy string) {
 }
 
 // extensions are those of the files that are read from a folder.
-var extensions = []string{".jfr", ".pprof", ".prof", ".pb", ".cpuprofile", ".collapsed", ".folded"}
+var extensions = []string{".jfr", ".pprof", ".prof", ".pb", ".cpuprofile", ".heapprofile", ".speedscope.json", ".perf", ".collapsed", ".folded"}
 
 // Read reads profiles in any format, gzipped or not, and tells the formats by
 // their content. Several files are taken as processes of one program. A folder
@@ -115,7 +109,10 @@ func profilesIn(dir string) ([]string, error) {
 	var files []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if !entry.IsDir() && name[0] != '.' && slices.Contains(extensions, filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))) {
+		fits := func(extension string) bool {
+			return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), extension)
+		}
+		if !entry.IsDir() && name[0] != '.' && slices.ContainsFunc(extensions, fits) {
 			files = append(files, filepath.Join(dir, name))
 		}
 	}
@@ -147,69 +144,3 @@ func readFile(ctx context.Context, path string) (*jfr.Recording, error) {
 	}
 	return recording, textfile.WithoutPath(err)
 }
-
-const knownFormats = "perfnb reads JFR, pprof, collapsed stacks and V8's .cpuprofile"
-
-// notProfiles are the files that get mistaken for profiles, by how they begin.
-var notProfiles = map[string]string{
-	"PERFILE2":     "it is perf's own data; fold the output of `perf script` into collapsed stacks",
-	"JAVA PROFILE": "it is a heap dump; give it to `perfnb heap`",
-	"PK\x03\x04":   "it is a zip archive; unpack it",
-	"<":            "it is a web page or a drawing, not the data behind it; " + knownFormats,
-}
-
-// decode reads any format. It returns JFR's type, whose other fields stay empty for
-// the formats that hold only a profile.
-func decode(source io.Reader) (*jfr.Recording, error) {
-	// A pprof file is gzipped already, and may have been gzipped again.
-	const maxLayers, headSize = 3, 4096
-	r, compressed, err := textfile.Unpack(source)
-	for layers := 1; compressed && err == nil; layers++ {
-		if layers > maxLayers {
-			return nil, errors.New("it is gzipped too many times; unpack it")
-		}
-		r, compressed, err = textfile.Unpack(r)
-	}
-	if err != nil {
-		return nil, err
-	}
-	head, err := r.Peek(headSize)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
-	case len(head) == 0:
-		return nil, errors.New("the file is empty; a profiler writes it when the program exits, so check that it was not killed")
-	case bytes.HasPrefix(head, []byte(jfr.Magic)):
-		return jfr.Read(r)
-	}
-	p, err := decodeProfile(head, r)
-	return &jfr.Recording{Profile: p}, err
-}
-
-func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
-	text := bytes.TrimSpace(charset.Decode(head[:len(head)&^1]))
-	for start, problem := range notProfiles {
-		if bytes.HasPrefix(head, []byte(start)) && (start != "<" || webPage.Match(head)) {
-			return nil, errors.New(problem)
-		}
-	}
-	binary := bytes.ContainsFunc(text, func(r rune) bool { return r < '\t' }) || bytes.HasPrefix(text, []byte("heap profile:"))
-	isJSON := jsonStart.Match(text)
-	if !binary && !isJSON {
-		return collapsed.Read(r)
-	}
-	data, err := textfile.Read(textfile.Stdin, r)
-	switch {
-	case err != nil:
-		return nil, err
-	case binary:
-		return pprof.Parse(data)
-	}
-	data = charset.Decode(data)
-	return cpuprofile.Parse(data[bytes.IndexByte(data, '{'):])
-}
-
-var (
-	jsonStart = regexp.MustCompile("^(?:```\\w*\\s+|\\[\\s*)?\\{\\s*[\"}]")
-	webPage   = regexp.MustCompile(`(?i)^<(?:\?xml|!doctype|html|svg)`)
-)

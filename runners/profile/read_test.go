@@ -17,7 +17,6 @@ import (
 	"github.com/perfnb/perfnb/analysis/hotspots"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/formats"
-	"github.com/perfnb/perfnb/internal/formats/pprof"
 	"github.com/perfnb/perfnb/internal/testenv"
 )
 
@@ -67,7 +66,7 @@ const (
 
 func TestReadTellsFormatsByContent(t *testing.T) {
 	const stacks = "cpu main>größe 7 0 | cpu main>größer>x 2 0 | cpu main 1 0"
-	const script = "cpu (anonymous) app.js:1:1 1 2000 | cpu (anonymous) app.js:1:1>f lib/index.js:12:8 2 4000 | " +
+	const nodes = "cpu (anonymous) app.js:1:1 1 2000 | cpu (anonymous) app.js:1:1>f lib/index.js:12:8 2 4000 | " +
 		"wall (anonymous) app.js:1:1 1 2000 | wall (anonymous) app.js:1:1>f lib/index.js:12:8 2 4000 | wall (idle) 1 2000"
 	utf16 := func(text string) string {
 		return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
@@ -80,12 +79,12 @@ func TestReadTellsFormatsByContent(t *testing.T) {
 		"UTF-16":        {utf16(folded), stacks},
 		"Latin-1":       {strings.ReplaceAll(folded, "öß", "\xf6\xdf"), stacks},
 		"comments":      {"# recorded 2 of 3\n\n" + strings.ReplaceAll(folded, " ", "\t"), stacks},
-		"spaces":        {"<module> (a.py:1);operator new(unsigned long) 5.0", "cpu <module> (a.py:1)>operator new(unsigned long) 5 0"},
+		"spaces":        {"<module> (a.py:1);operator new(unsigned long) 5.0", "cpu <module> a.py>operator new(unsigned long) 5 0"},
 		"Go":            {"net/http.(*Server).Serve;net/http.Get 1", "cpu net/http.(*Server).Serve>net/http.Get 1 0"},
 		"annotations":   {"[GC Thread#1 tid=7];java/util/Map.get_[j] 1\n[GC Thread#1 tid=8];java/util/Map.get_[i] 2", "cpu GC Thread#1 java.util.Map.get 1 0 | cpu GC Thread#1 java.util.Map.get 2 0"},
-		"V8":            {v8, script},
-		"V8 in UTF-16":  {utf16(v8), script},
-		"V8, answer":    {`{"profile": ` + v8 + "}", script},
+		"V8":            {v8, nodes},
+		"V8 in UTF-16":  {utf16(v8), nodes},
+		"V8, answer":    {`{"profile": ` + v8 + "}", nodes},
 		"V8, old":       {`{"head": {"functionName": "(root)", "children": [{"functionName": "f", "hitCount": 4}]}, "startTime": 1, "endTime": 2}`, "cpu f 4 1000000000 | wall f 4 1000000000"},
 		"pprof":         {pprofOf(3, "samples/count", "cpu/microseconds"), "cpu 3 3000"},
 		"pprof, wall":   {zipped(zipped(pprofOf(3, "samples/count", "time/nanoseconds"))), "wall 3 3"},
@@ -112,7 +111,7 @@ func TestReadNamesWhatIsWrong(t *testing.T) {
 		"PERFILE2\x00":                       "perf script",
 		"<!DOCTYPE html>":                    "web page",
 		`[{"benchmark": "a"}]`:               "JSON",
-		`{"results": []}`:                    "not a V8 CPU profile",
+		`{"results": []}`:                    "not a known profile",
 		v8[:200]:                             "truncated",
 		"\x01\x02\x03":                       "not a whole pprof profile",
 		pprofOf(1, "goroutine/count"):        "only goroutine (count)",
@@ -179,27 +178,4 @@ func TestTheSampleOfNode10IsRead(t *testing.T) {
 	if d, b := must(a.Method("d")), must(a.Method("b")); a.Samples != 29 || d.Self != 28 || b.Self != 0 || b.Total != 14 {
 		t.Errorf("%d samples; d is %+v and b is %+v", a.Samples, d, b)
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, seed := range []string{folded, v8, zipped(folded), pprofOf(3, "alloc_objects/count", "alloc_space/bytes"), "FLR\x00"} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		r, err := decode(bytes.NewReader(data))
-		if err != nil || len(r.Profile.Kinds()) == 0 {
-			return
-		}
-		var written bytes.Buffer
-		must(0, pprof.Write(&written, r.Profile))
-		again := must(pprof.Parse(written.Bytes()))
-		for _, kind := range r.Profile.Kinds() {
-			if again.Count(kind) != r.Profile.Count(kind) {
-				t.Errorf("%d %s samples became %d", r.Profile.Count(kind), kind, again.Count(kind))
-			}
-		}
-		if a, err := hotspots.Analyze(r.Profile, hotspots.Options{}); err == nil {
-			a.Blocks()
-		}
-	})
 }

@@ -21,7 +21,6 @@ import (
 )
 
 const (
-	maxLine = 64 << 20
 	// maxSamples keeps sums exact in a float64.
 	maxSamples = 1 << 53
 	// truncatedMark stands for the outer frames that a recorder dropped.
@@ -29,12 +28,10 @@ const (
 )
 
 // Read reads collapsed stacks a line at a time. The format
-// does not say what was sampled, so the counts are taken as CPU samples.
+// does not say what was sampled, so the counts are taken as CPU samples, or as their weights.
 func Read(r io.Reader) (*hotspots.Profile, error) {
 	p := parser{profile: hotspots.New(""), frames: map[string]hotspots.FrameID{}}
-	lines := bufio.NewScanner(charset.Reader(r))
-	lines.Buffer(make([]byte, 1<<20), maxLine)
-	lines.Split(splitLines)
+	lines := stacks.Lines(r)
 	number := 1
 	for ; lines.Scan(); number++ {
 		if err := p.line(lines.Bytes()); err != nil {
@@ -43,30 +40,20 @@ func Read(r io.Reader) (*hotspots.Profile, error) {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB; record shallower stacks", number, maxLine>>20)
+		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB; record shallower stacks", number, stacks.MaxLine>>20)
 	case err != nil:
 		return nil, err
 	case p.lines > 1 && p.twoCounts == p.lines:
 		return nil, errors.New("each line has two counts, as in a difference of profiles; give the two profiles themselves")
 	}
+	stacks.AddCounted(p.profile, p.samples)
 	return p.profile, nil
-}
-
-// splitLines ends a line at LF, CRLF or, in a file that has no LF, CR.
-func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	advance, line, err := bufio.ScanLines(data, atEOF)
-	if advance > 0 && data[advance-1] == '\n' {
-		return advance, line, err
-	}
-	if end := bytes.IndexByte(data, '\r'); end >= 0 && end+1 < len(data) {
-		return end + 1, data[:end], nil
-	}
-	return advance, line, err
 }
 
 type parser struct {
 	profile          *hotspots.Profile
 	frames           map[string]hotspots.FrameID
+	samples          []hotspots.Sample
 	total            int64
 	lines, twoCounts int
 	// previous is the last line's frames, and steps the stack after each of them.
@@ -107,7 +94,7 @@ func (p *parser) line(line []byte) error {
 		frames, sample.Truncated = bytes.CutPrefix(frames, []byte(truncatedMark))
 	}
 	sample.Stack = p.stack(frames)
-	p.profile.Add(sample)
+	p.samples = append(p.samples, sample)
 	return stacks.Check(sample.Stack)
 }
 
@@ -169,12 +156,18 @@ var (
 	annotation = regexp.MustCompile(`_\[[jikw01]\]$`)
 	// javaName matches a class with slashes, but not a Go package's path.
 	javaName = regexp.MustCompile(`^(?:\w+/)+(?:[A-Z]|\w*\$|\w+__init)[^ ]*\.[^ ./]+$`)
+	// placed matches py-spy's "work (app.py:4)" and rbspy's "work - app.rb:4".
+	placed = regexp.MustCompile(`^(\S+) \(([^()]+\.\w+|<[^()]+>):(\d+)\)$|^(\S+) \(([^()]+\.py)()\)$|^(.+) - (\S+\.rb):(\d+)$`)
 )
 
 // codes holds async-profiler's annotations of compiled Java.
 var codes = map[string]hotspots.Code{"_[i]": hotspots.Inlined, "_[j]": hotspots.Compiled, "_[1]": hotspots.Compiled}
 
 func parseFrame(text string) hotspots.Frame {
+	if m := placed.FindStringSubmatch(text); m != nil {
+		line, _ := strconv.Atoi(m[3] + m[9])
+		return stacks.InFile(m[1]+m[4]+m[7], m[2]+m[5]+m[8], line)
+	}
 	name := annotation.ReplaceAllString(text, "")
 	frame := hotspots.Frame{Name: name, Code: codes[text[len(name):]]}
 	if javaName.MatchString(name) {
@@ -197,7 +190,7 @@ func Write(w io.Writer, p *hotspots.Profile, kind hotspots.Kind) error {
 			threads[s.Thread] = len(threads) + 1
 		}
 	}
-	out := bufio.NewWriter(w)
+	out, uncounted := bufio.NewWriter(w), !p.Counted()
 	var names []string
 	for s := range p.Samples() {
 		if s.Kind != kind {
@@ -215,6 +208,9 @@ func Write(w io.Writer, p *hotspots.Profile, kind hotspots.Kind) error {
 		}
 		if len(names) == 0 {
 			names = append(names, "[unknown]")
+		}
+		if uncounted && s.Weight > 0 {
+			s.Count = s.Weight
 		}
 		if _, err := fmt.Fprintln(out, strings.Join(names, ";"), s.Count); err != nil {
 			return err

@@ -1,5 +1,5 @@
-// Package cpuprofile reads the .cpuprofile files of V8, which Node, Deno and
-// Chrome write.
+// Package cpuprofile reads the profiles of V8, which Node, Deno and Chrome write:
+// .cpuprofile and .heapprofile files, and traces.
 package cpuprofile
 
 import (
@@ -52,31 +52,33 @@ const remedy = "; use the file as V8 wrote it"
 // Parse reads a profile. V8 samples by the clock, so all the samples are wall
 // samples, and those in which the program was not idle are CPU samples as well.
 func Parse(data []byte) (*hotspots.Profile, error) {
-	files, err := textfile.JSON[file](textfile.Unfenced(data))
+	whole, err := textfile.OneJSON[file](textfile.Unfenced(data))
 	if err != nil {
 		return nil, err
 	}
-	if len(files) > 1 {
-		return nil, errors.New("it holds several JSON values; give each profile a file of its own")
-	}
-	f := cmp.Or(files[0].Profile, &files[0])
-	if f.Head != nil {
-		f.flatten(*f.Head, 0)
-	}
-	if len(f.Nodes) == 0 {
+	f := cmp.Or(whole.Profile, &whole)
+	if len(f.Nodes) == 0 && f.Head == nil {
 		return nil, errors.New(`it is JSON, but not a V8 CPU profile, which has "nodes" or "head"; write one with node --cpu-prof`)
 	}
 	p := hotspots.New("")
+	return p, f.addTo(p)
+}
+
+// addTo adds the samples of one thread.
+func (f *file) addTo(p *hotspots.Profile) error {
+	if f.Head != nil {
+		f.flatten(*f.Head, 0)
+	}
 	stacks, err := f.stacks(p)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	counts, total := map[int64]int64{}, int64(len(f.Samples))
 	// first and last are places among the samples, which are evenly spaced.
 	first, last := map[int64]int64{}, map[int64]int64{}
 	for i, id := range f.Samples {
 		if _, ok := stacks[id]; !ok {
-			return nil, fmt.Errorf("sample %d is of node %d, which is not in the call tree%s", i+1, id, remedy)
+			return fmt.Errorf("sample %d is of node %d, which is not in the call tree%s", i+1, id, remedy)
 		}
 		if counts[id]++; counts[id] == 1 {
 			first[id] = int64(i)
@@ -90,7 +92,7 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 		}
 	}
 	period := f.period(total)
-	p.Processes[0].Duration = time.Duration(period * total)
+	p.Processes[0].Duration = max(p.Processes[0].Duration, time.Duration(period*total))
 	for _, kind := range []hotspots.Kind{hotspots.CPU, hotspots.Wall} {
 		p.Periods[kind] = period
 		for _, n := range f.Nodes {
@@ -102,7 +104,7 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 			}
 		}
 	}
-	return p, nil
+	return nil
 }
 
 func (f *file) flatten(old oldNode, parent int64) {

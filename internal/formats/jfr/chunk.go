@@ -36,7 +36,9 @@ func openChunk(data []byte, known *metadataCache) (*chunk, error) {
 	case len(data) < headerSize:
 		return nil, errCut
 	}
-	if major := binary.BigEndian.Uint16(data[4:]); major != 1 && major != 2 {
+	if major := binary.BigEndian.Uint16(data[4:]); major == 0 {
+		return nil, errOracle
+	} else if major > 2 {
 		return nil, fmt.Errorf("it is in version %d of the format, not that of OpenJDK", major)
 	}
 	word := func(at int) uint64 { return binary.BigEndian.Uint64(data[at:]) }

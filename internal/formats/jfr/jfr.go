@@ -8,6 +8,7 @@ package jfr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,6 +33,8 @@ type Recording struct {
 	Timings []hotspots.MethodTiming
 }
 
+var errOracle = errors.New("it is in the old JFR format of Oracle JDK 7 and 8")
+
 // Read reads a recording, holding a few chunks in memory at a time. If a chunk
 // other than the first is cut short or damaged, the profile has the chunks
 // before it, and a warning.
@@ -49,6 +52,9 @@ func Read(r io.Reader) (*Recording, error) {
 		k, err := next.chunk, next.err
 		if err == nil {
 			err = c.countEvents(k)
+		}
+		if errors.Is(err, errOracle) && number == 1 {
+			return nil, fmt.Errorf("%w; record with OpenJDK 8u262 or later, or with async-profiler", err)
 		}
 		if err != nil && number == 1 {
 			return nil, fmt.Errorf("the recording cannot be read: %w; let the JVM finish writing it, or copy the file again", err)

@@ -39,7 +39,7 @@ var columns = []struct {
 }{
 	{hotspots.CPU, []string{"samples", "sample"}, []string{"cpu"}},
 	{hotspots.Wall, []string{"wall_samples", "samples", "sample"}, []string{"wall", "time", "wall-time"}},
-	{hotspots.Allocation, []string{"alloc_samples"}, []string{"alloc_space", "space", "alloc_bytes"}},
+	{hotspots.Allocation, []string{"alloc_samples"}, []string{"alloc_space", "space", "alloc_bytes", "inuse_space"}},
 }
 
 var units = map[string]int64{"nanoseconds": 1, "microseconds": 1e3, "milliseconds": 1e6, "seconds": 1e9, "bytes": 1}
@@ -47,8 +47,8 @@ var units = map[string]int64{"nanoseconds": 1, "microseconds": 1e3, "millisecond
 // goDepth is how many frames Go's CPU profiler keeps.
 const goDepth = 64
 
-// Parse reads a profile. From a heap profile it takes what was allocated, not
-// what is still in use.
+// Parse reads a profile. From a heap profile it takes what was allocated, and what
+// is still in use only if it has nothing else.
 func Parse(data []byte) (*hotspots.Profile, error) {
 	source, err := profile.ParseData(data)
 	if err == nil {
@@ -66,6 +66,9 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 	readComments(source, p)
 	for _, r := range readers {
 		p.Periods[r.kind] = r.period
+		if r.weight >= 0 && source.SampleType[r.weight].Type == "inuse_space" {
+			p.Warnings = append(p.Warnings, stacks.InUse())
+		}
 	}
 	frames := locationFrames(source, p)
 	fromGo := slices.ContainsFunc(source.Function, func(f *profile.Function) bool { return strings.HasSuffix(f.Filename, ".go") })
@@ -134,7 +137,7 @@ func findColumns(source *profile.Profile) []reader {
 	var readers []reader
 	shared := -1 // "samples" counts for the first kind that has a weight
 	for _, c := range columns {
-		r := reader{kind: c.kind, count: index(c.counts...), weight: index(c.weights...), objects: index("alloc_objects", "objects")}
+		r := reader{kind: c.kind, count: index(c.counts...), weight: index(c.weights...), objects: index("alloc_objects", "objects", "inuse_objects")}
 		if r.weight < 0 || units[source.SampleType[r.weight].Unit] == 0 {
 			continue
 		}
