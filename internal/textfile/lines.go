@@ -14,14 +14,26 @@ const (
 	stamp = `\d{4}-\d\d-\d\d[T ]` + clock + `(?:Z|[+-]\d\d:?\d\d)?`
 )
 
-var prefix = regexp.MustCompile(`^(?:(?:` +
+var prefix = regexp.MustCompile(`^(?:` + stamp + ` [0-9a-f]{2}[OE](?:[ +]|$))?` + // GitLab
+	`(?:(?:` +
 	`(?:[^\t]*\t[^\t]*\t)?\x{FEFF}?` + stamp + // GitHub Actions, with or without job and step
 	`|\[(?:` + stamp + `|` + clock + `)\]|` + clock + // Jenkins, TeamCity, Gradle --debug
 	`| *\[[A-Za-z][\w.:-]*\]` + // sbt, Maven, Ant, Gradle
 	`|[\w.-]+[-_]\d+ +\|` + // Docker Compose
 	`|#\d+ \d+\.\d+` + // docker build
 	`|>` + // a quotation
-	`)(?: |$))+`)
+	`)(?: |$))*`)
+
+var commentMark = regexp.MustCompile(`^[ \t]*(?:/?\*+|//[/!]?|#+|--|;;+)(?:[ \t]|$)|^[ \t]*//`)
+
+// Uncommented returns a line with spaces in place of the mark that makes it a comment
+// in a program's source, so that its columns stay where they are.
+func Uncommented(line []byte) []byte {
+	if mark := commentMark.Find(line); mark != nil {
+		return append(bytes.Repeat([]byte(" "), len(mark)), line[len(mark):]...)
+	}
+	return line
+}
 
 // Lines yields the lines of decoded text with their numbers, from 1. Colour
 // codes, trailing space and the prefixes that build tools and CI systems add

@@ -14,20 +14,24 @@ import (
 
 // Align prepares sides that were read separately for comparison. Where one side
 // had to name a Go package, a GOMAXPROCS or a thread count to tell benchmarks
-// apart, the other sides' rows gain the same parameter, so that they match. The
+// apart, the other sides' rows gain the same parameter, so that they match.
+// So do rows whose parameters are only written differently, as 10000 and 10,000 are. The
 // last side gets a warning if rows match in spite of differing in one of those.
 func Align(sides ...*measure.Set) {
 	if len(sides) < 2 {
 		return
 	}
 	expandAbbreviations(sides)
+	compareByWork(sides)
+	restoreSuffixes(sides)
 	collect.Align(sides...)
+	collect.Respell(sides)
 	first, last := sides[0], sides[len(sides)-1]
 	var contexts map[string]map[string]string
-	warned := map[string]bool{}
+	warned, sameRows := map[string]bool{}, collect.SameRows(sides)
 	for i := range last.Rows {
 		row := &last.Rows[i]
-		if len(row.Context) == 0 {
+		if len(row.Context) == 0 || (sameRows && maps.Equal(first.Rows[i].Context, row.Context)) {
 			continue
 		}
 		if contexts == nil {
@@ -51,6 +55,52 @@ func Align(sides ...*measure.Set) {
 			}
 		}
 	}
+}
+
+// restoreSuffixes gives a Go benchmark back the end of its name, where that was taken for
+// GOMAXPROCS and another side shows that it is not. Alone, "Hash/size-64" could be either.
+func restoreSuffixes(sides []*measure.Set) {
+	if collect.SameRows(sides) {
+		return
+	}
+	whole := map[string]bool{}
+	for _, side := range sides {
+		for i := range side.Rows {
+			if row := &side.Rows[i]; row.Context[collect.Procs] != "" {
+				whole[collect.KeyOf(row).Key()] = whole[collect.KeyOf(row).Key()] || row.Context[collect.Procs] == "1"
+			}
+		}
+	}
+	for _, side := range sides {
+		own := map[string]bool{}
+		for i := range side.Rows {
+			own[collect.KeyOf(&side.Rows[i]).Key()] = true
+		}
+		for i := range side.Rows {
+			row := &side.Rows[i]
+			for _, id := range withSuffix(collect.KeyOf(row).ID, row.Context[collect.Procs]) {
+				if whole[id.Key()] && !own[id.Key()] {
+					row.ID, row.Context = id, maps.Clone(row.Context)
+					row.Context[collect.Procs], own[id.Key()] = "1", true
+					break
+				}
+			}
+		}
+	}
+}
+
+// withSuffix lists what a Go benchmark's ID may have been: its name ended in its own last part, or in a parameter.
+func withSuffix(id measure.ID, procs string) []measure.ID {
+	if procs == "" || procs == "1" {
+		return nil
+	}
+	ids := []measure.ID{{Name: id.Name + "-" + procs, Params: id.Params}}
+	for _, name := range slices.Sorted(maps.Keys(id.Params)) {
+		params := maps.Clone(id.Params)
+		params[name] += "-" + procs
+		ids = append(ids, measure.ID{Name: id.Name, Params: params})
+	}
+	return ids
 }
 
 // expandAbbreviations gives a row of a JMH table, such as o.d.Parser.parse, the full name

@@ -18,6 +18,8 @@ func pool(trials []*measure.Set) (*measure.Set, error) {
 	if len(trials) == 1 {
 		return trials[0], nil
 	}
+	restoreSuffixes(trials)
+	collect.Respell(trials)
 	names := lists.Map(trials, func(trial *measure.Set) string { return trial.Name })
 	sources := lists.AddNew(nil, lists.Map(trials, func(trial *measure.Set) string { return trial.Source })...)
 	b := collect.New(strings.Join(sources, ", "))

@@ -66,10 +66,16 @@ func (r Reader) side(arg string) (*measure.Set, error) {
 	if !errors.Is(err, store.ErrNotFound) {
 		return set, err
 	}
-	if at := strings.LastIndexByte(arg, ':'); at > 0 {
+	// A command that names an arm may hold colons too.
+	for at := strings.LastIndexByte(arg, ':'); at > 0; at = strings.LastIndexByte(arg[:at], ':') {
 		if paths, err := resultpath.Expand(arg[:at]); err == nil {
 			if set, err = r.files(paths); err != nil {
 				return nil, err
+			}
+			if !slices.Contains(set.ArmNames(), arg[at+1:]) {
+				if err := findArms(set); err != nil {
+					return nil, err
+				}
 			}
 			return set, set.KeepArm(arg[at+1:])
 		}
@@ -103,6 +109,7 @@ func (r Reader) Comparison(args []string) (*measure.Set, error) {
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
+	dropSideLabels(sides)
 	results.Align(sides...) // so that their rows match
 	for _, side := range sides {
 		if side.Design != nil && side.Design.Stopped == measure.Failed {
@@ -112,8 +119,11 @@ func (r Reader) Comparison(args []string) (*measure.Set, error) {
 	if len(sides) > 1 {
 		return compare.Join(sides...), nil
 	}
+	if err := findArms(sides[0]); err != nil {
+		return nil, err
+	}
 	if len(sides[0].Arms) < 2 {
-		return nil, fmt.Errorf("%s holds one side only; give another to compare it with, or use show", args[0])
+		return nil, fmt.Errorf(`%s holds one side only; give another to compare it with, call a table's column of sides "arm", or use show`, args[0])
 	}
 	if sides[0].Design == nil {
 		sides[0].OmitOneSided()

@@ -3,6 +3,7 @@ package benchmarkdotnet
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,10 +17,21 @@ import (
 
 type report struct {
 	HostEnvironmentInfo struct {
-		BenchmarkDotNetVersion, OsVersion, ProcessorName, RuntimeVersion, Configuration string
-		HasAttachedDebugger                                                             bool
+		BenchmarkDotNetVersion, RuntimeVersion, Configuration string
+		OsVersion, ProcessorName                              lazyText
+		HasAttachedDebugger                                   bool
 	}
 	Benchmarks []benchmark
+}
+
+// lazyText is a string, which early versions wrote as .NET's Lazy<string>.
+type lazyText struct{ Value string }
+
+func (t *lazyText) UnmarshalJSON(data []byte) error {
+	if data[0] == '{' {
+		return json.Unmarshal(data, (*struct{ Value string })(t))
+	}
+	return json.Unmarshal(data, &t.Value)
 }
 
 type benchmark struct {
@@ -78,8 +90,8 @@ func Parse(data []byte) (*measure.Set, error) {
 		host := r.HostEnvironmentInfo
 		b.Fact("BenchmarkDotNet", host.BenchmarkDotNetVersion)
 		b.Fact("Runtime", host.RuntimeVersion)
-		b.Fact("OS", host.OsVersion)
-		b.Fact("CPU", host.ProcessorName)
+		b.Fact("OS", host.OsVersion.Value)
+		b.Fact("CPU", host.ProcessorName.Value)
 		if host.HasAttachedDebugger || strings.EqualFold(host.Configuration, "debug") {
 			b.Warn("debug-build", "The benchmarks ran in a debug build or under a debugger.", "Run them with `dotnet run -c Release`.")
 		}

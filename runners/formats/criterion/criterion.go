@@ -35,7 +35,7 @@ type sample struct{ Iters, Times []textfile.Float }
 // samples are one process, weighed as in Criterion's slope.
 func Parse(data []byte) (*measure.Set, error) {
 	b := collect.New(source)
-	if err := add(b, "benchmark", data); err != nil {
+	if err := add(b, collect.Key{ID: measure.ID{Name: "benchmark"}}, data); err != nil {
 		return nil, err
 	}
 	return b.Set()
@@ -52,7 +52,8 @@ func Read(dir, baseline string) (*measure.Set, error) {
 	b := collect.New(source)
 	occurrences := map[string]string{}
 	for _, folder := range folders {
-		name := benchmarkName(dir, folder)
+		key := identify(dir, folder)
+		name := key.Name
 		if other, ok := occurrences[name]; ok {
 			return nil, fmt.Errorf("%s is in both %s and %s; name one target/criterion folder", name, other, folder)
 		}
@@ -60,7 +61,7 @@ func Read(dir, baseline string) (*measure.Set, error) {
 		path := filepath.Join(folder, sampleFile)
 		data, err := textfile.Read(path, nil)
 		if err == nil {
-			err = add(b, name, data)
+			err = add(b, key, data)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -94,16 +95,36 @@ func find(dir, baseline string) ([]string, error) {
 	return baselines[baseline], nil
 }
 
-// benchmarkName prefers the saved ID, since folder names lose some characters.
-func benchmarkName(dir, folder string) string {
+// identify prefers the saved ID, since folder names lose some characters.
+func identify(dir, folder string) collect.Key {
 	type id struct {
 		FullID string `json:"full_id"`
+		// Throughput is the work of an iteration, such as {"Bytes": 1024}.
+		Throughput map[string]any
 	}
 	if data, err := textfile.Read(filepath.Join(folder, "benchmark.json"), nil); err == nil {
 		if ids, err := textfile.JSON[id](data); err == nil && ids[0].FullID != "" {
-			return ids[0].FullID
+			return collect.Key{ID: measure.ID{Name: ids[0].FullID}, Context: work(ids[0].Throughput)}
 		}
 	}
+	return collect.Key{ID: measure.ID{Name: folderName(dir, folder)}}
+}
+
+// work returns the context that states an iteration's work, or nil.
+func work(throughput map[string]any) map[string]string {
+	for kind, amount := range throughput {
+		if both, ok := amount.(map[string]any); ok { // ElementsAndBytes
+			kind, amount = "Bytes", both["bytes"]
+		}
+		unit := map[string]string{"Bytes": "B", "BytesDecimal": "B", "Elements": "elem", "Bits": "bit"}[kind]
+		if n, _ := amount.(float64); n > 0 && unit != "" {
+			return map[string]string{collect.Work: fmt.Sprintf("%.0f %s", n, unit)}
+		}
+	}
+	return nil
+}
+
+func folderName(dir, folder string) string {
 	if name, err := filepath.Rel(dir, filepath.Dir(folder)); err == nil && name != "." && name != ".." {
 		return filepath.ToSlash(name)
 	}
@@ -127,7 +148,7 @@ func decode(data []byte) (sample, error) {
 	return samples[0], nil
 }
 
-func add(b *collect.Builder, name string, data []byte) error {
+func add(b *collect.Builder, key collect.Key, data []byte) error {
 	s, err := decode(data)
 	if err != nil {
 		return err
@@ -142,8 +163,7 @@ func add(b *collect.Builder, name string, data []byte) error {
 			return fmt.Errorf("sample %d has no time or no iterations; run the benchmark again", i+1)
 		}
 	}
-	b.Add(collect.Key{ID: measure.ID{Name: name}},
-		measure.Series{Metric: measure.Metric{Name: "time", Unit: "ns", Primary: true}, Processes: []measure.Process{{Values: evenOut(values, weights)}}})
+	b.Add(key, measure.Series{Metric: measure.Metric{Name: "time", Unit: "ns", Primary: true}, Processes: []measure.Process{{Values: evenOut(values, weights)}}})
 	return nil
 }
 

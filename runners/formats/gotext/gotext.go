@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
@@ -30,6 +31,9 @@ var (
 	configLine      = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(?:[ \t]+(.*))?$`)
 	failedTest      = regexp.MustCompile(`--- FAIL: (\S+)`)
 	failedProcess   = regexp.MustCompile(`^(?:FAIL(?:$|\t| +\S+ +[\d\[])|panic: |fatal error: |exit status \d|signal: |\*\*\* Test killed)`)
+	// incidentalKey and incidentalValue match what a program prints that differs from run to run.
+	incidentalKey   = regexp.MustCompile(`(?:^|[-_.])(?:port|pid|seed|addr|address|url|listening|dir|tmp|tmpdir|tempdir|date|time|timestamp|started|elapsed|took|uuid|container|run|debug|info|warn|warning|error)$`)
+	incidentalValue = regexp.MustCompile(`\d\d:\d\d:\d\d|:\d{4,5}\b|/tmp/|/var/folders/|\b0x[0-9a-f]{6}|[0-9a-f]{8}-[0-9a-f]{4}-`)
 	factNames       = map[string]string{"goos": "OS", "goarch": "Architecture", "cpu": "CPU", "pkg": "Go package"}
 )
 
@@ -141,7 +145,8 @@ func (p *parser) otherLine(line string) {
 		case m[1] == "goos":
 			p.endProcess()
 			p.configure(m[1], m[2])
-		case factNames[m[1]] == "" && (p.started != "" || p.printedKeys[m[1]]):
+		case factNames[m[1]] == "" && (p.started != "" || p.printedKeys[m[1]]),
+			factNames[m[1]] == "" && m[1] != armKey && (incidentalKey.MatchString(m[1]) || incidentalValue.MatchString(m[2])):
 			p.printedKeys[m[1]] = true
 			p.configure(m[1], "")
 		default:
@@ -216,12 +221,33 @@ func (p *parser) failProcess(line string) {
 	p.started, p.failed = "", true
 }
 
+// warnOfSplits names the keys that keep apart the runs of one benchmark, each with a value of its
+// own. The format calls them configuration, but a program may have printed them.
+func (p *parser) warnOfSplits() {
+	if len(p.configurations) < 2 {
+		return
+	}
+	for _, runs := range lists.Group(p.benchmarks, func(b *benchmark) [3]string { return [3]string{b.name, b.config.pkg, b.config.arm} }) {
+		// Two may well be a before and an after.
+		if len(runs) < 3 || slices.ContainsFunc(runs, func(b *benchmark) bool { return len(b.columns) == 0 || len(b.columns[0].processes) > 1 }) {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(runs[0].config.setup)) {
+			if factNames[key] == "" && runs[0].config.setup[key] != runs[1].config.setup[key] {
+				p.out.Warn("configuration-varies", fmt.Sprintf("The lines that start with %q are taken as configuration, and keep the runs apart.", key+":"),
+					"If the program printed them, remove them.")
+			}
+		}
+	}
+}
+
 // collect hands the benchmarks to the builder.
 func (p *parser) collect() {
-	procs := procsSuffixes(p.benchmarks)
+	p.warnOfSplits()
+	procs, whole := procsSuffixes(p.benchmarks)
 	names, suffixes := make([]string, len(p.benchmarks)), make([]string, len(p.benchmarks))
 	for i, b := range p.benchmarks {
-		if names[i], suffixes[i] = cutSuffix(b.name); !procs[suffixes[i]] {
+		if names[i], suffixes[i] = cutSuffix(b.name); !procs[suffixes[i]] || whole[b.name] {
 			names[i], suffixes[i] = b.name, "1"
 		}
 	}

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 )
 
 // The entries of a row's context.
 const (
 	packageKey = "pkg"
-	procsKey   = "gomaxprocs"
+	procsKey   = collect.Procs
 )
 
 // cutSuffix splits "Sort/small-8" into "Sort/small" and "8".
@@ -32,8 +33,9 @@ func cutSuffix(name string) (stem, suffix string) {
 // procsSuffixes returns the suffixes of names that are GOMAXPROCS. Go adds none
 // when GOMAXPROCS is 1, and then the 64 of "Hash/size-64" is part of the name.
 // A function's name cannot hold a dash, and -cpu applies to every benchmark.
-func procsSuffixes(benchmarks []*benchmark) map[string]bool {
-	procs := map[string]bool{}
+// whole holds the names that also appear with such a suffix, and so have none.
+func procsSuffixes(benchmarks []*benchmark) (procs, whole map[string]bool) {
+	procs, whole = map[string]bool{}, map[string]bool{}
 	stems, carriers := map[string]bool{}, map[string]int{}
 	seen := make(map[string]bool, len(benchmarks))
 	listed := false // there is a sign of a -cpu list
@@ -55,7 +57,12 @@ func procsSuffixes(benchmarks []*benchmark) map[string]bool {
 			procs[suffix] = true
 		}
 	}
-	return procs
+	for name := range seen {
+		if stem, suffix := cutSuffix(name); procs[suffix] && seen[stem] {
+			whole[stem] = true
+		}
+	}
+	return procs, whole
 }
 
 // identify turns the "/key=value" parts of a name into parameters.

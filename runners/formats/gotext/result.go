@@ -157,11 +157,15 @@ func number(field []byte) (value, step float64, ok bool) {
 
 // record takes the fields after a name: a count, and pairs of value and unit.
 func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
-	if string(fields[0]) == "0" { // Go prints this after some failures
-		p.started, p.pendingAt = "", ""
-		return
-	}
 	pairs := fields[1:]
+	// Go prints no iterations and no time after some failures. Other programs give a real time and no count.
+	if string(fields[0]) == "0" {
+		if value, _, _ := number(pairs[0]); !(value > 0 && textfile.Finite(value)) {
+			p.out.Warn("no-iterations", fmt.Sprintf("%s has no iterations at %s, so that result is left out.", name, p.where()), remedyFailed)
+			p.started, p.pendingAt = "", ""
+			return
+		}
+	}
 	b := p.last
 	if b == nil || b.name != string(name) {
 		if b != nil {

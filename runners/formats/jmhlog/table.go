@@ -18,6 +18,10 @@ var (
 	tableMode   = regexp.MustCompile(`\s(?:thrpt|avgt|sample|ss)(?:\s+[\d≈]|$)`)
 	tableLine   = regexp.MustCompile(`^(.*\S)\s+(thrpt|avgt|sample|ss)\s+(?:(\d+)\s+)?` + score +
 		`(?:(?:\s*` + symbol + `\s*|\s+)(` + number + `))?\s+([^\s\d.,]\S*)$`)
+	// remark is what people add after the unit.
+	remark = regexp.MustCompile(`(\s(?:thrpt|avgt|sample|ss)\s+[\d≈].*?[\d⁰¹²³⁴-⁹]\s+[\pL#]\S*)\s+\S.*$`)
+	// markup is what Javadoc needs around and within a table.
+	markup      = strings.NewReplacer("&plusmn;", "±", "&#177;", "±", "<pre>", "     ", "</pre>", "", "<br>", "", "<br/>", "", "*/", "")
 	paramTitle  = regexp.MustCompile(`\((\S+)\)`)
 	columnSpace = regexp.MustCompile(`\s{2,}|\t`)
 )
@@ -30,7 +34,8 @@ type column struct {
 
 // tableLine reads a line of the summary table, and reports whether it was one.
 func (p *parser) tableLine(line string) bool {
-	if strings.HasPrefix(line, "|") { // a table retyped in Markdown
+	line = strings.TrimRight(markup.Replace(string(textfile.Uncommented([]byte(line)))), " ")
+	if strings.HasPrefix(strings.TrimLeft(line, " "), "|") { // a table retyped in Markdown
 		line = strings.TrimRight(strings.ReplaceAll(line, "|", "  "), " ")
 	}
 	if tableHeader.MatchString(line) {
@@ -43,7 +48,10 @@ func (p *parser) tableLine(line string) bool {
 	if !p.inTable && p.current != nil && !p.current.finished {
 		return false
 	}
-	m := tableLine.FindStringSubmatch(line)
+	m := tableLine.FindStringSubmatch(remark.ReplaceAllString(line, "$1"))
+	if m == nil {
+		m = tableLine.FindStringSubmatch(line)
+	}
 	if m == nil {
 		if p.inTable && tableMode.MatchString(line) {
 			p.unreadable(line)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/grid"
 )
 
@@ -21,6 +22,7 @@ const (
 	metric
 	arm
 	process
+	iteration
 	count
 	warmup
 	exitCode
@@ -36,28 +38,60 @@ const (
 	roles // how many there are
 )
 
-const paramPrefix = "param:"
+// The prefixes with which a title says what its column holds.
+const (
+	paramPrefix  = "param:"
+	metricPrefix = "metric:"
+)
 
 // titles lists each role's titles. Of several name columns, the best is first.
 var titles = [roles][]string{
-	ignored: {"", "iteration", "iter", "sample", "index", "repetition", "rep", "unnamed: 0", "date", "timestamp", "note", "notes", "comment", "comments", "remark", "remarks",
-		"median", "min", "max"},
-	name:     {"name", "benchmark", "benchmark name", "bench", "test", "test name", "case", "scenario", "workload", "command"},
-	value:    {"value", "measurement", "result", "mean", "score", "time", "duration", "elapsed", "latency", "runtime", "wall time", "throughput", "seconds"},
-	unit:     {"unit", "units"},
-	metric:   {"metric"},
-	arm:      {"arm"},
-	process:  {"process", "fork", "launch", "run", "trial", "round", "pid"},
-	count:    {"occurrences"},
-	warmup:   {"warmup", "warm-up"},
-	exitCode: {"exit code", "exit status"},
-	failure:  {"run failure"},
-	better:   {"better"}, primary: {"primary"}, exact: {"exact"}, summed: {"summed"},
-	samples: {"samples"}, deviation: {"stddev", "stdev", "sd"}, margin: {"error"}, confidence: {"confidence"},
+	ignored: {"", "index", "unnamed: 0", "date", "timestamp", "note", "notes", "comment", "comments", "remark", "remarks",
+		"median", "min", "max", "iqr", "outliers", "variance", "stderr"},
+	iteration: {"iteration", "iter", "sample", "repetition", "rep"},
+	name:      {"name", "benchmark", "benchmark name", "bench", "test", "test name", "case", "scenario", "workload", "command"},
+	value:     {"value", "measurement", "result", "mean", "score", "time", "duration", "elapsed", "latency", "runtime", "wall time", "throughput", "seconds"},
+	unit:      {"unit", "units"},
+	metric:    {"metric"},
+	arm:       {"arm"},
+	process:   {"process", "fork", "launch", "run", "trial", "round", "pid"},
+	count:     {"occurrences"},
+	warmup:    {"warmup", "warm-up"},
+	exitCode:  {"exit code", "exit status"},
+	failure:   {"run failure"},
+	better:    {"better"}, primary: {"primary"}, exact: {"exact"}, summed: {"summed"},
+	samples: {"samples"}, deviation: {"stddev", "stdev", "sd", "std", "std dev", "standard deviation"}, margin: {"error"}, confidence: {"confidence"},
 }
 
-// titledUnit splits "time (ms)", "time [ms]" and "time_ms".
-var titledUnit = regexp.MustCompile(`^(.+?)(?:\s*[(\[](.+)[)\]]|[ _]((?i:[nuµm]?s|sec|seconds)))$`)
+// pytestTitles gives the roles of the columns in pytest-benchmark's CSV that other tables use otherwise.
+var pytestTitles = map[string]role{"rounds": samples, "iterations": ignored, "ops": ignored}
+
+var (
+	bracketedUnit = regexp.MustCompile(`^(.+?)\s*[(\[](.+)[)\]]$`)
+	trailingUnit  = regexp.MustCompile(`^(.+)[ _]([^ _]+)$`)
+	perSecond     = regexp.MustCompile(`(?i)[ _]per[ _](?:s|sec|second)$`)
+)
+
+// splitUnit splits "time (ms)", "time [ms]" and "time_ms". A title such as "ops/s" is its own unit.
+func splitUnit(cell string) (title, inUnit string) {
+	cell = perSecond.ReplaceAllString(cell, "/s")
+	if m := bracketedUnit.FindStringSubmatch(cell); m != nil {
+		return grid.Title(m[1]), collect.Unit(m[2])
+	}
+	if m := trailingUnit.FindStringSubmatch(cell); m != nil && m[2] != "min" && m[2] != "day" && m[2] != "B" {
+		if inUnit = collect.Unit(m[2]); collect.IsCost(inUnit) || collect.IsRate(inUnit) {
+			return grid.Title(m[1]), inUnit
+		}
+	}
+	if strings.Contains(cell, "/") && (collect.IsCost(cell) || collect.IsRate(cell)) {
+		return grid.Title(cell), cell
+	}
+	return grid.Title(cell), ""
+}
+
+func hasPrefix(cell, prefix string) bool {
+	return len(cell) >= len(prefix) && strings.EqualFold(cell[:len(prefix)], prefix)
+}
 
 // classify returns a column's role and, for a value, any unit in its title.
 func classify(cell string) (r role, title, inUnit string) {
@@ -69,8 +103,18 @@ func classify(cell string) (r role, title, inUnit string) {
 			return role(r), title, ""
 		}
 	}
-	if m := titledUnit.FindStringSubmatch(cell); m != nil && slices.Contains(titles[value], grid.Title(m[1])) {
-		return value, grid.Title(m[1]), normalUnit(m[2] + m[3])
+	if hasPrefix(cell, metricPrefix) {
+		title, inUnit = splitUnit(strings.TrimSpace(cell[len(metricPrefix):]))
+		return value, title, inUnit
+	}
+	switch stem, inUnit := splitUnit(cell); {
+	case inUnit == "":
+	case slices.Contains(titles[value], stem):
+		return value, stem, inUnit
+	case stem == "median" || stem == "min" || stem == "max":
+		return ignored, title, ""
+	case slices.Contains(titles[deviation], stem):
+		return deviation, title, inUnit
 	}
 	return param, title, ""
 }
@@ -79,16 +123,27 @@ func classify(cell string) (r role, title, inUnit string) {
 type valueColumn struct {
 	index       int
 	title, unit string
+	// secondary is set if the table's columns for the unit and the spread are not about this one.
+	secondary bool
+}
+
+// paramColumn is a column that tells benchmarks apart.
+type paramColumn struct {
+	index int
+	name  string
+	// declared is set if its title says so. Its cells are then taken as they are written.
+	declared bool
 }
 
 // layout says where a table keeps what.
 type layout struct {
 	// at holds the column of each role that has one, and otherwise -1.
-	at         [roles]int
-	values     []valueColumn
-	processes  []int
-	params     []int
-	paramNames []string
+	at        [roles]int
+	values    []valueColumn
+	processes []int
+	params    []paramColumn
+	// deviationUnit is the unit in the title of the standard deviation.
+	deviationUnit string
 }
 
 func isHeader(cells []string) bool {
@@ -100,8 +155,19 @@ func isHeader(cells []string) bool {
 	return has[value] && (has[name] || has[arm])
 }
 
-func layoutOf(header []string) (*layout, error) {
-	l := &layout{}
+// isPytest reports whether pytest-benchmark wrote a table. Its times are in seconds.
+func isPytest(t *grid.Table) bool {
+	own := []string{"", "name", "min", "max", "mean", "stddev", "median", "iqr", "outliers", "ops", "rounds", "iterations"}
+	foreign := func(cell string) bool {
+		return !slices.Contains(own, grid.Title(cell)) && !hasPrefix(cell, paramPrefix)
+	}
+	return !slices.ContainsFunc(t.Header, foreign) &&
+		slices.ContainsFunc(t.Rows, func(row grid.Row) bool { return strings.Contains(strings.Join(row.Cells, ""), "::") }) &&
+		slices.ContainsFunc(t.Header, func(cell string) bool { return grid.Title(cell) == "rounds" || grid.Title(cell) == "iqr" })
+}
+
+func layoutOf(t *grid.Table) (*layout, error) {
+	l, header, pytest := &layout{}, t.Header, isPytest(t)
 	for r := range l.at {
 		l.at[r] = -1
 	}
@@ -115,27 +181,40 @@ func layoutOf(header []string) (*layout, error) {
 	seen := map[string]bool{}
 	for i, cell := range header {
 		r, title, inUnit := classify(cell)
+		if own, ok := pytestTitles[title]; ok && pytest {
+			r = own
+		} else if pytest && r == value {
+			inUnit = "s"
+		}
 		if r == param {
 			title = cell
 		}
-		if seen[title] && r != ignored {
+		if seen[title] && r != ignored && r != iteration {
 			return nil, fmt.Errorf("two columns are called %q; rename or remove one", cell)
 		}
 		seen[title] = true
 		switch {
 		case r == ignored || i == l.at[name]:
-		case r == value && (title == "value" || !explicit):
-			l.values = append(l.values, valueColumn{i, title, inUnit})
+		case r == value && (title == "value" || !explicit || hasPrefix(cell, metricPrefix)):
+			l.values = append(l.values, valueColumn{i, title, inUnit, hasPrefix(cell, metricPrefix)})
+		case r == iteration:
+			l.at[r] = i
 		case r == process:
 			l.processes = append(l.processes, i)
 		case r == param || r == value || l.at[r] >= 0:
-			if strings.HasPrefix(strings.ToLower(cell), paramPrefix) {
+			declared := hasPrefix(cell, paramPrefix)
+			if declared {
 				cell = strings.TrimSpace(cell[len(paramPrefix):])
 			}
-			l.params, l.paramNames = append(l.params, i), append(l.paramNames, unescapeFormula(cell))
+			l.params = append(l.params, paramColumn{i, unescapeFormula(cell), declared})
+		case r == deviation:
+			l.at[r], l.deviationUnit = i, inUnit
 		default:
 			l.at[r] = i
 		}
+	}
+	if len(l.values) == 1 {
+		l.values[0].secondary = false
 	}
 	return l, nil
 }

@@ -27,6 +27,8 @@ type reader struct {
 	byKey    map[[3]string]*series
 	byOrigin map[[4]string]*series
 	gaps     []gap
+	// spelt holds the spellings of each column of parameters.
+	spelt map[int]spellings
 }
 
 type series struct {
@@ -39,7 +41,8 @@ type series struct {
 
 // Parse reads delimited text or an xlsx workbook. The table needs the columns
 // "name" and "value", and may have "unit", "metric", "arm" and "process"; other
-// columns are parameters. Without a process column, a benchmark's values count
+// columns are parameters or further metrics.
+// Without a process column, a benchmark's values count
 // as one process. The manual's page on result files lists every column.
 func Parse(data []byte) (*measure.Set, error) {
 	table, err := grid.Find(data, isHeader)
@@ -49,8 +52,11 @@ func Parse(data []byte) (*measure.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{table: table, out: collect.New("long-form table"), byKey: map[[3]string]*series{}, byOrigin: map[[4]string]*series{}}
-	if r.layout, err = layoutOf(table.Header); err != nil {
+	r := &reader{table: table, out: collect.New("long-form table"), byKey: map[[3]string]*series{}, byOrigin: map[[4]string]*series{}, spelt: map[int]spellings{}}
+	if r.layout, err = layoutOf(table); err != nil {
+		return nil, err
+	}
+	if err := r.findMeasured(); err != nil {
 		return nil, err
 	}
 	numeric := lists.Map(r.values, func(column valueColumn) int { return column.index })
@@ -100,15 +106,37 @@ func (r *reader) id(row grid.Row) measure.ID {
 	if r.at[name] < 0 {
 		id.Name = "benchmark"
 	}
-	for i, column := range r.params {
-		if cell := row.Cell(column); cell != "" {
+	for _, column := range r.params {
+		if cell := unescapeFormula(row.Cell(column.index)); cell != "" {
 			if id.Params == nil {
 				id.Params = map[string]string{}
 			}
-			id.Params[r.paramNames[i]] = unescapeFormula(cell)
+			if r.spelt[column.index] == nil {
+				r.spelt[column.index] = spellings{}
+			}
+			if !column.declared {
+				cell = r.spelt[column.index].first(cell)
+			}
+			id.Params[column.name] = cell
 		}
 	}
 	return id
+}
+
+// spellings maps a column's values to the way in which each was first written.
+type spellings map[string]string
+
+// first joins 10000, 10,000 and 10000.0. It keeps fractions apart, since 1.1 and 1.10 may be versions.
+func (s spellings) first(cell string) string {
+	if s[cell] == "" {
+		key := collect.Canonical(cell)
+		if strings.Contains(key, ".") {
+			key = cell
+		}
+		s[key] = cmp.Or(s[key], cell)
+		s[cell] = s[key]
+	}
+	return s[cell]
 }
 
 func (r *reader) read(row grid.Row) error {
@@ -138,7 +166,7 @@ func (r *reader) read(row grid.Row) error {
 		if err != nil {
 			return err
 		}
-		if err := r.add(s, row, number, factor); err != nil {
+		if err := r.add(s, row, column, number, factor); err != nil {
 			return err
 		}
 	}
@@ -157,7 +185,10 @@ func (r *reader) readFailure(id measure.ID, cause string) {
 
 // series finds a cell's series, and the factor that converts it to that unit.
 func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number grid.Number) (*series, float64, error) {
-	inUnit := normalUnit(cmp.Or(number.Unit, unescapeFormula(row.Cell(r.at[unit])), column.unit))
+	inUnit, err := r.unit(row, column, number)
+	if err != nil {
+		return nil, 0, err
+	}
 	called := unescapeFormula(row.Cell(r.at[metric]))
 	if called == "" || len(r.values) > 1 {
 		called = strings.TrimSpace(called + " " + metricName(column, inUnit, len(r.values) == 1))
@@ -166,7 +197,7 @@ func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number 
 	s := r.byKey[key]
 	if s == nil {
 		s = &series{Series: measure.Series{Metric: measure.Metric{Name: called, Unit: inUnit}, Arm: key[2]}, id: id, processes: map[string]int{}}
-		if err := r.describe(&s.Metric, row); err != nil {
+		if err := r.describe(&s.Metric, row, column); err != nil {
 			return nil, 0, err
 		}
 		r.byKey[key], r.byOrigin[r.origin(id, row, column)], r.all = s, s, append(r.all, s)
@@ -179,15 +210,25 @@ func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number 
 	return s, factor, nil
 }
 
-func (r *reader) add(s *series, row grid.Row, number grid.Number, factor float64) error {
+// unit returns the unit of a cell: its own, or else the one in its row or its title.
+func (r *reader) unit(row grid.Row, column valueColumn, number grid.Number) (string, error) {
+	stated := collect.Unit(unescapeFormula(row.Cell(r.at[unit])))
+	if column.secondary || (column.unit != "" && len(r.values) > 1 && column.index != r.values[0].index) {
+		stated = ""
+	}
+	known := collect.IsCost(column.unit) || collect.IsRate(column.unit)
+	if factor, _ := measure.Convert(stated, column.unit); number.Unit == "" && stated != "" && known && factor != 1 {
+		return "", fmt.Errorf("%s: the unit is %q, but the title %q says otherwise; correct one of them", r.table.Place(row), stated, r.table.Header[column.index])
+	}
+	return collect.Unit(cmp.Or(number.Unit, stated, column.unit)), nil
+}
+
+func (r *reader) add(s *series, row grid.Row, column valueColumn, number grid.Number, factor float64) error {
 	if !s.Metric.Exact {
 		s.Metric.Resolution = textfile.Finer(s.Metric.Resolution, number.Step*factor)
 	}
-	which := ""
-	for _, column := range r.processes {
-		which += row.Cell(column) + "\x00"
-	}
-	if row.Cell(r.at[samples]) != "" && len(which) == len(r.processes) {
+	which := cells(row, r.processes)
+	if row.Cell(r.at[samples]) != "" && len(which) == len(r.processes) && !column.secondary {
 		return r.summarize(s, row, number.Value*factor, factor)
 	}
 	times, err := r.table.Count(row, r.at[count])
@@ -222,12 +263,22 @@ func (r *reader) summarize(s *series, row grid.Row, mean, factor float64) error 
 	spread, spreadErr := r.numbers.Read(row, r.at[deviation])
 	half, halfErr := r.numbers.Read(row, r.at[margin])
 	level, levelErr := r.numbers.Read(row, r.at[confidence])
-	s.Summary = collect.Summarize(mean, spread.Value*factor, n)
+	// A spread is in the mean's unit unless it has its own.
+	scale := func(own string) float64 {
+		if ownFactor, ok := measure.Convert(collect.Unit(own), s.Metric.Unit); ok && own != "" {
+			return ownFactor
+		}
+		if own == "%" {
+			return mean / 100
+		}
+		return factor
+	}
+	s.Summary = collect.Summarize(mean, spread.Value*scale(cmp.Or(spread.Unit, r.deviationUnit)), n)
 	if level.Value > 1 {
 		level.Value /= 100
 	}
 	if s.Summary != nil && n > 1 && half.Value >= 0 && level.Value > 0 && level.Value < 1 {
-		s.Summary.Error, s.Summary.Confidence = half.Value*factor, level.Value
+		s.Summary.Error, s.Summary.Confidence = half.Value*scale(half.Unit), level.Value
 	}
 	return cmp.Or(err, spreadErr, halfErr, levelErr)
 }

@@ -3,51 +3,39 @@ package longform
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/grid"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 )
 
 var (
-	perTime    = regexp.MustCompile(`(?i)/(?:[nuµm]?s|sec|second|min|hr)$|^(?:[frqt]ps|iops|hz)$`)
-	timeUnits  = map[string]string{"nanoseconds": "ns", "microseconds": "us", "milliseconds": "ms", "secs": "s"}
 	timeTitles = []string{"time", "duration", "elapsed", "latency", "runtime", "wall time"}
 	// genericTitles say nothing of what was measured.
 	genericTitles = []string{"value", "measurement", "result", "mean", "score"}
 )
-
-func normalUnit(text string) string {
-	lower := strings.TrimSuffix(strings.ToLower(text), ".")
-	if converts(lower, "s") {
-		return lower
-	}
-	return cmp.Or(timeUnits[lower], text)
-}
-
-func converts(from, to string) bool {
-	_, ok := measure.Convert(from, to)
-	return ok
-}
 
 // metricName names a cell's metric where the table has no column for that.
 func metricName(column valueColumn, inUnit string, only bool) string {
 	switch {
 	case !only && !slices.Contains(genericTitles, column.title):
 		return column.title
-	case converts(inUnit, "s") || slices.Contains(timeTitles, column.title):
-		return "time"
-	case perTime.MatchString(inUnit) || column.title == "throughput":
+	case collect.IsRate(inUnit) || (column.title == "throughput" && !collect.IsTime(inUnit)):
 		return "throughput"
+	case collect.IsTime(inUnit) || slices.Contains(timeTitles, column.title):
+		return "time"
 	}
 	return cmp.Or(inUnit, column.title)
 }
 
 // describe completes a metric from the first row that has it.
-func (r *reader) describe(m *measure.Metric, row grid.Row) error {
+func (r *reader) describe(m *measure.Metric, row grid.Row, column valueColumn) error {
+	if column.secondary {
+		row = grid.Row{}
+	}
 	var err error
 	for flag, into := range map[role]*bool{primary: &m.Primary, exact: &m.Exact, summed: &m.Summed} {
 		if *into, err = r.flag(row, flag); err != nil {
@@ -66,9 +54,9 @@ func (r *reader) describe(m *measure.Metric, row grid.Row) error {
 		m.Neutral = true
 	case direction != "":
 		return fmt.Errorf("%s: %q under \"better\" is unknown; write lower, higher or neither", r.table.Place(row), direction)
-	case m.Name == "throughput" || perTime.MatchString(m.Unit):
+	case collect.IsRate(m.Unit) || (rateTitle.MatchString(strings.ToLower(m.Name)) && !collect.IsTime(m.Unit)):
 		m.HigherIsBetter = true
-	case slices.Contains(timeTitles, m.Name) || converts(m.Unit, "s") || converts(m.Unit, "B") || strings.HasSuffix(m.Unit, "/op"):
+	case slices.Contains(timeTitles, m.Name) || collect.IsCost(m.Unit) || (column.secondary && costTitle.MatchString(m.Name)):
 	default:
 		m.Neutral = true
 		r.out.Warn("no-direction", fmt.Sprintf("The table does not say whether more or less of %q is better, so it can change but is never faster or slower.", m.Name),

@@ -35,6 +35,12 @@ func unescapeFormula(text string) string {
 	return text
 }
 
+// hasEqualValues reports whether a parameter has values, such as 1 and 1.0, that a table would take for one.
+func hasEqualValues(rows []measure.Row, name string) bool {
+	known := spellings{}
+	return slices.ContainsFunc(rows, func(row measure.Row) bool { return known.first(row.Params[name]) != row.Params[name] })
+}
+
 // optional returns cells if they are wanted.
 func optional(wanted bool, cells ...string) []string {
 	if !wanted {
@@ -61,7 +67,7 @@ func Write(w io.Writer, set *measure.Set) error {
 	params := slices.Sorted(maps.Keys(names))
 	header := []string{"name"}
 	for _, title := range params {
-		if r, _, _ := classify(title); r != param || strings.HasPrefix(strings.ToLower(title), paramPrefix) {
+		if r, _, _ := classify(title); r != param || hasPrefix(title, paramPrefix) || hasEqualValues(rows, title) {
 			title = paramPrefix + title
 		}
 		header = append(header, escapeFormula(title))

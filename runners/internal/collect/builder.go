@@ -21,6 +21,14 @@ import (
 // Arm names the only arm of a file that does not name its arms.
 const Arm = "results"
 
+// Entries of a row's context that matter when sides are matched.
+const (
+	// Work is what one iteration does, as in "1024 B".
+	Work = "work"
+	// Procs is the GOMAXPROCS suffix that was cut from a Go benchmark's name, or 1.
+	Procs = "gomaxprocs"
+)
+
 // Key identifies a benchmark within a file. An entry of Context or Setup
 // becomes a parameter of just those benchmarks that it tells apart.
 type Key struct {

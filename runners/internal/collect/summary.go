@@ -26,6 +26,15 @@ func Summarize(mean, deviation float64, samples int) *measure.Summary {
 	return summary
 }
 
+// Timed returns the primary series of a tool that states a mean time and a standard deviation.
+func Timed(unit string, mean, deviation float64, samples int) measure.Series {
+	s := measure.Series{Metric: measure.Metric{Name: "time", Unit: unit, Primary: true}, Summary: Summarize(mean, deviation, samples)}
+	if s.Summary == nil {
+		s.Processes = Single(mean) // to be counted as lost
+	}
+	return s
+}
+
 // Occurrences numbers the entries of a file that share a name.
 type Occurrences map[string]int
 

@@ -13,11 +13,45 @@ import (
 )
 
 func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {
+	t, err := findHeader(text, isHeader)
+	if !errors.Is(err, ErrNoHeader) {
+		return t, err
+	}
+	// The table may be in a comment or in a log.
+	for number, line := range textfile.Lines(text) {
+		if number > 2*headerWithin {
+			break
+		}
+		if _, err := findHeader(bytes.TrimSpace(textfile.Uncommented(line)), isHeader); err == nil {
+			return findHeader(unwrap(text), isHeader)
+		}
+	}
+	return nil, ErrNoHeader
+}
+
+// unwrap returns text without the prefixes of a log and the marks of comments.
+func unwrap(text []byte) (plain []byte) {
+	for _, line := range textfile.Lines(text) {
+		if line = bytes.TrimLeft(textfile.Uncommented(line), " "); string(line) != "*/" {
+			plain = append(plain, line...)
+		}
+		plain = append(plain, '\n')
+	}
+	return plain
+}
+
+// isWrapped reports whether a line starts with a log's prefix or a comment's mark.
+func isWrapped(line []byte) bool {
+	return len(bytes.TrimSpace(unwrap(line))) < len(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))) && !bytes.Contains(line, []byte("\u00a0"))
+}
+
+func findHeader(text []byte, isHeader func([]string) bool) (*Table, error) {
 	for _, delimiter := range ",;\t|" {
 		number, rest := 0, text
 		for line := range bytes.Lines(text) {
 			var probe Table
-			if cells, err := newReader(line, delimiter).Read(); err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil {
+			if cells, err := newReader(line, delimiter).Read(); err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil &&
+				(!isWrapped(line) || bytes.HasPrefix(line, []byte("#\t"))) {
 				return readText(textfile.Unfenced(rest), number, delimiter, isHeader)
 			}
 			if number++; number > 2*headerWithin {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/runners/internal/collect"
 )
 
 // primaryNames maps JMH's modes to the names of their primary metrics.
@@ -59,6 +60,12 @@ func Negligible(name string) float64 {
 // metric describes a result. The primary one has no label.
 func metric(mode, label, unit, primaryUnit string) measure.Metric {
 	m := measure.Metric{Name: label, Unit: unit}
+	// Other harnesses write JMH's formats with any mode, so the unit decides.
+	if collect.IsRate(primaryUnit) {
+		mode = "thrpt"
+	} else if mode == "thrpt" && collect.IsCost(primaryUnit) {
+		mode = "avgt"
+	}
 	switch {
 	case label == "":
 		m.Name, m.Primary, m.HigherIsBetter = primaryNames[mode], true, mode == "thrpt"
