@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,8 @@ type column struct {
 	lines   []int
 	units   []string
 	heading string
+	// breaks indexes the numbers that start another process, and gaps those after an empty line.
+	breaks, gaps []int
 }
 
 // readColumn allows headings above the numbers, but not on consecutive lines: the
@@ -36,15 +39,25 @@ type column struct {
 func readColumn(text []byte) (column, error) {
 	var c column
 	var mistake error
-	words, headingLine := 0, -1
+	words, headingLine, gap := 0, -1, false
 	for number, raw := range textfile.Lines(text) {
 		line := strings.Trim(strings.TrimRight(string(raw), ",;\t"), " \t\"")
-		if line == "" || strings.HasPrefix(line, "```") || (line[0] == '#' && !notANumber.MatchString(line)) {
+		if c.numbers != nil && line != "" && (line == c.heading || (line[0] < '0' || line[0] > '9') && runHeading.MatchString(line)) {
+			c.breaks = append(c.breaks, len(c.numbers))
+			continue
+		}
+		if c.numbers == nil && runHeading.MatchString(line) {
+			continue
+		}
+		if gap = gap || (line == "" && c.numbers != nil); line == "" || strings.HasPrefix(line, "```") || (line[0] == '#' && !notANumber.MatchString(line)) {
 			continue
 		}
 		if m := entry.FindStringSubmatch(line); m != nil {
-			if len(c.numbers) == MaxIterations {
-				return c, fmt.Errorf("line %d: a process may have at most %d iterations; time them in batches", number, MaxIterations)
+			if len(c.numbers) == MaxIterations && c.breaks == nil {
+				return c, fmt.Errorf("line %d: %w", number, errTooLong)
+			}
+			if gap {
+				c.gaps, gap = append(c.gaps, len(c.numbers)), false
 			}
 			c.numbers, c.lines, c.units = append(c.numbers, m[1]), append(c.lines, number), append(c.units, m[2])
 			continue
@@ -66,53 +79,73 @@ func readColumn(text []byte) (column, error) {
 
 func parseColumn(text []byte, unit string) (*measure.Set, error) {
 	c, err := readColumn(text)
+	if err = cmp.Or(err, c.checkSingle()); err != nil {
+		return nil, err
+	}
+	times, unit, err := c.times(unit)
 	if err != nil {
 		return nil, err
 	}
-	if numbered(c.numbers) {
-		return nil, fmt.Errorf("line %d: %s looks like an iteration's number and its time; keep only the column of times", c.lines[0], c.numbers[0])
+	set, start := newSet("column of times"), 0
+	for _, end := range slices.Compact(append(c.breaks, len(times))) {
+		if err := add(set, "", unit, measure.Process{Values: times[start:end:end]}); err != nil {
+			return nil, err
+		}
+		start = end
 	}
+	return set, nil
+}
+
+// times returns the numbers, and the unit that they are all in.
+func (c *column) times(unit string) ([]float64, string, error) {
 	if headedRate.MatchString(c.heading) {
-		return nil, fmt.Errorf("the heading %q names a throughput, not a time; give 1 divided by each number, under a heading such as \"time (s)\"",
+		return nil, "", fmt.Errorf("the heading %q names a throughput, not a time; give 1 divided by each number, under a heading such as \"time (s)\"",
 			textfile.Excerpt(c.heading))
 	}
 	if m := headedUnit.FindStringSubmatch(strings.ToLower(c.heading)); m != nil {
 		unit = m[1]
 	}
 	comma, err := decimalComma(c.numbers)
-	if err != nil {
-		return nil, err
+	if err != nil || len(c.numbers) == 0 {
+		return nil, "", cmp.Or(err, ErrFormat)
 	}
 	common := cmp.Or(c.units[0], unit)
-	p := measure.Process{Values: make([]float64, len(c.numbers))}
+	if _, isTime := measure.Convert(common, "s"); common != "" && !isTime {
+		return nil, "", ErrFormat // a long-form table of rates, perhaps
+	}
+	times := make([]float64, len(c.numbers))
 	for i, number := range c.numbers {
 		v, err := parseTime(number, comma)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", c.lines[i], err)
+			return nil, "", fmt.Errorf("line %d: %w", c.lines[i], err)
 		}
 		factor, ok := measure.Convert(cmp.Or(c.units[i], unit), common)
 		if !ok {
-			return nil, fmt.Errorf("line %d: only some of the times have a unit; give one to all or to none", c.lines[i])
+			return nil, "", fmt.Errorf("line %d: only some of the times have a unit; give one to all or to none", c.lines[i])
 		}
-		p.Values[i] = v * factor
+		times[i] = v * factor
 	}
-	set := newSet("column of times")
-	return set, add(set, "", common, p)
+	return times, common, nil
 }
 
-// numbered reports whether what reads as decimal commas is really two columns,
-// of which the first counts the lines.
-func numbered(numbers []string) bool {
-	first := 0
-	for i, n := range numbers {
-		before, _, found := strings.Cut(n, ",")
-		count, err := strconv.Atoi(before)
-		if i == 0 {
-			first = count
-		}
-		if !found || err != nil || first > 1 || count != first+i {
-			return false
+// checkSingle refuses what may be more than one column of one process.
+func (c *column) checkSingle() error {
+	const minRun = 10
+	if n := len(c.gaps); n > 0 && c.breaks == nil && c.gaps[0] >= minRun && len(c.numbers) == (n+1)*c.gaps[0] && c.gaps[n-1] == n*c.gaps[0] {
+		return fmt.Errorf(`line %d: empty lines cut the times into equal parts, which may be several processes; start each with a line such as "# run 2", or remove the empty lines`, c.lines[c.gaps[0]])
+	}
+	// A comma or a space may separate a count from a time.
+	var counts []int
+	for _, n := range c.numbers {
+		count, err := strconv.Atoi(n[:max(0, strings.IndexAny(n, ", "))])
+		if counts = append(counts, count); err != nil {
+			return nil
 		}
 	}
-	return len(numbers) > 2
+	// Times under a second all start with 0, and one heading stands over one column.
+	if countsIterations(counts) || (countsRuns(counts) && counts[len(counts)-1] > 0 && c.heading == "") {
+		return fmt.Errorf(`line %d: %q may be one number, or two columns: a count and a time; add a header such as "iteration,time" or "run time", or write the times with a decimal point and no spaces`,
+			c.lines[0], c.numbers[0])
+	}
+	return nil
 }

@@ -1,6 +1,6 @@
 // Package series reads the times of successive iterations from the plain files
 // that warm-up studies keep: the CSV of warmup_stats, a JSON array of arrays,
-// and a column of numbers.
+// a column of numbers, and a table with an iteration on each line.
 package series
 
 import (
@@ -22,8 +22,10 @@ import (
 // MaxIterations is the most iterations that one process may have.
 const MaxIterations = 1_000_000
 
+var errTooLong = fmt.Errorf("a process may have at most %d iterations; time them in batches", MaxIterations)
+
 // ErrFormat is wrapped by the error for a file in none of these formats.
-var ErrFormat = errors.New("not a warmup_stats CSV, a JSON array of arrays or a column of numbers")
+var ErrFormat = errors.New("not a warmup_stats CSV, a JSON array of arrays, a column of times or a table with a column such as \"time (ms)\"")
 
 // Read reads a file, or stdin if path is "-". Its errors name the file.
 func Read(path string, stdin io.Reader, unit string) (*measure.Set, error) {
@@ -69,6 +71,11 @@ func Parse(data []byte, unit string) (*measure.Set, error) {
 	case jsonOther.Match(start):
 		return nil, ErrFormat
 	}
+	if t, err := findTable(text); err != nil {
+		return nil, err
+	} else if t != nil {
+		return t.parse(unit)
+	}
 	if delimiter := findDelimiter(text); delimiter != 0 {
 		return parseCSV(text, delimiter, cmp.Or(unit, "s"))
 	}
@@ -85,7 +92,7 @@ func add(set *measure.Set, name, unit string, p measure.Process) error {
 	case len(p.Values) == 0:
 		return errors.New("the process has no times; remove it")
 	case len(p.Values) > MaxIterations:
-		return fmt.Errorf("a process may have at most %d iterations; time them in batches", MaxIterations)
+		return errTooLong
 	}
 	if len(set.Rows) == 0 || set.Rows[len(set.Rows)-1].Name != name {
 		set.Rows = append(set.Rows, measure.Row{ID: measure.ID{Name: name}, Series: []measure.Series{{
