@@ -85,6 +85,9 @@ const fewIterations = 50
 // summaries have no order, and are left out.
 func Analyze(set *measure.Set, options Options) *Analysis {
 	a := &Analysis{set: set, options: options, Benchmarks: []Benchmark{}, Series: []Series{}}
+	if set.Design == nil { // A file's doubts are shown nowhere else.
+		a.Warnings = slices.Clone(set.Warnings)
+	}
 	for _, row := range set.Rows {
 		for _, s := range show.Series(set, &row) {
 			if row.Ruler || !s.Metric.Primary {
