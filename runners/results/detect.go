@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/internal/charset"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/formats/benchmarkdotnet"
+	"github.com/perfnb/perfnb/runners/formats/catch2"
 	"github.com/perfnb/perfnb/runners/formats/criterion"
 	"github.com/perfnb/perfnb/runners/formats/gbench"
 	"github.com/perfnb/perfnb/runners/formats/gotext"
@@ -18,14 +19,20 @@ import (
 	"github.com/perfnb/perfnb/runners/formats/jmhcsv"
 	"github.com/perfnb/perfnb/runners/formats/jmhjson"
 	"github.com/perfnb/perfnb/runners/formats/jmhlog"
+	"github.com/perfnb/perfnb/runners/formats/libtest"
 	"github.com/perfnb/perfnb/runners/formats/longform"
+	"github.com/perfnb/perfnb/runners/formats/namevalue"
+	"github.com/perfnb/perfnb/runners/formats/nanobench"
 	"github.com/perfnb/perfnb/runners/formats/pyperf"
+	"github.com/perfnb/perfnb/runners/formats/pytest"
+	"github.com/perfnb/perfnb/runners/formats/vitest"
 	"github.com/perfnb/perfnb/runners/internal/grid"
 )
 
 type parser func(data []byte) (*measure.Set, error)
 
-const known = "perfnb reads the results of JMH, go test, hyperfine, Google Benchmark, pyperf, Criterion and BenchmarkDotNet, " +
+const known = "perfnb reads the results of JMH, go test, hyperfine, Google Benchmark, pyperf, Criterion, BenchmarkDotNet, " +
+	"pytest-benchmark, libtest, Vitest, nanobench, Catch2, github-action-benchmark and Bencher, " +
 	`and any CSV or xlsx table with the columns "name" and "value"`
 
 // jsonKeys maps keys that only one format has to its parser. The earliest in a
@@ -35,14 +42,22 @@ var jsonKeys = map[string]parser{
 	"Action":              gotext.Parse,
 	"HostEnvironmentInfo": benchmarkdotnet.Parse, "DisplayInfo": benchmarkdotnet.Parse,
 	"mhz_per_cpu": gbench.Parse, "real_time": gbench.Parse,
-	"runs":    pyperf.Parse,
-	"command": hyperfine.Parse,
-	"iters":   criterion.Parse,
-	"arms":    parseRaw,
+	"runs":         pyperf.Parse,
+	"command":      hyperfine.Parse,
+	"iters":        criterion.Parse,
+	"arms":         parseRaw,
+	"machine_info": pytest.Parse, "commit_info": pytest.Parse, "fullname": pytest.Parse, "extra_info": pytest.Parse,
+	"filepath": vitest.Parse, "sampleCount": vitest.Parse,
+	"complexityN": nanobench.Parse, "clockResolutionMultiple": nanobench.Parse,
 
 	"point_estimate": refuse("Criterion's estimates, which hold no samples; name the folder, such as target/criterion"),
 	"full_id":        refuse("a Criterion benchmark's name, with no samples; name the folder, such as target/criterion"),
 	"nbformat":       refuse("a notebook, not a result file; use `perfnb run` or `perfnb export`"),
+	"test_count":     refuse("libtest's JSON; run `cargo bench` without --format json"),
+	"testResults":    refuse("a report of tests; run `vitest bench` with --outputJson FILE.json"),
+	"benches":        refuse("github-action-benchmark's history; give the files of two runs, as its output-file-path names them"),
+	"node_fields":    refuse("a heap snapshot, not a result file; use `perfnb heap`"),
+	"traceEvents":    refuse("a trace, not a result file; use `perfnb profile`"),
 	"callFrame":      refuse("a profile, not a result file; use `perfnb profile`"),
 	"functionName":   refuse("a profile, not a result file; use `perfnb profile`"),
 }
@@ -56,35 +71,18 @@ type signature struct {
 var (
 	jsonStart = regexp.MustCompile(`\A\s*(?:\{|\[\s*(?:[{\["\]]|\z))`)
 	jsonLine  = regexp.MustCompile(`(?m)^(?:\{$|\[$|\{"|\[\{")`)
-	jsonKey   = regexp.MustCompile(`"(\w+)"\s*:`)
+	// bencherStart matches a benchmark's name, a measure's name and the first key of a metric.
+	bencherStart = regexp.MustCompile(`\A\s*(?:\{\s*"(?:[^"\\]|\\.)*"\s*:\s*){2}\{\s*"(?:lower_|upper_)?value"`)
+	catchStart   = regexp.MustCompile(`(?m)^(?:<\?xml.*\?>)?\s*<Catch(?:2TestRun)?[ >]`)
 
-	markdownJMH = regexp.MustCompile(`(?m)^\| *Benchmark *\|.* Mode *\|.* Score *\|.* Units`)
+	markdownJMH = regexp.MustCompile(`(?m)^[ */#>]*\| *Benchmark *\|.* Mode *\|.* Score *\|.* Units`)
 
 	lineSigns = []signature{
-		{regexp.MustCompile(`^\s*# (?:JMH |Benchmark mode: |Benchmark: )|^[\s|]*Benchmark[\s|].*Mode[\s|].*Units|\S[ |]+(?:thrpt|avgt|sample|ss)[ |]+\S.*\d.* (?:ops/\w+|\S+/op)[ |]*$`), jmhlog.Parse},
+		{regexp.MustCompile(`^\s*# (?:JMH |Benchmark mode: |Benchmark: )|^[\s|*/#;-]*(?:<pre>)?Benchmark[\s|].*Mode[\s|].*Units|\S[ |]+(?:thrpt|avgt|sample|ss)[ |]+\S.*\d.* (?:ops/\w+|\S+/op)(?:[ |]|$)`), jmhlog.Parse},
 		{regexp.MustCompile(`^\s*Benchmark\S*\s+\d+\s+[-+\d.e]+\s+[^\s\d]|^goos: |^Benchmark[^\s\p{Ll}]\S* +\t|^(?:ok  |FAIL)\t\S|^--- FAIL: |^\{.*"Action"`), gotext.Parse},
-	}
-	// otherSigns are tried when nothing could be read.
-	otherSigns = []signature{
-		{regexp.MustCompile(`sec/op +│|^,sec/op,CI|│\s+\S+\s+│$|^name\s+(?:old )?time/op`), refuse("benchstat's summary, which holds no samples; name the `go test -bench` output that it was made from")},
-		{regexp.MustCompile(`^\s*Time \(mean ± σ\)|^\| Command \| Mean`), refuse("hyperfine's summary, which holds no runs; run hyperfine with --export-json")},
-		{regexp.MustCompile(`^Benchmark\s+Time\s+CPU\s+Iterations|^name,iterations,real_time`), refuse("Google Benchmark's table; run it with --benchmark_out=FILE.json")},
-		{regexp.MustCompile(`^\|?\s*Method\s*[|,;].*Mean`), refuse("BenchmarkDotNet's table; run it with --exporters fulljson")},
-		{regexp.MustCompile(`\btime:\s+\[[\d.]+ \S+ [\d.]+ `), refuse("Criterion's console output; name its folder, target/criterion")},
-		{regexp.MustCompile(`Mean \+- std dev:`), refuse("pyperf's summary; run it with -o FILE.json")},
-	}
-	magics = map[string]string{
-		"JAVA PROFILE": "a heap dump; use `perfnb heap`", "FLR\x00": "a flight recording; use `perfnb profile`",
-		"\xd0\xcf\x11\xe0": "an xls or encrypted workbook; save it as xlsx or CSV", "%PDF": "a PDF; paste its table into a text file",
-		"\x28\xb5\x2f\xfd": "compressed with zstd; expand it first", "\xfd7zXZ": "compressed with xz; expand it first",
-		"BZh9": "compressed with bzip2; expand it first", "\x1f\x8b": "compressed twice; expand it first",
-		"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
+		{regexp.MustCompile(`^running \d+ tests?$|\btest .+ \.\.\. bench: `), libtest.Parse},
 	}
 )
-
-func refuse(reason string) parser {
-	return func([]byte) (*measure.Set, error) { return nil, errors.New("this is " + reason) }
-}
 
 // parse detects the format of a file and reads it.
 func parse(data []byte) (*measure.Set, error) {
@@ -97,14 +95,15 @@ func parse(data []byte) (*measure.Set, error) {
 		return parseTable(data)
 	}
 	text := charset.Decode(data)
+	head := text[:min(len(text), 4096)]
 	switch {
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, errors.New("the file is empty; check that the benchmarks ran")
 	case jsonStart.Match(text):
 		return parseJSON(text)
-	case bytes.HasPrefix(text, []byte("command,mean,stddev,median,user,system")):
-		return refuse("hyperfine's CSV, which holds no runs; run hyperfine with --export-json")(text)
-	case markdownJMH.Match(text[:min(len(text), 4096)]): // It would pass for a long-form table.
+	case bytes.Contains(head, []byte("<Catch")) && catchStart.Match(head):
+		return catch2.Parse(textfile.Unfenced(text))
+	case markdownJMH.Match(head): // It would pass for a long-form table.
 		return jmhlog.Parse(text)
 	}
 	if set, err := parseTable(text); !errors.Is(err, grid.ErrNoHeader) {
@@ -138,6 +137,9 @@ func parseTable(data []byte) (*measure.Set, error) {
 	if set, err := jmhcsv.Parse(data); !errors.Is(err, grid.ErrNoHeader) {
 		return set, err
 	}
+	if err := refuseForeignTable(data); err != nil {
+		return nil, err
+	}
 	return longform.Parse(data)
 }
 
@@ -168,18 +170,22 @@ func parseRaw(text []byte) (*measure.Set, error) {
 }
 
 func findKey(text []byte) parser {
-	for text = text[:min(len(text), 1<<20)]; ; {
-		at := jsonKey.FindSubmatchIndex(text)
-		if at == nil {
-			return nil
-		}
-		key := string(text[at[2]:at[3]])
+	text = text[:min(len(text), 1<<20)]
+	if bencherStart.Match(text) {
+		return namevalue.Parse
+	}
+	seen := map[string]bool{}
+	for key := range textfile.Keys(text) {
 		// Other formats may record a command too.
 		if parse := jsonKeys[key]; parse != nil && (key != "command" || bytes.Contains(text, []byte(`"mean"`)) || bytes.Contains(text, []byte(`"times"`))) {
 			return parse
 		}
-		text = text[at[1]:]
+		seen[key] = true
 	}
+	if seen["name"] && seen["value"] && seen["unit"] && bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
+		return namevalue.Parse
+	}
+	return nil
 }
 
 // findSign returns the parser for the first line that shows a format.

@@ -2,9 +2,10 @@
 // detects from their content.
 //
 // It reads JMH's JSON, CSV, logs and summary tables; Go benchmark text and
-// `go test -json`; the JSON of hyperfine, Google Benchmark, pyperf and
-// BenchmarkDotNet; Criterion's folders; and long-form tables in CSV or xlsx. A
-// file may be compressed with gzip, and may hold at most 512 MiB once expanded.
+// `go test -json`; the JSON of hyperfine, Google Benchmark, pyperf,
+// BenchmarkDotNet, pytest-benchmark, Vitest, nanobench, github-action-benchmark and
+// Bencher; libtest's output; Catch2's XML; Criterion's folders; and long-form tables
+// in CSV or xlsx. A file may be compressed with gzip, and may hold at most 512 MiB once expanded.
 package results
 
 import (

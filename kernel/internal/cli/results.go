@@ -35,7 +35,8 @@ func showCommand(e *env) *cobra.Command {
 		Short: "Summarise result files or stored measurements",
 		Long: "Summarise result files or stored measurements.\n\n" +
 			"The format is detected from the content: JMH (JSON, CSV, a log or its table), go test -bench\n" +
-			"(text or -json), hyperfine, Google Benchmark, pyperf, BenchmarkDotNet, a Criterion folder, or a\n" +
+			"(text or -json), hyperfine, Google Benchmark, pyperf, BenchmarkDotNet, pytest-benchmark, libtest,\n" +
+			"Vitest, nanobench, Catch2, github-action-benchmark, Bencher, a Criterion folder, or a\n" +
 			"CSV or xlsx table with the columns \"name\" and \"value\". Files may be compressed with gzip, and\n" +
 			"\"-\" is standard input. Several files are pooled as trials of the same benchmarks.",
 		Example: "  perfnb show jmh-result.json\n" +
@@ -128,7 +129,7 @@ func compareCommand(e *env) *cobra.Command {
 		Short: "Compare result files or stored measurements",
 		Long: "Compares each side with the first. A side is a result file, - for standard input, several files\n" +
 			"(trials) as a comma-separated list or a quoted pattern, or the name of stored measurements.\n" +
-			"Given only one, which has arms of its own, it compares those.",
+			"Given only one, it compares its arms, its hyperfine commands, or the versions in its table.",
 		Example: "  perfnb compare old.txt new.txt\n" +
 			"  perfnb compare 'base/*.json' 'head/*.json' --fail-on slower -o report",
 		Args:              cobra.MinimumNArgs(1),

@@ -1,0 +1,83 @@
+// Package namevalue reads the JSON in which any program can give a value for each name:
+// the custom format of github-action-benchmark, and the Bencher Metric Format.
+package namevalue
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/textfile"
+	"github.com/perfnb/perfnb/runners/internal/collect"
+)
+
+type entry struct {
+	Name, Unit string
+	Value      *textfile.Float
+	measure    string // Bencher's
+}
+
+// bencherUnits gives the units of Bencher's built-in measures. Others keep theirs on its server.
+var bencherUnits = map[string]string{"latency": "ns", "throughput": "ops/s", "build-time": "s", "file-size": "B"}
+
+// Parse reads either format. A file is one process, with one value for each name. Its
+// ranges and bounds are not used, since neither format says what they mean.
+func Parse(data []byte) (*measure.Set, error) {
+	source, decode := "Bencher JSON", decodeBencher
+	if bytes.HasPrefix(bytes.TrimSpace(charset.Decode(data)), []byte("[")) {
+		source, decode = "github-action-benchmark JSON", textfile.JSON[[]entry]
+	}
+	files, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	b := collect.New(source)
+	for _, entries := range files {
+		if i := slices.IndexFunc(entries, func(e entry) bool { return e.Name == "" || e.Value == nil }); i >= 0 {
+			return nil, fmt.Errorf(`entry %d (%q) lacks a "name" or a number for its "value"; give it both`, i+1, textfile.Excerpt(entries[i].Name))
+		}
+		for _, same := range lists.Group(entries, func(e entry) string { return e.Name }) {
+			add(b, same)
+		}
+	}
+	return b.Set()
+}
+
+func decodeBencher(data []byte) ([][]entry, error) {
+	files, err := textfile.JSON[map[string]map[string]entry](data)
+	return lists.Map(files, func(file map[string]map[string]entry) (entries []entry) {
+		for _, name := range slices.Sorted(maps.Keys(file)) {
+			for _, title := range slices.Sorted(maps.Keys(file[name])) {
+				slug := strings.ReplaceAll(strings.ToLower(title), " ", "-")
+				entries = append(entries, entry{Name: name, Unit: bencherUnits[slug], Value: file[name][title].Value, measure: slug})
+			}
+		}
+		return entries
+	}), err
+}
+
+// add takes the entries of one name.
+func add(b *collect.Builder, entries []entry) {
+	all := lists.Map(entries, func(e entry) measure.Series {
+		m := collect.Metric(collect.Unit(e.Unit))
+		if e.measure != "latency" {
+			m.Name = cmp.Or(e.measure, m.Name)
+		}
+		if m.Neutral {
+			b.Warn("no-direction", fmt.Sprintf("The file does not say whether more or less of %q is better, so it can change but is never faster or slower.", m.Name),
+				"Use a unit of time, of size or of work a second; or fill in the \"better\" column of what `perfnb show --format csv` prints.")
+		}
+		return measure.Series{Metric: m, Processes: collect.Single(e.Value.Value())}
+	})
+	collect.ChoosePrimary(all)
+	occurrences := collect.Occurrences{}
+	for _, s := range all {
+		b.Add(collect.Key{ID: measure.ID{Name: entries[0].Name}, Setup: occurrences.Next(s.Metric.Name)}, s)
+	}
+}
