@@ -28,7 +28,7 @@ const (
 	timedTrace = `[{"pid": 1, "tid": 1, "ts": 0, "ph": "B", "name": "task"}, {"pid": 1, "tid": 1, "ts": 1, "dur": 3, "ph": "X", "name": "layout"},
 		{"pid": 1, "tid": 1, "ts": 4, "ph": "E"},`
 	hermesTrace = `{"traceEvents": [], "samples": [{"tid": 1, "sf": 2}], "stackFrames": {"1": {"name": "run"}, "2": {"name": "sort", "parent": 1}}}`
-	heapz       = "--- heapz 1 ---\nformat = java\nresolution = bytes\n  1048576 1 @ 0x00000005 0x00000006\n\n" +
+	heapz       = "--- heapz 1 ---\nformat = java\nresolution = bytes\n  2048 1 @ 0x00000005 0x00000006\n\n" +
 		" 0x00000005 shop.Basket.add (Basket.java:7)\n 0x00000006 shop.Basket.main (Basket.java:2)\n"
 )
 
@@ -52,7 +52,7 @@ func TestOtherProfilersFormats(t *testing.T) {
 		"perf without -g":     {flatScript, "cpu gzip deflate 1 700 | cpu gzip crc 1 300"},
 		"speedscope, sampled": {sampledScope, "cpu run>sort 6 0 | cpu run 2 0"},
 		"speedscope, evented": {eventedScope, "wall run 1 1000 | wall run>sort 1 3000"},
-		"V8 heap profile":     {heapProfile, "alloc fill b.js:3:5 1 65536"},
+		"V8 heap profile":     {heapProfile, "allocation fill b.js:3:5 1 65536"},
 		"trace in chunks":     {chunkedTrace, "cpu ui paint 3 15000 | wall ui paint 3 15000"},
 		"trace with a whole":  {whole, listing(readText(t, v8))},
 		"trace of events":     {timedTrace, "wall task 1 1000 | wall task>layout 1 3000"},
@@ -62,7 +62,7 @@ func TestOtherProfilersFormats(t *testing.T) {
 			t.Errorf("%s gives\n%s, want\n%s", name, got, c[1])
 		}
 	}
-	if m := must(must(hotspots.Analyze(readText(t, heapz), hotspots.Options{})).Method("shop.Basket.add")); m.SelfShare.Value != 1 {
+	if m := must(must(hotspots.Analyze(readText(t, heapz), hotspots.Options{})).Method("shop.Basket.add")); m.SelfShare.Value != 1 || readText(t, heapz).Count(hotspots.Allocation) != 1 {
 		t.Errorf("pprof's legacy format gives %+v", m)
 	}
 }

@@ -47,7 +47,8 @@ func profileOf(r *jfr.Recording, err error) (*hotspots.Profile, error) {
 // FuzzRead covers detection and decompression.
 func FuzzRead(f *testing.F) {
 	fuzz(f, func(data []byte) (*hotspots.Profile, error) { return profileOf(decode(bytes.NewReader(data))) },
-		folded, v8, zipped(folded), script, sampledScope, chunkedTrace, heapProfile, "FLR\x00")
+		folded, v8, zipped(folded), script, sampledScope, chunkedTrace, heapProfile, "FLR\x00",
+		flatScript, eventedScope, timedTrace, hermesTrace, heapz, pprofOf(3, "samples/count", "cpu/microseconds"), "a;b 2000000\na (a.py:1) 3000000\n")
 }
 
 func FuzzCollapsed(f *testing.F) {

@@ -3,6 +3,7 @@
 package pprof
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -56,6 +57,10 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it is not a whole pprof profile (%w)", err)
+	}
+	if source.Period == 0 && bytes.HasPrefix(bytes.TrimSpace(data), []byte("--- heapz")) {
+		// The library scales Java's samples by this period and does not record it, so one sample would pass for many.
+		source.Period, source.PeriodType = 512<<10, &profile.ValueType{Type: "space", Unit: "bytes"}
 	}
 	readers := findColumns(source)
 	if len(readers) == 0 {

@@ -74,6 +74,10 @@ func newTable(what string, values []uint32, count int, fields []string, types []
 	if min(t.kind, t.name, t.link) < 0 || t.kind >= len(types) || json.Unmarshal(types[t.kind], &t.kinds) != nil {
 		return nil, corrupt("snapshot.meta does not describe the %ss", what)
 	}
+	if len(t.kinds) > 0 && t.kinds[len(t.kinds)-1] == "sliced string" {
+		// Up to Node 8, V8 wrote these two kinds of node without listing them.
+		t.kinds = append(t.kinds, "symbol", "simd value")
+	}
 	if len(values)%t.width != 0 || t.len() != count {
 		return nil, corrupt("it declares %d %ss of %d numbers each, and holds %d numbers", count, what, t.width, len(values))
 	}

@@ -41,6 +41,20 @@ func TestASnapshotGivesItsGraphAndNoneOfItsData(t *testing.T) {
 	}
 }
 
+// The meta is that of Node 4, 6 and 8, whose v8-profiler.h has kSymbol = 12.
+const oldSample = `{"snapshot":{"meta":{"node_fields":["type","name","id","self_size","edge_count","trace_node_id"],
+"node_types":[["hidden","array","string","object","code","closure","regexp","number","native","synthetic","concatenated string","sliced string"],
+"string","number","number","number","number","number"],"edge_fields":["type","name_or_index","to_node"],
+"edge_types":[["context","element","property","internal","hidden","shortcut","weak"],"string_or_number","node"]},"node_count":2,"edge_count":1},
+"nodes":[9,0,1,0,1,0, 12,1,3,32,0,0],"edges":[1,1,6],"strings":["","secret"]}`
+
+func TestOldSnapshotsHaveKindsThatTheyDoNotList(t *testing.T) {
+	g, err := Parse([]byte(oldSample))
+	if err != nil || g.TypeNames[g.Type[1]] != "(symbol)" {
+		t.Errorf("got %+v, %v", g, err)
+	}
+}
+
 func TestBrokenSnapshotsAreExplained(t *testing.T) {
 	change := func(from, to string) string { return strings.Replace(sample, from, to, 1) }
 	for want, text := range map[string]string{
@@ -66,6 +80,7 @@ func TestBrokenSnapshotsAreExplained(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
+	f.Add([]byte(oldSample))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if g, err := Parse(data); err == nil {
 			if _, err := heapshape.Analyze(g, heapshape.Options{}); err != nil {
