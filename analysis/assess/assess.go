@@ -84,8 +84,12 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	secondary, _ := compare.Arms(set, compare.Secondary)
 	a.Results.Rows = append(a.Results.Rows, decide.Tabulate(set, secondary, options.Margin, options.Alpha).Rows...)
 	shown := ruling.Differences()
-	for i, pair := range slices.Concat(a.pairs, secondary) {
-		row := &a.Results.Rows[i]
+	for i := range a.Results.Rows {
+		row, pairs, at := &a.Results.Rows[i], a.pairs, i
+		if i >= len(pairs) {
+			pairs, at = secondary, i-len(pairs)
+		}
+		pair := pairs[at]
 		row.Remedy = a.remedy(*row, pair)
 		if row.Finding != report.Same && shown[decide.Comparison{Row: pair.Row, Metric: row.Metric, Base: row.Base.Arm, Head: row.Head.Arm}] {
 			row.Confirmed = row.Finding != report.Unclear
@@ -203,7 +207,7 @@ func (a *Assessment) geomeans(ruling *decide.Ruling) []report.Ratio {
 	}
 	for _, arm := range a.Set.Arms[1:] {
 		var members []int
-		var pairs []compare.Pair
+		pairs := make([]compare.Pair, 0, len(a.pairs)/(len(a.Set.Arms)-1))
 		for i, pair := range a.pairs {
 			if e := pair.Estimate; e.Head.Arm == arm.Name && e.Estimator != report.Fieller && e.Estimator != report.NoEstimator && !a.isControl(pair.Row) {
 				members, pairs = append(members, i), append(pairs, pair)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -116,7 +117,7 @@ func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 		allocation := row.Unit == "B/op" && (row.Base.Mean > 0 || row.Head.Mean > 0) && (row.Confirmed || len(a.pairs) <= forestRows)
 		if allocation || (row.Confirmed && !row.Neutral && !echoes(row)) {
 			notable.Rows = append(notable.Rows, row)
-		} else {
+		} else if all {
 			rest.Rows = append(rest.Rows, row)
 		}
 	}
@@ -137,12 +138,15 @@ func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 // of its row's primary one, as MB/s repeats the time.
 func (a *Assessment) echoes() func(report.Ratio) bool {
 	key := func(r report.Ratio) [2]string { return [2]string{r.Label(), r.Head.Arm} }
-	speedups := map[[2]string]report.Number{}
-	for _, row := range a.primary() {
-		speedups[key(row)] = row.Speedup
-	}
+	speedups := sync.OnceValue(func() map[[2]string]report.Number {
+		all := map[[2]string]report.Number{}
+		for _, row := range a.primary() {
+			all[key(row)] = row.Speedup
+		}
+		return all
+	})
 	return func(row report.Ratio) bool {
-		return math.Abs(math.Log(float64(row.Speedup/speedups[key(row)]))) < math.Log1p(a.Options.Margin)
+		return math.Abs(math.Log(float64(row.Speedup/speedups()[key(row)]))) < math.Log1p(a.Options.Margin)
 	}
 }
 

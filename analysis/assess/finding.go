@@ -15,7 +15,7 @@ import (
 // finding writes the one sentence that opens a report: what the rows show, and
 // then the reason for the verdict, if there is one.
 func (a *Assessment) finding(reason string, skipped int) string {
-	var rows []report.Ratio
+	rows := make([]report.Ratio, 0, len(a.pairs))
 	for i, row := range a.primary() {
 		if !a.isControl(a.pairs[i].Row) {
 			rows = append(rows, a.asShown(row, a.pairs[i].Estimate))
@@ -93,6 +93,9 @@ func (a *Assessment) firstWord(word string) string {
 // without being the primary one, or "" if there is none.
 func (a *Assessment) otherMetricsWorse() string {
 	confirmed := func(r report.Ratio) bool { return r.Confirmed && r.Finding == report.Slower }
+	if !slices.ContainsFunc(a.Results.Rows[len(a.pairs):], confirmed) {
+		return ""
+	}
 	slower, echoes := map[string]bool{}, a.echoes()
 	for _, row := range a.primary() {
 		slower[a.label(row)] = confirmed(row)
@@ -167,16 +170,15 @@ func (a *Assessment) describeOne(r report.Ratio) string {
 }
 
 func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) string {
-	groups := map[report.Finding][]report.Ratio{}
-	for _, r := range rows {
+	rows = lists.Map(rows, func(r report.Ratio) report.Ratio {
 		switch {
 		case r.Finding != report.Same && !r.Confirmed:
 			r.Finding = report.Unclear
 		case r.Finding == report.Slower:
 			r = asSlowdown(r)
 		}
-		groups[r.Finding] = append(groups[r.Finding], r)
-	}
+		return r
+	})
 	subject, noun := a.Set.Arms[1].Name+" is", "row"
 	if len(a.Set.Arms) > 2 {
 		subject, noun = a.firstWord("Against")+" "+a.Set.Arms[0].Name+", the other arms are", "comparison"
@@ -186,7 +188,7 @@ func (a *Assessment) describeMany(rows []report.Ratio, besideControls bool) stri
 	}
 	var clauses []string
 	for _, finding := range []report.Finding{report.Slower, report.Faster, report.Changed, report.Same, report.Unclear} {
-		group := groups[finding]
+		group := lists.Filter(rows, func(r report.Ratio) bool { return r.Finding == finding })
 		count := report.Digits(float64(len(group)), 1)
 		switch {
 		case len(group) == 0:
