@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Finding is what one comparison shows.
@@ -156,7 +158,13 @@ func (r *Results) Table() *Table {
 	rows := slices.Concat(r.Rows, r.Geomeans)
 	table := &Table{Rows: make([][]Cell, len(rows))}
 	if len(r.Rows) > leadRows {
-		rows = slices.Concat(r.Geomeans, slices.SortedStableFunc(slices.Values(r.Rows), ByImportance))
+		order := lists.Indexes(len(r.Rows)) // rows are too large to move about
+		keys := lists.Map(r.Rows, importanceOf)
+		slices.SortFunc(order, func(i, j int) int { return cmp.Or(keys[i].compare(keys[j]), i-j) })
+		rows = append(rows[:0], r.Geomeans...)
+		for _, i := range order {
+			rows = append(rows, r.Rows[i])
+		}
 		table.Lead = leadRows + len(r.Geomeans)
 	}
 	varies := func(field func(Ratio) string) bool {
@@ -195,7 +203,18 @@ func (r *Results) Table() *Table {
 // ByImportance orders ratios for a reader with little time: confirmed
 // regressions, other confirmed changes, unconfirmed ones, the undecided, the
 // unchanged and then the barely measured, each by size.
-func ByImportance(a, b Ratio) int {
+func ByImportance(a, b Ratio) int { return importanceOf(a).compare(importanceOf(b)) }
+
+type importance struct {
+	rank int
+	size float64
+}
+
+func (a importance) compare(b importance) int {
+	return cmp.Or(a.rank-b.rank, cmp.Compare(b.size, a.size))
+}
+
+func importanceOf(r Ratio) importance {
 	rank := func(x Ratio) int {
 		switch {
 		case x.Confirmed && x.Finding == Slower:
@@ -219,7 +238,7 @@ func ByImportance(a, b Ratio) int {
 		}
 		return math.Abs(math.Log(float64(x.Speedup)))
 	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(size(b), size(a)))
+	return importance{rank(r), size(r)}
 }
 
 // Label returns the row's name followed by its parameters.
