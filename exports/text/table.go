@@ -2,6 +2,7 @@ package text
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 
@@ -123,7 +124,13 @@ func (p *printer) records(columns []report.Column, rows [][]report.Cell) {
 	}
 }
 
-func width(text string) int { return uniseg.StringWidth(text) }
+func width(text string) int {
+	// Each of these takes one column, and most cells have no others.
+	if !strings.ContainsFunc(text, func(r rune) bool { return (r < ' ' || r > '~') && r != 'µ' && r != '×' }) {
+		return utf8.RuneCountInString(text)
+	}
+	return uniseg.StringWidth(text)
+}
 
 func pad(text string, to int, alignRight bool) string {
 	spaces := strings.Repeat(" ", max(0, to-width(text)))
@@ -136,6 +143,9 @@ func pad(text string, to int, alignRight bool) string {
 // wrap breaks text into lines of at most limit columns: after a space if it
 // can, else after a separator within a name, else anywhere.
 func wrap(text string, limit int) []string {
+	if width(text) <= limit {
+		return []string{text}
+	}
 	var lines []string
 	for limit > 0 {
 		var end, used, space, separator int
