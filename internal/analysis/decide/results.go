@@ -81,7 +81,12 @@ func Tabulate(set *measure.Set, pairs []compare.Pair, margin, alpha float64) *re
 // Family returns how many comparisons of the whole experiment could be wrong, given
 // those of a set, which may lack some shards.
 func Family(set *measure.Set, pairs []compare.Pair) int {
-	comparisons := len(lists.Filter(pairs, func(p compare.Pair) bool { return p.Estimate.Estimator != report.NoEstimator }))
+	comparisons := 0
+	for i := range pairs {
+		if pairs[i].Estimate.Estimator != report.NoEstimator {
+			comparisons++
+		}
+	}
 	if len(set.MissingShards()) == 0 {
 		return comparisons
 	}
