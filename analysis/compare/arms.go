@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 )
@@ -23,11 +24,24 @@ const (
 	Secondary
 )
 
+// countPairs returns about how many pairs [Arms] will find.
+func countPairs(set *measure.Set, metrics Metrics) (count int) {
+	for i := range set.Rows {
+		for j := range set.Rows[i].Series {
+			if s := &set.Rows[i].Series[j]; s.Metric.Primary == (metrics == Primary) && s.Arm != set.Arms[0].Name {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // Arms compares each arm of a set with its base, in the rows that are not
 // omitted. It also names the comparisons that could not be made, so that none is
 // dropped silently.
 func Arms(set *measure.Set, metrics Metrics) (pairs []Pair, skipped []string) {
 	base, comparer := set.Arms[0].Name, NewComparer(set)
+	pairs = slices.Grow(pairs, countPairs(set, metrics))
 	for i := range set.Rows {
 		row := &set.Rows[i]
 		if row.Ruler || row.Omission != nil {

@@ -69,7 +69,7 @@ func (c *Comparer) Ratio(row int, base, head *measure.Series) (Estimate, error) 
 		}
 		e.allowBetweenRuns(max(spread.size, floor))
 	case err == nil && e.Estimator == report.Welch && !e.Metric.IsCount():
-		if own, shown := drift(e.Base.Values, e.Head.Values); shown {
+		if own, shown := drift(e.Base.Values, e.Head.Values); shown() {
 			e.allowBetweenRuns(own)
 		}
 	}
@@ -85,29 +85,42 @@ func (e *Estimate) allowBetweenRuns(deviation float64) {
 
 // drift returns the standard deviation that the log ratio would have if the host wandered
 // between the two runs as it did within them, and whether either side shows that it did.
-func drift(base, head []float64) (deviation float64, shown bool) {
-	inBase, baseShows := quarterVariance(base)
-	inHead, headShows := quarterVariance(head)
-	return math.Sqrt(inBase + inHead), baseShows || headShows
+func drift(base, head []float64) (deviation float64, shown func() bool) {
+	inBase, baseF := quarterVariance(base)
+	inHead, headF := quarterVariance(head)
+	return math.Sqrt(inBase + inHead), func() bool { return showsDrift(baseF, len(base)) || showsDrift(headF, len(head)) }
 }
 
 // quarterVariance returns the variance of the log level between the quarters of some
-// values, in the order that they were measured, and whether an F test shows that there is any.
-func quarterVariance(values []float64) (variance float64, shown bool) {
-	const parts, level = 4, 0.025
+// values, in the order that they were measured, and the F statistic of its being 0.
+func quarterVariance(values []float64) (variance, f float64) {
 	n := len(values)
 	if n < 2*parts {
-		return 0, false
+		return 0, 0
 	}
-	logs, means, within := lists.Map(values, math.Log), make([]float64, parts), 0.0
+	logs, means, within := make([]float64, 0, 64), make([]float64, parts), 0.0
+	for _, v := range values {
+		logs = append(logs, math.Log(v))
+	}
 	for i := range means {
 		var v float64
 		means[i], v = moments(logs[i*n/parts : (i+1)*n/parts])
 		within += v / parts
 	}
 	_, variance = moments(means)
-	f := distuv.F{D1: parts - 1, D2: float64(n - parts)}
-	return variance, within > 0 && f.Survival(float64(n)/parts*variance/within) < level
+	if within > 0 {
+		f = float64(n) / parts * variance / within
+	}
+	return variance, f
+}
+
+// parts is how many stretches a series is cut into to look for drift.
+const parts = 4
+
+// showsDrift is the F test of quarterVariance on n values.
+func showsDrift(f float64, n int) bool {
+	const level = 0.025
+	return f > 0 && distuv.F{D1: parts - 1, D2: float64(n - parts)}.Survival(f) < level
 }
 
 // Mean is like the function [Mean], for a series of one of the set's rows.

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,7 +93,13 @@ func armName(i int) string {
 }
 
 func addRows(joined, side *measure.Set, from, arm string) {
-	rows := slices.DeleteFunc(slices.Clone(side.Rows), func(r measure.Row) bool { return r.Ruler })
+	rows := side.Rows
+	if isRuler := func(r measure.Row) bool { return r.Ruler }; slices.ContainsFunc(rows, isRuler) {
+		rows = slices.DeleteFunc(slices.Clone(rows), isRuler)
+	}
+	if joined.Rows == nil {
+		joined.Rows = slices.Grow(joined.Rows, len(rows))
+	}
 	matches := matchRows(joined, rows)
 	// hyperfine names a row by its command, and an experiment by its own name, so two
 	// sides may give the same work different names. A benchmark keeps its name.
@@ -109,7 +116,7 @@ func addRows(joined, side *measure.Set, from, arm string) {
 	for i, at := range matches {
 		if at < 0 {
 			at = len(joined.Rows)
-			joined.Rows = append(joined.Rows, measure.Row{ID: rows[i].ID})
+			joined.Rows = append(joined.Rows, measure.Row{ID: rows[i].ID, Series: slices.Grow([]measure.Series(nil), 2*len(rows[i].Series))})
 		}
 		if o := rows[i].Omission; o != nil && o.Reason == measure.Missing && side.Design == nil {
 			joined.Rows[at].Omission = o
@@ -127,6 +134,12 @@ func addRows(joined, side *measure.Set, from, arm string) {
 
 // matchRows returns the index in joined of each row, or -1 for a new one.
 func matchRows(joined *measure.Set, rows []measure.Row) []int {
+	if slices.EqualFunc(joined.Rows, rows, func(a, b measure.Row) bool { return a.Name == b.Name && maps.Equal(a.Params, b.Params) }) {
+		return lists.Indexes(len(rows))
+	}
+	if len(joined.Rows) == 0 {
+		return slices.Repeat([]int{-1}, len(rows))
+	}
 	index := make(map[string]int, len(joined.Rows))
 	for i := range joined.Rows {
 		index[joined.Rows[i].Key()] = i

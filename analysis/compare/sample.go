@@ -38,7 +38,9 @@ func newSample(s *measure.Series, inRounds bool) sample {
 		out.summarise(s.Summary, s.Metric)
 		return out
 	case len(s.Processes) == 1 && !inRounds && s.Processes[0].Counts == nil:
-		out.values, out.within = slices.Clone(s.Processes[0].Values), true
+		if out.values, out.within = slices.Clip(s.Processes[0].Values), true; s.Metric.Negligible > 0 {
+			out.values = slices.Clone(out.values) // Otherwise they are the set's own, and must not change.
+		}
 	default:
 		out.values = lists.Map(s.Processes, measure.Process.Mean)
 		if inRounds {
@@ -106,8 +108,8 @@ func (s *sample) positive() bool {
 
 // scale changes the unit.
 func (s *sample) scale(factor float64) {
-	for i := range s.values {
-		s.values[i] *= factor
+	if factor != 1 {
+		s.values = lists.Map(s.values, func(v float64) float64 { return v * factor })
 	}
 	s.mean, s.variance, s.resolution = s.mean*factor, s.variance*square(factor), s.resolution*factor
 }
@@ -120,9 +122,7 @@ func (s *sample) invert() {
 		s.values, s.mean, s.variance = nil, 1/s.mean, s.variance*square(slope)
 		return
 	}
-	for i, v := range s.values {
-		s.values[i] = 1 / v
-	}
+	s.values = lists.Map(s.values, func(v float64) float64 { return 1 / v })
 	s.update()
 }
 

@@ -1,9 +1,6 @@
 package measure
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // ID identifies a row: a benchmark's name and its parameters.
 type ID struct {
@@ -22,9 +19,14 @@ func (id ID) join(between, equals string) string {
 	if len(id.Params) == 0 {
 		return id.Name
 	}
-	text := id.Name
-	for _, name := range slices.Sorted(maps.Keys(id.Params)) {
-		text += between + name + equals + id.Params[name]
+	// Both start on the stack, since large files need a great many keys.
+	names, text := make([]string, 0, 8), append(make([]byte, 0, 128), id.Name...)
+	for name := range id.Params {
+		names = append(names, name)
 	}
-	return text
+	slices.Sort(names)
+	for _, name := range names {
+		text = append(append(append(append(text, between...), name...), equals...), id.Params[name]...)
+	}
+	return string(text)
 }

@@ -14,10 +14,16 @@ func Map[T, U any](items []T, f func(T) U) []U {
 
 // Filter returns a new slice of the items to keep, or nil if there are none.
 func Filter[T any](items []T, keep func(T) bool) (kept []T) {
-	for _, item := range items {
+	// Growing a long list of large items would copy them five times over.
+	places := make([]int, 0, 16)
+	for i, item := range items {
 		if keep(item) {
-			kept = append(kept, item)
+			places = append(places, i)
 		}
+	}
+	kept = slices.Grow(kept, len(places))
+	for _, i := range places {
+		kept = append(kept, items[i])
 	}
 	return kept
 }

@@ -40,12 +40,11 @@ func Uncommented(line []byte) []byte {
 // are removed, and no-break spaces become spaces.
 func Lines(text []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		pasted := bytes.Contains(text, []byte("\u00a0"))
 		number := 0
 		for line := range bytes.Lines(text) {
 			number++
 			line = Uncoloured(line)
-			if pasted {
+			if bytes.IndexByte(line, 0xa0) >= 0 {
 				line = bytes.ReplaceAll(line, []byte("\u00a0"), []byte(" "))
 			}
 			// Files that were joined keep their byte-order marks.

@@ -110,11 +110,12 @@ func parse(data []byte) (*measure.Set, error) {
 		return set, err
 	}
 	if parse := findSign(text, lineSigns); parse != nil {
+		head = bytes.Clone(head) // so that a large file's bytes can be freed once they are read
 		set, err := parse(text)
 		if err != nil {
 			// benchstat's output starts as its input does.
-			if other := findSign(text, otherSigns); other != nil {
-				return other(text)
+			if other := findSign(head, otherSigns); other != nil {
+				return other(head)
 			}
 		}
 		return set, err

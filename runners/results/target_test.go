@@ -50,7 +50,7 @@ func generate(t *testing.T, dir string, benchmarks int, head bool) string {
 	return path
 }
 
-// cost is the least wall time and peak memory of several runs.
+// cost is the least wall time and peak memory, in bytes, of several runs.
 type cost struct{ seconds, memory float64 }
 
 func costOf(t *testing.T, runs int, last string, args ...string) cost {
@@ -64,7 +64,7 @@ func costOf(t *testing.T, runs int, last string, args ...string) cost {
 			t.Fatal(err)
 		}
 		best.seconds = min(best.seconds, time.Since(start).Seconds())
-		best.memory = min(best.memory, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
+		best.memory = min(best.memory, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024)
 		if !bytes.Contains(out.Bytes(), []byte(last)) {
 			t.Fatalf("%s did not print %s", args[0], last)
 		}
@@ -84,10 +84,14 @@ func TestTargetCompareAgainstBenchstat(t *testing.T) {
 	small := costOf(t, 5, "Case499", dir+"/perfnb", "compare", base, head)
 	large := costOf(t, 3, "Case4999", dir+"/perfnb", "compare", generate(t, dir, 50000, false), generate(t, dir, 50000, true))
 
-	t.Logf("5,000 × 20: benchstat %.2f s, perfnb %.3f s: %.1f times as fast (target 5)", peer.seconds, small.seconds, peer.seconds/small.seconds)
-	t.Logf("50,000 × 20: %.2f s: %.1f times the time and %.1f times the memory", large.seconds, large.seconds/small.seconds, large.memory/small.memory)
-	if peer.seconds < 5*small.seconds {
-		t.Error("compare is not 5 times as fast as benchstat")
+	t.Logf("5,000 × 20: benchstat %.2f s, perfnb %.3f s: %.1f times as fast (target 15)", peer.seconds, small.seconds, peer.seconds/small.seconds)
+	t.Logf("50,000 × 20: %.2f s and %.0f MB (target 700): %.1f times the time and %.1f times the memory",
+		large.seconds, large.memory/1e6, large.seconds/small.seconds, large.memory/small.memory)
+	if peer.seconds < 15*small.seconds {
+		t.Error("compare is not 15 times as fast as benchstat")
+	}
+	if large.memory >= 700e6 {
+		t.Error("50,000 rows take 700 MB or more")
 	}
 	// Ten times the input may cost ten times as much, and a fifth more for caches and noise.
 	if large.seconds > 12*small.seconds || large.memory > 12*small.memory {

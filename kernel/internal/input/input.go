@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -95,6 +96,9 @@ func (r Reader) files(paths []string) (*measure.Set, error) {
 	return results.ReadFrom(r.Stdin, paths...)
 }
 
+// manyRows is where a comparison's memory runs to hundreds of megabytes.
+const manyRows = 20_000
+
 // Comparison reads the arguments into one set with an arm for each side.
 func (r Reader) Comparison(args []string) (*measure.Set, error) {
 	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
@@ -117,7 +121,12 @@ func (r Reader) Comparison(args []string) (*measure.Set, error) {
 		}
 	}
 	if len(sides) > 1 {
-		return compare.Join(sides...), nil
+		joined := compare.Join(sides...)
+		if len(joined.Rows) > manyRows {
+			// The heap may double before the next collection, and the last one counted the files' bytes.
+			runtime.GC()
+		}
+		return joined, nil
 	}
 	if err := findArms(sides[0]); err != nil {
 		return nil, err

@@ -76,6 +76,7 @@ type parser struct {
 	// with and without its GOMAXPROCS suffix.
 	lastFailed string
 	fields     [][]byte
+	readings   []reading
 }
 
 // Parse reads benchmark output. One run of a test binary is one process, so
@@ -253,6 +254,7 @@ func (p *parser) collect() {
 	}
 	contexts, metrics := map[[2]string]map[string]string{}, map[string]measure.Metric{}
 	var series []measure.Series
+	p.out.Grow(len(names))
 	for i, id := range identifyAll(names) {
 		b := p.benchmarks[i]
 		shared := [2]string{b.config.pkg, suffixes[i]}

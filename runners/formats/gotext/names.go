@@ -36,7 +36,7 @@ func cutSuffix(name string) (stem, suffix string) {
 // whole holds the names that also appear with such a suffix, and so have none.
 func procsSuffixes(benchmarks []*benchmark) (procs, whole map[string]bool) {
 	procs, whole = map[string]bool{}, map[string]bool{}
-	stems, carriers := map[string]bool{}, map[string]int{}
+	stems, carriers := make(map[string]bool, len(benchmarks)), map[string]int{}
 	seen := make(map[string]bool, len(benchmarks))
 	listed := false // there is a sign of a -cpu list
 	for _, b := range benchmarks {
@@ -57,8 +57,8 @@ func procsSuffixes(benchmarks []*benchmark) (procs, whole map[string]bool) {
 			procs[suffix] = true
 		}
 	}
-	for name := range seen {
-		if stem, suffix := cutSuffix(name); procs[suffix] && seen[stem] {
+	for _, b := range benchmarks {
+		if stem, suffix := cutSuffix(b.name); procs[suffix] && seen[stem] {
 			whole[stem] = true
 		}
 	}

@@ -50,11 +50,11 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 		return true
 	}
 	name, named := bytes.CutPrefix(fields[0], benchmarkPrefix)
-	if first, _ := utf8.DecodeRune(name); unicode.IsLower(first) && !isResult(fields[1:]) {
+	if first, _ := utf8.DecodeRune(name); unicode.IsLower(first) && !p.isResult(fields[1:]) {
 		named = false
 	}
 	if !named {
-		if p.started == "" || !isResult(fields) || !bytes.Contains(line, []byte("/")) {
+		if p.started == "" || !p.isResult(fields) || !bytes.Contains(line, []byte("/")) {
 			return false
 		}
 		p.record([]byte(p.started), fields, unfinished)
@@ -64,7 +64,7 @@ func (p *parser) resultLine(line []byte, unfinished bool) bool {
 		name = fields[0]
 	}
 	p.reportIncomplete()
-	if isResult(fields[1:]) {
+	if p.isResult(fields[1:]) {
 		p.record(name, fields[1:], unfinished)
 		return true
 	}
@@ -120,15 +120,22 @@ func isCount(field []byte) bool {
 	return !slices.ContainsFunc(field, func(c byte) bool { return c < '0' || c > '9' })
 }
 
-// isResult reports whether fields are a count and then pairs of value and unit.
-func isResult(fields [][]byte) bool {
+// reading is a value, and the place of its last digit.
+type reading struct{ value, step float64 }
+
+// isResult reports whether fields are a count and then pairs of value and unit. It leaves
+// the values in p.readings.
+func (p *parser) isResult(fields [][]byte) bool {
 	if len(fields) < 3 || len(fields)%2 == 0 || !isCount(fields[0]) {
 		return false
 	}
+	p.readings = p.readings[:0]
 	for i := 1; i < len(fields); i += 2 {
-		if _, _, ok := number(fields[i]); !ok {
+		value, step, ok := number(fields[i])
+		if !ok {
 			return false
 		}
+		p.readings = append(p.readings, reading{value, step})
 	}
 	return true
 }
@@ -155,12 +162,12 @@ func number(field []byte) (value, step float64, ok bool) {
 	return value, textfile.Step(string(field)), err == nil
 }
 
-// record takes the fields after a name: a count, and pairs of value and unit.
+// record takes the fields after a name, which isResult has just accepted.
 func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 	pairs := fields[1:]
 	// Go prints no iterations and no time after some failures. Other programs give a real time and no count.
 	if string(fields[0]) == "0" {
-		if value, _, _ := number(pairs[0]); !(value > 0 && textfile.Finite(value)) {
+		if value := p.readings[0].value; value <= 0 || !textfile.Finite(value) {
 			p.out.Warn("no-iterations", fmt.Sprintf("%s has no iterations at %s, so that result is left out.", name, p.where()), remedyFailed)
 			p.started, p.pendingAt = "", ""
 			return
@@ -190,7 +197,7 @@ func (p *parser) record(name []byte, fields [][]byte, unfinished bool) {
 	p.last, p.started, p.pendingAt = b, "", ""
 	p.lastCount++
 	for i := 0; i < len(pairs); i += 2 {
-		value, step, _ := number(pairs[i])
+		value, step := p.readings[i/2].value, p.readings[i/2].step
 		c := b.column(pairs[i+1], i/2)
 		if c == nil {
 			continue

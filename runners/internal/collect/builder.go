@@ -64,6 +64,14 @@ func New(source string) *Builder {
 	}
 }
 
+// Grow makes room for so many more rows.
+func (b *Builder) Grow(rows int) {
+	b.set.Rows, b.keys, b.ids = slices.Grow(b.set.Rows, rows), slices.Grow(b.keys, rows), slices.Grow(b.ids, rows)
+	if len(b.rows) == 0 {
+		b.rows = make(map[string]int, rows)
+	}
+}
+
 // Add records series of a benchmark and takes over their slices. Those without
 // data are ignored. A metric that the benchmark already has gains processes. Values
 // that are not finite count as failed runs.

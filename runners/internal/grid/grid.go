@@ -4,6 +4,7 @@
 package grid
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -53,6 +54,15 @@ func IsWorkbook(data []byte) bool { return len(data) >= 4 && string(data[:4]) ==
 func Find(data []byte, isHeader func(cells []string) bool) (*Table, error) {
 	if IsWorkbook(data) {
 		return findInWorkbook(data, isHeader)
+	}
+	// Most files are no table, and a large one should not be decoded to find that out.
+	const headSize = 1 << 20
+	if len(data) > headSize && !charset.Marked(data) {
+		if head := data[:bytes.LastIndexByte(data[:headSize], '\n')+1]; len(head) > 0 {
+			if _, err := Find(head, isHeader); errors.Is(err, ErrNoHeader) {
+				return nil, err
+			}
+		}
 	}
 	return findInText(textfile.Uncoloured(charset.Decode(data)), isHeader)
 }

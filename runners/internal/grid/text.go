@@ -12,6 +12,8 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
+const delimiters = ",;\t|"
+
 func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {
 	t, err := findHeader(text, isHeader)
 	if !errors.Is(err, ErrNoHeader) {
@@ -22,7 +24,7 @@ func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {
 		if number > 2*headerWithin {
 			break
 		}
-		if _, err := findHeader(bytes.TrimSpace(textfile.Uncommented(line)), isHeader); err == nil {
+		if line = bytes.TrimSpace(textfile.Uncommented(line)); strings.ContainsFunc(delimiters, func(d rune) bool { return holdsHeader(line, d, isHeader) }) {
 			return findHeader(unwrap(text), isHeader)
 		}
 	}
@@ -46,12 +48,10 @@ func isWrapped(line []byte) bool {
 }
 
 func findHeader(text []byte, isHeader func([]string) bool) (*Table, error) {
-	for _, delimiter := range ",;\t|" {
+	for _, delimiter := range delimiters {
 		number, rest := 0, text
 		for line := range bytes.Lines(text) {
-			var probe Table
-			if cells, err := newReader(line, delimiter).Read(); err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil &&
-				(!isWrapped(line) || bytes.HasPrefix(line, []byte("#\t"))) {
+			if holdsHeader(line, delimiter, isHeader) {
 				return readText(textfile.Unfenced(rest), number, delimiter, isHeader)
 			}
 			if number++; number > 2*headerWithin {
@@ -61,6 +61,15 @@ func findHeader(text []byte, isHeader func([]string) bool) (*Table, error) {
 		}
 	}
 	return nil, ErrNoHeader
+}
+
+func holdsHeader(line []byte, delimiter rune, isHeader func([]string) bool) bool {
+	if !bytes.ContainsRune(line, delimiter) {
+		return false
+	}
+	var probe Table
+	cells, err := newReader(line, delimiter).Read()
+	return err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil && (!isWrapped(line) || bytes.HasPrefix(line, []byte("#\t")))
 }
 
 func newReader(text []byte, delimiter rune) *csv.Reader {
