@@ -145,7 +145,7 @@ func (p *parser) filters(s *Selector) error {
 	for p.accept("where") {
 		for first := true; first || (!keywords[p.peek()] && paramPattern.MatchString(p.peek())); first = false {
 			m := paramPattern.FindStringSubmatch(p.next())
-			if m == nil {
+			if m == nil || !valuePattern.MatchString(m[2]) {
 				return errors.New("`where` takes NAME=VALUE, or NAME=VALUE,VALUE with no spaces")
 			}
 			f := Filter{Param: unquote(m[1])}
