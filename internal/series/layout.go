@@ -95,7 +95,7 @@ func (l layout) fits(lines []string, delimiter rune) bool {
 // or two counts and a time. It leaves out lines that could each be one number.
 func untitled(lines []string, delimiter rune) (l layout, ok bool) {
 	lines = lists.Filter(lines, func(text string) bool { return !isBlank(text) })
-	if len(lines) < 3 || !slices.ContainsFunc(lines, func(text string) bool { return !entry.MatchString(strings.Trim(text, " \t\",;")) }) {
+	if len(lines) < 3 || !slices.ContainsFunc(lines, func(text string) bool { return !isOneNumber(text) }) {
 		return l, false
 	}
 	width := len(split(lines[0], delimiter))
@@ -122,6 +122,16 @@ func untitled(lines []string, delimiter rune) (l layout, ok bool) {
 	}
 	l.run = 0
 	return l, width == 2 && countsRuns(counts[0])
+}
+
+func isOneNumber(text string) bool {
+	m := entry.FindStringSubmatch(strings.Trim(text, " \t\",;"))
+	if m == nil {
+		return false
+	}
+	_, withPoint := parseTime(m[1], false)
+	_, withComma := parseTime(m[1], true)
+	return withPoint == nil || withComma == nil
 }
 
 // countsIterations reports whether numbers rise, except where they start again.

@@ -20,6 +20,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"# a comment\n1.5\n\n2\n":                                               "#0  [1.5 2]; ",
 		"time (ms)\n1,5\n1.002,25\n":                                            "#0 ms [1.5 1002.25]; ",
 		"1 ms\n2s\n":                                                            "#0 ms [1 2000]; ",
+		"run,time_us\n1,9500\n1,1010\n2,9400\n2,1020\n":                         "#2 us [9500 1010]; #3 us [9400 1020]; ",
+		"iteration,time_ms\n1,95.5\n2,10\n":                                     "#0 ms [95.5 10]; ",
+		"time (ms),remarks\n95,cold\n10,\"ok, now\"\n":                          "#0 ms [95 10]; ",
+		"Iteration;Zeit\n1;9,5\n2;1,25\n":                                       "#0  [9.5 1.25]; ",
+		"# iter time (us)\n1 950\n2 610\n":                                      "#0 us [950 610]; ",
+		"| i | ms |\n|--|--|\n| 0 | 9 |\n| 1 | 2 |\n":                           "#0 ms [9 2]; ",
+		"iter,ms\n1,9\n2,3\n1,8\n2,4\n":                                         "#0 ms [9 3]; #0 ms [8 4]; ",
+		"iter,ms\n3,1\n1,9\n2,3\n":                                              "#0 ms [9 3 1]; ",
+		"iter,ms\n1,9\n10,3\n":                                                  "#0 ms [9 3]; skipped-iterations",
+		"iter,ms,heap\n1,9,5\n2,3,5\n3,3,6\n4,3,6\n":                            "#0 ms [9 3 3 3]; ",
+		"process,bench,iteration,time\n0,a,0,5\n0,a,1,1\n":                      "a#0  [5 1]; ",
+		"1\t950\n2\t610\n3\t320\n":                                              "#0  [950 610 320]; ",
+		"1,9.5\n2,6.1\n3,3\n1,9\n2,6\n":                                         "#0  [9.5 6.1 3]; #0  [9 6]; ",
+		"0 1 95\n0 2 61\n0 3 32\n1 1 94\n":                                      "#1  [95 61 32]; #2  [94]; ",
+		"0,95\n0,61\n0,32\n":                                                    "#0  [0.95 0.61 0.32]; ",
+		"time, ms\n1,95\n1,61\n1,32\n":                                          "#0 ms [1.95 1.61 1.32]; ",
+		"ms\n9\n1\nms\n8\n2\n":                                                  "#0 ms [9 1]; #0 ms [8 2]; ",
+		"# run 1\n9\n1\n\n# run 2\n8\n2\n":                                      "#0  [9 1]; #0  [8 2]; ",
 		"1 234\n5\n":                                                            "#0  [1234 5]; ",
 	} {
 		set, err := Parse([]byte(text), "")
@@ -33,6 +51,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				got += fmt.Sprintf("%s#%d %s %v; ", row.Name, p.Round, row.Series[0].Metric.Unit, p.Values)
 			}
 		}
+		for _, w := range set.Warnings {
+			got += w.Code
+		}
 		if got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
@@ -41,16 +62,26 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestBadFilesAreExplained(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                                   "nothing in it",
-		"1\n2\nfast\n":                          `line 3: "fast" is not a time`,
-		"NaN\n1\n2\n":                           `line 1: "NaN" is not a time`,
-		"time\nabout 3\n1\n2\n":                 `line 2: "about 3" is not a time`,
-		"1\n#DIV/0!\n2\n":                       "line 2",
-		"ops/s\n1\n2\n":                         "names a throughput",
-		"requests per second\n1\n2\n":           "names a throughput",
-		"1\n-2\n":                               `line 2: "-2" is not a time`,
-		"1,234\n5,678\n":                        "decimals or thousands",
-		"1,52\n2,49\n3,50\n":                    "two columns: a count and a time",
+		" \n":                                "nothing in it",
+		"1\n2\nfast\n":                       `line 3: "fast" is not a time`,
+		"NaN\n1\n2\n":                        `line 1: "NaN" is not a time`,
+		"time\nabout 3\n1\n2\n":              `line 2: "about 3" is not a time`,
+		"1\n#DIV/0!\n2\n":                    "line 2",
+		"ops/s\n1\n2\n":                      "names a throughput",
+		"requests per second\n1\n2\n":        "names a throughput",
+		"1\n-2\n":                            `line 2: "-2" is not a time`,
+		"1,234\n5,678\n":                     "decimals or thousands",
+		"1,52\n2,49\n3,50\n":                 "two columns: a count and a time",
+		"1 950\n2 610\n3 320\n":              `line 1: "1 950" may be one number, or two columns`,
+		"10,950\n20,61\n40,32\n":             "or two columns",
+		"1,9500\n1,1010\n2,9400\n":           "or two columns",
+		"jit,ms\non,9\non,1\noff,8\noff,2\n": `the column "jit" may tell several series apart`,
+		"i,old_ms,new_ms\n1,9,8\n":           "all hold times",
+		"i,ms\n1,9\n1,8\n2,3\n2,4\n":         "line 3 has the same iteration as line 2",
+		"i,ms\n1,9\n2,9,5\n":                 "line 3 has 3 cells",
+		"i,ms\n1,9\n2,\n":                    `line 3: "" is not a time`,
+		"i,ops/s\n1,9\n":                     "names a throughput",
+		strings.Repeat(strings.Repeat("1\n", 10)+"\n", 2): "may be several processes",
 		"1 ms\n2\n":                             "line 2: only some of the times have a unit",
 		"0,a,1,NaN\n":                           `line 1, iteration 2: "NaN" is not a time`,
 		"0,a,1,,2\n":                            "line 1: iteration 2 is empty",
@@ -89,6 +120,20 @@ func TestOtherFormatsAreLeftToOtherReaders(t *testing.T) {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		"process,bench,0,1\n0,a,1.5,2\n", "[[1.5, 2], [3]]", "time (ms)\n1,5\n\n# run 2\n1.002,25 us\n", "1 950\n2 61\n3 32\n", "0\t1\t9\n0\t2\t8\n0\t3\t7\n",
+		"name;run;iteration;time;unit;jit;notes\na;1;1;9,5;ms;on;\"x;y\"\na;1;3;2;us;on;\n", "| i | ms |\n|--|--|\n| 0 | 9 |\n", "# iter time (us)\n1 950\n",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if set, err := Parse(data, ""); err == nil && (len(set.Rows) == 0 || set.Validate() != nil) {
+			t.Errorf("%d rows, and %v", len(set.Rows), set.Validate())
+		}
+	})
 }
 
 func TestReadNamesTheSeriesAndTheFile(t *testing.T) {

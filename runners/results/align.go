@@ -67,7 +67,7 @@ func restoreSuffixes(sides []*measure.Set) {
 	for _, side := range sides {
 		for i := range side.Rows {
 			if row := &side.Rows[i]; row.Context[collect.Procs] != "" {
-				whole[collect.KeyOf(row).Key()] = whole[collect.KeyOf(row).Key()] || row.Context[collect.Procs] == "1"
+				whole[collect.KeyOf(row).Key()] = true
 			}
 		}
 	}

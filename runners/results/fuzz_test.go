@@ -48,8 +48,21 @@ func fuzz(f *testing.F, part string, parse func([]byte) (*measure.Set, error)) {
 	})
 }
 
-// FuzzRead covers detection, decoding and the JSON formats.
+// FuzzRead covers detection, decoding and every format.
 func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		`{"machine_info":{},"benchmarks":[{"fullname":"a","stats":{"mean":1,"stddev":1,"rounds":2,"data":[1,2]}}]}`,
+		`{"results":[{"name":"a","batch":2,"complexityN":3,"measurements":[{"elapsed":1,"cpucycles":2}]}]}`,
+		`{"benchmarks":[{"runs":[{"values":[1,2],"warmups":[[1,2]]}]}],"metadata":{"name":"a","unit":"second"}}`,
+		`{"benchmarks":[{"name":"a/1","run_type":"iteration","real_time":1,"cpu_time":1,"time_unit":"ns"}]}`,
+		`[{"name":"a","unit":"ms","value":1}]`, `{"a":{"latency":{"value":1}}}`,
+		"name,n,run,time_ms,memory_mb,ipc\na,1,1,2,3.5,1\na,1.0,2,2,3.6,1\n", " * | name | time (ms) |\n * | a | 1 |\n",
+		" * Benchmark (n) Mode Cnt Score Error Units\n * A.b 1 avgt 5 1.5 ± 0.2 ns/op <- best\n",
+		"# Benchmark mode: Sampling time\n# Benchmark: a\n# Fork: 1 of 1\nIteration 1: 1.0 s/op\n\nResult \"a\":\n N = 2\n mean = 1.0 s/op\n",
+		`{"Action":"output","Package":"m","Output":"BenchmarkA 1 1 ns/op\n"}`,
+	} {
+		f.Add([]byte(seed))
+	}
 	f.Add([]byte(`{"iters":[1,2],"times":[3,4]}`))
 	f.Add([]byte(`{"Benchmarks":[{"DisplayInfo":"T.M: J","Method":"M","Statistics":{"Mean":1,"N":2,"OriginalValues":[1,1]}}]}`))
 	f.Add([]byte(`[{"benchmark":"a","mode":"sample","primaryMetric":{"score":1,"rawDataHistogram":[[[[1,2]]]]},"secondaryMetrics":{"gc.time":{"rawData":[[]]}}}]`))

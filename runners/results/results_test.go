@@ -88,7 +88,8 @@ func TestFailedRunsAreLeftOutAndReported(t *testing.T) {
 }
 
 func TestNoCutPassesSilently(t *testing.T) {
-	for _, path := range []string{"jmh/forks.log", "jmh/forks.json", "go/packages.json", "hyperfine.json", "pyperf.json", "gbench-aggregates.json"} {
+	for _, path := range []string{"jmh/forks.log", "jmh/forks.json", "go/packages.json", "hyperfine.json", "pyperf.json", "gbench-aggregates.json",
+		"pytest.json", "vitest.json", "nanobench.json", "other/catch2.xml"} {
 		text := strings.TrimSpace(contents(t, "testdata/"+path))
 		text, _, _ = strings.Cut(text, "# Run complete")
 		text, _, _ = strings.Cut(text, `"Action":"pass"`)
