@@ -134,6 +134,10 @@ func (c *column) checkSingle() error {
 	if n := len(c.gaps); n > 0 && c.breaks == nil && c.gaps[0] >= minRun && len(c.numbers) == (n+1)*c.gaps[0] && c.gaps[n-1] == n*c.gaps[0] {
 		return fmt.Errorf(`line %d: empty lines cut the times into equal parts, which may be several processes; start each with a line such as "# run 2", or remove the empty lines`, c.lines[c.gaps[0]])
 	}
+	if _, second, ok := strings.Cut(c.heading, ","); ok && !loneUnit.MatchString(strings.TrimSpace(second)) &&
+		!slices.ContainsFunc(c.numbers, func(n string) bool { return !strings.Contains(n, ",") }) {
+		return fmt.Errorf(`the heading %q and the lines under it seem to be two columns; call the one with the times "time (ms)", or the like`, textfile.Excerpt(c.heading))
+	}
 	// A comma or a space may separate a count from a time.
 	var counts []int
 	for _, n := range c.numbers {

@@ -87,6 +87,9 @@ func (l layout) fits(lines []string, delimiter rune) bool {
 	if delimiter == ' ' && len(row.cells) < len(l.header)-len(l.remarks) {
 		return false
 	}
+	if delimiter != ' ' && len(row.cells) == len(l.header) && (l.run >= 0 || l.iteration >= 0) {
+		return true
+	}
 	time := row.cell(l.time)
 	return (entry.MatchString(time) || notANumber.MatchString(time)) && (delimiter != ' ' || len(row.cells) > 1)
 }

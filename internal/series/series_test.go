@@ -80,6 +80,8 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"i,ms\n1,9\n1,8\n2,3\n2,4\n":         "line 3 has the same iteration as line 2",
 		"i,ms\n1,9\n2,9,5\n":                 "line 3 has 3 cells",
 		"i,ms\n1,9\n2,\n":                    `line 3: "" is not a time`,
+		"run,i,ms\n1,1,\n1,2,\n":             `line 2: "" is not a time`,
+		"run,iteration\n1,1\n1,2\n":          "seem to be two columns",
 		"i,ops/s\n1,9\n":                     "names a throughput",
 		strings.Repeat(strings.Repeat("1\n", 10)+"\n", 2): "may be several processes",
 		"1 ms\n2\n":                             "line 2: only some of the times have a unit",

@@ -33,11 +33,15 @@ func TestMeasurementsAreNotParameters(t *testing.T) {
 			"a memory_mb=128: time ms [4] [5]\na memory_mb=256: time ms [2] [3]"},
 		{"a size", "name,size_kb,pid,time_ms\na,4,70,1\na,8,71,2\n", "a size_kb=4: time ms [1]\na size_kb=8: time ms [2]"},
 		{"a fraction that was given", "name,load,run,time_ms\na,0.5,1,1\na,0.75,1,2\n", "a load=0.5: time ms [1]\na load=0.75: time ms [2]"},
+		{"an offered load", "name,qps,run,time_ms\na,100,1,1\na,100,2,2\na,200,1,3\na,200,2,4\n", "a qps=100: time ms [1] [2]\na qps=200: time ms [3] [4]"},
+		{"a load or a rate", "name,qps,time_ms\na,100,1\na,200,3\n", `error: the column "qps" could hold`},
+		{"a pause or a time", "name,sleep_ms,time_ms\na,0.5,1\na,2,3\n", `error: the column "sleep_ms" could hold`},
+		{"a main column of any name", "name,latency_ms,Memory Mb\na,1,5\n", "a: time ms [1]"},
 		{"either", "name,time_ms,memory_mb\na,4,128\na,2,256\n", `error: call it "param:memory_mb" or "metric:memory_mb"`},
 		{"unknown fractions", "name,run,time_ms,ipc\na,1,1,1.21\na,2,2,1.25\n", `error: the column "ipc" could hold`},
 		{"unknown counts", "name,run,time_ms,gcs\na,1,1,7\na,2,2,9\n", "a gcs=7: time ms [1]\na gcs=9: time ms [2]\ncolumn-varies"},
 		// t(0.975, 3) = 3.182
-		{"pytest-benchmark", "name,min,max,mean,stddev,median,iqr,outliers,ops,rounds,iterations\nt.py::a,1,9,5,2,5,1,1;0,0.2,4,10\n", "t.py::a: time s 5±3.182 n=4"},
+		{"pytest-benchmark", "name,min,max,mean,stddev,median,iqr,outliers,ops,rounds,iterations,host\nt.py::a,1,9,5,2,5,1,1;0,0.2,4,10,x\n", "t.py::a host=x: time s 5±3.182 n=4"},
 		{"a spread in its own unit", "name,mean (ms),stddev (us),samples\na,9,2000,4\n", "a: time ms 9±3.182 n=4"},
 	})
 }

@@ -27,7 +27,7 @@ func (r *reader) noteGap(row grid.Row, column valueColumn, number grid.Number) {
 	r.out.Warn("no-value", fmt.Sprintf("There is no number under %q at %s: the run failed, or the file is truncated.", r.table.Header[column.index], r.table.Place(row)),
 		"Mend the run and measure again, or remove the row if it was never meant to count.")
 	if isWarmup, _ := r.flag(row, warmup); !isWarmup {
-		r.gaps = append(r.gaps, gap{row, column, number.NotFinite || (len(r.values) == 1 && row.Cell(column.index) != "")})
+		r.gaps = append(r.gaps, gap{row, column, number.NotFinite || (r.isOnly(column) && row.Cell(column.index) != "")})
 	}
 }
 

@@ -146,6 +146,11 @@ type layout struct {
 	deviationUnit string
 }
 
+// isOnly reports whether a column is the table's one main column of values.
+func (l *layout) isOnly(column valueColumn) bool {
+	return !column.secondary && !slices.ContainsFunc(l.values, func(c valueColumn) bool { return !c.secondary && c.index != column.index })
+}
+
 func isHeader(cells []string) bool {
 	var has [roles]bool
 	for _, cell := range cells {
@@ -157,13 +162,11 @@ func isHeader(cells []string) bool {
 
 // isPytest reports whether pytest-benchmark wrote a table. Its times are in seconds.
 func isPytest(t *grid.Table) bool {
-	own := []string{"", "name", "min", "max", "mean", "stddev", "median", "iqr", "outliers", "ops", "rounds", "iterations"}
-	foreign := func(cell string) bool {
-		return !slices.Contains(own, grid.Title(cell)) && !hasPrefix(cell, paramPrefix)
+	has := func(title string) bool {
+		return slices.ContainsFunc(t.Header, func(cell string) bool { return grid.Title(cell) == title })
 	}
-	return !slices.ContainsFunc(t.Header, foreign) &&
-		slices.ContainsFunc(t.Rows, func(row grid.Row) bool { return strings.Contains(strings.Join(row.Cells, ""), "::") }) &&
-		slices.ContainsFunc(t.Header, func(cell string) bool { return grid.Title(cell) == "rounds" || grid.Title(cell) == "iqr" })
+	hasTestID := func(row grid.Row) bool { return strings.Contains(strings.Join(row.Cells, ""), ".py::") }
+	return has("mean") && !has("unit") && ((has("rounds") && has("iqr") && has("outliers")) || slices.ContainsFunc(t.Rows, hasTestID) && (has("rounds") || has("stddev")))
 }
 
 func layoutOf(t *grid.Table) (*layout, error) {
@@ -183,7 +186,7 @@ func layoutOf(t *grid.Table) (*layout, error) {
 		r, title, inUnit := classify(cell)
 		if own, ok := pytestTitles[title]; ok && pytest {
 			r = own
-		} else if pytest && r == value {
+		} else if pytest && r == value && title == "mean" && inUnit == "" {
 			inUnit = "s"
 		}
 		if r == param {

@@ -190,8 +190,8 @@ func (r *reader) series(id measure.ID, row grid.Row, column valueColumn, number 
 		return nil, 0, err
 	}
 	called := unescapeFormula(row.Cell(r.at[metric]))
-	if called == "" || len(r.values) > 1 {
-		called = strings.TrimSpace(called + " " + metricName(column, inUnit, len(r.values) == 1))
+	if only := r.isOnly(column); called == "" || !only {
+		called = strings.TrimSpace(called + " " + metricName(column, inUnit, only))
 	}
 	key := [3]string{id.Key(), called, unescapeFormula(row.Cell(r.at[arm]))}
 	s := r.byKey[key]

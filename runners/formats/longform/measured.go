@@ -22,6 +22,8 @@ var (
 	settingTitle = anyWord(`size|length|n|threads|workers|seed|limit|timeout|budget|target|interval|delay|buffer|batch|block|chunk|input|payload|version`)
 	costTitle    = anyWord(`time|latency|duration|elapsed|p\d\d+|(?:max)?rss|peak|alloc(?:s|ated|ations)?|cycles|instructions|faults|misses`)
 	rateTitle    = anyWord(`throughput|[frqt]ps|iops`)
+	// clockTitle is a measurement if it has a unit of time.
+	clockTitle = anyWord(`cpu|user|sys|system|wall|real|gc`)
 	// memoryTitle may be what a run used, or what it was given.
 	memoryTitle = anyWord(`memory|mem|heap|ram`)
 )
@@ -29,7 +31,8 @@ var (
 // candidate is a column of numbers that has no known title.
 type candidate struct {
 	valueColumn
-	fractions bool
+	// fractions is set if some number has one, and uneven if some is no multiple of 10.
+	fractions, uneven bool
 }
 
 func (c candidate) isMemory() bool { return memoryTitle.MatchString(c.title) }
@@ -67,8 +70,11 @@ func (r *reader) findMeasured() error {
 func (r *reader) candidate(p paramColumn) (c candidate, ok bool) {
 	c.index, c.secondary = p.index, true
 	c.title, c.unit = splitUnit(p.name)
+	if !collect.IsCost(c.unit) && !collect.IsRate(c.unit) {
+		c.title, c.unit = grid.Title(p.name), ""
+	}
 	// A table with a column for the metric has all its measurements in one column.
-	if p.declared || r.at[metric] >= 0 || settingTitle.MatchString(c.title) {
+	if known, _, _ := classify(p.name); known != param || p.declared || r.at[metric] >= 0 || settingTitle.MatchString(c.title) {
 		return c, false
 	}
 	numbers, distinct := r.table.Numbers("", p.index), map[float64]bool{}
@@ -82,6 +88,7 @@ func (r *reader) candidate(p paramColumn) (c candidate, ok bool) {
 		}
 		if err == nil && !math.IsNaN(n.Value) {
 			c.fractions, distinct[n.Value] = c.fractions || n.Value != math.Trunc(n.Value), true
+			c.uneven = c.uneven || math.Mod(n.Value, 10) != 0
 		}
 	}
 	return c, len(distinct) > 0 && (c.isNamed() || c.isMemory() || c.unit != "" || 2*len(distinct) > len(r.table.Rows))
@@ -89,7 +96,7 @@ func (r *reader) candidate(p paramColumn) (c candidate, ok bool) {
 
 // isNamed reports whether the title alone shows a measurement.
 func (c candidate) isNamed() bool {
-	return costTitle.MatchString(c.title) || rateTitle.MatchString(c.title) || collect.IsRate(c.unit)
+	return costTitle.MatchString(c.title) || rateTitle.MatchString(c.title) || collect.IsRate(c.unit) || (clockTitle.MatchString(c.title) && collect.IsTime(c.unit))
 }
 
 func (r *reader) isMeasured(c candidate, benchmarks [][]grid.Row) (bool, error) {
@@ -106,17 +113,19 @@ func (r *reader) isMeasured(c candidate, benchmarks [][]grid.Row) (bool, error) 
 			balanced = balanced && times[0] > 1 && times[0] == times[len(times)-1]
 		}
 	}
-	quantity, title := c.isMemory() || c.unit != "", r.table.Header[c.index]
+	title, numbered := r.table.Header[c.index], len(r.processes) > 0
 	switch {
-	case c.isNamed():
-		return true, nil
 	case !varies:
-		return c.isMemory() || (quantity && c.fractions), nil
-	case balanced && (!ownRuns || !c.isMemory()):
+		return c.isNamed() || c.isMemory() || (c.unit != "" && c.fractions), nil
+	case balanced && !ownRuns:
 		return false, nil
-	case quantity && !balanced && (ownRuns || c.fractions):
+	case c.isNamed() && (ownRuns || c.uneven), // Round numbers may be an offered load, or an added latency.
+		c.isMemory() && !balanced && (ownRuns || c.fractions),
+		c.unit != "" && !balanced && ownRuns && c.fractions:
 		return true, nil
-	case c.isMemory() || (ownRuns && c.fractions):
+	case balanced && !c.isMemory():
+		return false, nil
+	case c.isNamed(), c.isMemory(), c.fractions && (ownRuns || (c.unit != "" && !numbered)):
 		return false, fmt.Errorf("the column %q could hold a parameter or a measurement; call it %q or %q, or remove it", title, paramPrefix+title, metricPrefix+title)
 	case ownRuns:
 		r.out.Warn("column-varies", fmt.Sprintf("The column %q is taken as a parameter, and keeps a benchmark's runs apart.", title),

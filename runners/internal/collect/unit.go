@@ -24,7 +24,7 @@ func Unit(text string) string {
 	switch {
 	case IsTime(lower):
 		return lower
-	case IsSize(text) || (len(text) == 2 && text[0] < 'a' && text[1] == 'b'): // Mb is megabits
+	case IsSize(text):
 		return text
 	}
 	return cmp.Or(spellings[lower], text)
