@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/internal/formats/perfscript"
 	"github.com/perfnb/perfnb/internal/formats/pprof"
 	"github.com/perfnb/perfnb/internal/formats/speedscope"
+	"github.com/perfnb/perfnb/internal/textfile"
 )
 
 // fuzz checks that a parser gives an error, or a profile that can be saved and shown.
@@ -49,6 +50,11 @@ func FuzzRead(f *testing.F) {
 	fuzz(f, func(data []byte) (*hotspots.Profile, error) { return profileOf(decode(bytes.NewReader(data))) },
 		folded, v8, zipped(folded), script, sampledScope, chunkedTrace, heapProfile, "FLR\x00",
 		flatScript, eventedScope, timedTrace, hermesTrace, heapz, pprofOf(3, "samples/count", "cpu/microseconds"), "a;b 2000000\na (a.py:1) 3000000\n")
+}
+
+func FuzzJFR(f *testing.F) {
+	fuzz(f, func(data []byte) (*hotspots.Profile, error) { return profileOf(jfr.Read(bytes.NewReader(data))) },
+		string(must(textfile.Read("testdata/work.jfr.gz", nil))))
 }
 
 func FuzzCollapsed(f *testing.F) {
