@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -141,8 +140,8 @@ func (c *column) checkSingle() error {
 	// A comma or a space may separate a count from a time.
 	var counts []int
 	for _, n := range c.numbers {
-		count, err := strconv.Atoi(n[:max(0, strings.IndexAny(n, ", "))])
-		if counts = append(counts, count); err != nil {
+		count, ok := wholeNumber(n[:max(0, strings.IndexAny(n, ", "))])
+		if counts = append(counts, count); !ok {
 			return nil
 		}
 	}

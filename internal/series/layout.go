@@ -73,7 +73,7 @@ func layoutOf(cells []string) (layout, bool) {
 	}
 	l.time = l.times[0]
 	// "time, ms" is one title.
-	return l, !(len(cells) == 2 && l.time == 0 && loneUnit.MatchString(cells[1]))
+	return l, len(cells) > 2 || l.time > 0 || !loneUnit.MatchString(cells[1])
 }
 
 // fits reports whether the first of some lines that holds anything is a row of the table. A

@@ -45,7 +45,8 @@ func profileCommand(e *env) *cobra.Command {
 		Use:   "profile (FILE | BASE HEAD | --pid PID | --go PKG | -- COMMAND...)",
 		Short: "Show where a program spends its time and memory, or what changed between two profiles",
 		Long: "Shows a profile's hot spots, call tree and flame graph, or ranks the methods that differ between two.\n" +
-			"A file is JFR, pprof, collapsed stacks or a V8 .cpuprofile, gzipped or not. A folder stands for\n" +
+			"A file is JFR, pprof, collapsed stacks, the output of perf script, a speedscope file, a Chrome\n" +
+			"trace, or a V8 .cpuprofile or .heapprofile, gzipped or not. A folder stands for\n" +
 			"the profiles in it, as processes of one program. Or record a Java or Node command, a running JVM\n" +
 			"or a Go benchmark.",
 		Example: "  perfnb profile app.jfr --thread 'worker-*' --method HashMap.get\n" +
