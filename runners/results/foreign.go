@@ -57,7 +57,7 @@ var otherSigns = []signature{
 	{regexp.MustCompile(`\btime:\s+\[[\d.]+ \S+ [\d.]+ `), refuse("Criterion's console output; name its folder, target/criterion")},
 	{regexp.MustCompile(`Mean \+- std dev:`), refuse("pyperf's summary; run it with -o FILE.json")},
 	{regexp.MustCompile(`^Name \(time in \w+\)`), refuse("pytest-benchmark's table; run it with --benchmark-json FILE.json")},
-	{regexp.MustCompile(`^\s*name\s+hz\s+min\s+max`), refuse("Vitest's table; run `vitest bench` with --outputJson FILE.json")},
+	{regexp.MustCompile(`^\s*name\s+hz\s+min\s+max`), refuse("Vitest's table; run `vitest bench` with --reporter json --outputFile FILE.json or, before version 5, with --outputJson FILE.json")},
 	{regexp.MustCompile(`^benchmark name\s+samples\s+iterations`), refuse("Catch2's console output; run it with --reporter xml")},
 	{regexp.MustCompile(`\bfastest\s+│\s+slowest`), refuse("Divan's table; put its figures in a table with the columns \"name\" and \"value\"")},
 	{regexp.MustCompile(`^\s*<testsuites?\b`), refuse("a JUnit report, which times whole tests; give the benchmark tool's own file")},

@@ -16,6 +16,7 @@ func TestHarnessesOwnFigures(t *testing.T) {
 		{"other/pytest.csv", "test_sum.py::test_sum[10] n=10", "s", 177.24e-9, 1e-13, 4},
 		{"other/libtest.txt", "sum", "ns/op", 2389.10, 0, 1},
 		{"vitest.json", "sort.bench.js > sort > numbers", "ms", 1000 / 2051283.28, 1e-11, 41026},
+		{"vitest5.json", "sort.bench.js > sort > alone > numbers", "ms", 0.0003, 0.00005, 75753},
 		{"other/catch2.xml", "strings/build", "ns", 18.7832, 0, 10},
 		{"other/catch2.xml", "strings/long/build", "ns", 156.077, 0, 10},
 	} {
@@ -55,6 +56,8 @@ func TestOtherHarnesses(t *testing.T) {
 		{"a saved pytest run", `{"machine_info": {}, "benchmarks": [{"fullname": "t.py::a", "stats": {"mean": 9, "stddev": 2, "rounds": 4}}]}`, "t.py::a: time s 9±3.182 n=4"},
 		{"Vitest threw", `{"files": [{"filepath": "a", "groups": [{"fullName": "g", "benchmarks": [{"name": "a", "mean": 9, "sd": 2, "sampleCount": 4}, {"name": "b", "samples": []}]}]}]}`,
 			"g > a: time ms 9±3.182 n=4\nfailed-run"},
+		{"Vitest 5 threw", `{"testResults": [{"name": "/p/a.js", "status": "failed", "assertionResults": [{"fullName": "u", "status": "failed"}, {"benchmarks": [{"name": "t", "tasks": [
+			{"name": "b", "latency": {"mean": 9, "sd": 2, "samplesCount": 4}}, {"name": "stored", "fromStore": true, "latency": {"mean": 1}}]}]}]}]}`, "a.js > t > b: time ms 9±3.182 n=4\nfailed-run"},
 		{"Catch 2", `<Catch name="x"><Group name="x"><TestCase name="t">a & b` + mean + `</TestCase></Group></Catch>`, "t/b: time ns 9±3.182 n=4"},
 		{"Catch2 threw", `<Catch2TestRun><TestCase name="t">` + mean + `<BenchmarkResults name="c"><failed message="no"/></BenchmarkResults></TestCase></Catch2TestRun>`,
 			"t/b: time ns 9±3.182 n=4\nfailed-run"},

@@ -1,4 +1,5 @@
-// Package vitest reads the JSON that `vitest bench` writes with --outputJson.
+// Package vitest reads the JSON that `vitest bench` writes: with --outputJson up to
+// version 4, and with --reporter json since.
 package vitest
 
 import (
@@ -9,55 +10,101 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
 
+const remedy = "Mend the benchmark and run it again."
+
 type report struct {
 	Files []struct {
 		Groups []struct {
 			// FullName has the file's relative path and the suites, joined by " > ".
 			FullName   string
-			Benchmarks []benchmark
+			Benchmarks []struct {
+				Name string
+				times
+			}
+		}
+	}
+	TestResults []testFile
+}
+
+// times is in milliseconds. Its samples are not used: where Vitest keeps them they
+// are sorted, and would look like a drift.
+type times struct {
+	Mean, SD                  *textfile.Float
+	SampleCount, SamplesCount int
+}
+
+type testFile struct {
+	// Name is an absolute path, which differs between checkouts.
+	Name, Status     string
+	AssertionResults []struct {
+		FullName, Status string
+		Benchmarks       []struct {
+			Name  string
+			Tasks []struct {
+				Name    string
+				Latency times
+				// FromStore marks the result of an earlier run.
+				FromStore bool
+			}
 		}
 	}
 }
 
-// benchmark has its times in milliseconds.
-type benchmark struct {
-	Name        string
-	Mean, SD    *textfile.Float
-	SampleCount int
-	Samples     []textfile.Float
+type reader struct {
+	out         *collect.Builder
+	occurrences collect.Occurrences
 }
 
-// Parse reads a report, which is one process. A benchmark that threw has no mean,
-// and becomes a failed check.
+// Parse reads a report, which is one process. A benchmark that threw becomes a failed check.
 func Parse(data []byte) (*measure.Set, error) {
 	reports, err := textfile.JSON[report](data)
 	if err != nil {
 		return nil, err
 	}
-	b := collect.New("Vitest JSON")
-	for _, r := range reports {
-		occurrences := collect.Occurrences{}
-		for _, file := range r.Files {
+	r := reader{out: collect.New("Vitest JSON")}
+	for _, report := range reports {
+		r.occurrences = collect.Occurrences{}
+		for _, file := range report.Files {
 			for _, group := range file.Groups {
 				for _, bench := range group.Benchmarks {
-					name := strings.TrimPrefix(group.FullName+" > "+bench.Name, " > ")
-					bench.addTo(b, collect.Key{ID: measure.ID{Name: name}, Setup: occurrences.Next(name)})
+					r.add(group.FullName+" > "+bench.Name, bench.times)
+				}
+			}
+		}
+		for _, file := range report.TestResults {
+			r.addTests(file)
+		}
+	}
+	return r.out.Set()
+}
+
+func (r *reader) addTests(file testFile) {
+	name, explained := file.Name[strings.LastIndexAny(file.Name, `/\`)+1:], false
+	for _, test := range file.AssertionResults {
+		if test.Status == "failed" {
+			r.out.Fail(name+" > "+test.FullName, "the test failed, and its benchmarks are left out", remedy)
+			explained = true
+			continue
+		}
+		for _, group := range test.Benchmarks {
+			for _, task := range group.Tasks {
+				if !task.FromStore {
+					r.add(name+" > "+group.Name+" > "+task.Name, task.Latency)
 				}
 			}
 		}
 	}
-	return b.Set()
+	if file.Status == "failed" && !explained {
+		r.out.Fail(name, "the file failed, so benchmarks may be missing", remedy)
+	}
 }
 
-func (bench *benchmark) addTo(b *collect.Builder, key collect.Key) {
-	if bench.Mean == nil {
-		b.FailBenchmark(key.Name, "it has no results, so it threw", "Mend the benchmark and run it again.")
+func (r *reader) add(name string, t times) {
+	name = strings.TrimPrefix(name, " > ")
+	key := collect.Key{ID: measure.ID{Name: name}, Setup: r.occurrences.Next(name)}
+	if t.Mean == nil {
+		r.out.FailBenchmark(name, "it has no results, so it threw", remedy)
 		return
 	}
-	s := collect.Timed("ms", bench.Mean.Value(), bench.SD.Value(), bench.SampleCount)
-	// Vitest sorts the samples that it keeps, so they would look like a drift. They only count.
-	if bench.SampleCount == 0 {
-		s = collect.Timed("ms", bench.Mean.Value(), bench.SD.Value(), len(bench.Samples))
-	}
-	b.Add(key, s)
+	r.out.Add(key, collect.Timed("ms", t.Mean.Value(), t.SD.Value(), max(t.SampleCount, t.SamplesCount)))
 }
