@@ -16,14 +16,16 @@ import (
 // finding writes the sentences that open a report: what the rows show, and
 // the reason for the verdict, if there is one.
 func (a *Assessment) finding(reason string, skipped int) string {
-	var all, rows []shownRow
+	rows, controls := make([]shownRow, 0, len(a.pairs)), []shownRow{}
 	for i, row := range a.primary() {
-		if all = append(all, a.asShown(row, a.pairs[i].Estimate)); !a.isControl(a.pairs[i].Row) {
-			rows = append(rows, all[i])
+		if shown := a.asShown(row, a.pairs[i].Estimate); a.isControl(a.pairs[i].Row) {
+			controls = append(controls, shown)
+		} else {
+			rows = append(rows, shown)
 		}
 	}
 	if len(rows) == 0 {
-		rows = all
+		rows, controls = controls, nil
 	}
 	var lead, text string
 	if reason = startSentence(reason); a.reasonLeads() {
@@ -49,7 +51,7 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	case len(rows) == 1:
 		text = a.describeOne(rows[0])
 	default:
-		text = a.describeMany(rows, len(all)-len(rows))
+		text = a.describeMany(rows, len(controls))
 	}
 	text += a.meanCostWorse(rows) + a.otherMetricsWorse()
 	if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput }) {
@@ -124,6 +126,9 @@ func (a *Assessment) firstWord(word string) string {
 // otherMetricsWorse is a clause that names each metric which is confirmed worse
 // without being the primary one, or "" if there is none.
 func (a *Assessment) otherMetricsWorse() string {
+	if !slices.ContainsFunc(a.Results.Rows[len(a.pairs):], isRegression) {
+		return ""
+	}
 	slower, echoes := map[string]bool{}, a.echoes()
 	for _, row := range a.primary() {
 		slower[a.label(row)] = isRegression(row)

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+
+	"github.com/perfnb/perfnb/internal/lists"
 )
 
 // Finding is what one comparison shows.
@@ -152,10 +154,17 @@ const leadRows = 25
 
 // Ordered returns the rows and the geomeans in the order of [Results.Table].
 func (r *Results) Ordered() []Ratio {
-	if len(r.Rows) > leadRows {
-		return slices.Concat(r.Geomeans, slices.SortedStableFunc(slices.Values(r.Rows), ByImportance))
+	if len(r.Rows) <= leadRows {
+		return slices.Concat(r.Rows, r.Geomeans)
 	}
-	return slices.Concat(r.Rows, r.Geomeans)
+	order := lists.Indexes(len(r.Rows)) // rows are too large to move about
+	keys := lists.Map(r.Rows, importanceOf)
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(keys[i].compare(keys[j]), i-j) })
+	rows := append(make([]Ratio, 0, len(r.Geomeans)+len(r.Rows)), r.Geomeans...)
+	for _, i := range order {
+		rows = append(rows, r.Rows[i])
+	}
+	return rows
 }
 
 // Table lays the results out for reading. A long table has its confirmed
@@ -202,7 +211,18 @@ func (r *Results) Table() *Table {
 // ByImportance orders ratios for a reader with little time: confirmed
 // regressions, other confirmed changes, unconfirmed ones, the undecided, the
 // unchanged and then the barely measured, each by size.
-func ByImportance(a, b Ratio) int {
+func ByImportance(a, b Ratio) int { return importanceOf(a).compare(importanceOf(b)) }
+
+type importance struct {
+	rank int
+	size float64
+}
+
+func (a importance) compare(b importance) int {
+	return cmp.Or(a.rank-b.rank, cmp.Compare(b.size, a.size))
+}
+
+func importanceOf(r Ratio) importance {
 	rank := func(x Ratio) int {
 		switch {
 		case x.Confirmed && x.Finding == Slower:
@@ -226,7 +246,7 @@ func ByImportance(a, b Ratio) int {
 		}
 		return math.Abs(math.Log(float64(x.Speedup)))
 	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(size(b), size(a)))
+	return importance{rank(r), size(r)}
 }
 
 // Label returns the row's name followed by its parameters.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -66,10 +67,16 @@ func (r Reader) side(arg string) (*measure.Set, error) {
 	if !errors.Is(err, store.ErrNotFound) {
 		return set, err
 	}
-	if at := strings.LastIndexByte(arg, ':'); at > 0 {
+	// A command that names an arm may hold colons too.
+	for at := strings.LastIndexByte(arg, ':'); at > 0; at = strings.LastIndexByte(arg[:at], ':') {
 		if paths, err := resultpath.Expand(arg[:at]); err == nil {
 			if set, err = r.files(paths); err != nil {
 				return nil, err
+			}
+			if !slices.Contains(set.ArmNames(), arg[at+1:]) {
+				if err := findArms(set); err != nil {
+					return nil, err
+				}
 			}
 			return set, set.KeepArm(arg[at+1:])
 		}
@@ -89,6 +96,9 @@ func (r Reader) files(paths []string) (*measure.Set, error) {
 	return results.ReadFrom(r.Stdin, paths...)
 }
 
+// manyRows is where a comparison's memory runs to hundreds of megabytes.
+const manyRows = 20_000
+
 // Comparison reads the arguments into one set with an arm for each side.
 func (r Reader) Comparison(args []string) (*measure.Set, error) {
 	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
@@ -103,6 +113,7 @@ func (r Reader) Comparison(args []string) (*measure.Set, error) {
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
+	dropSideLabels(sides)
 	results.Align(sides...) // so that their rows match
 	for _, side := range sides {
 		if side.Design != nil && side.Design.Stopped == measure.Failed {
@@ -110,10 +121,18 @@ func (r Reader) Comparison(args []string) (*measure.Set, error) {
 		}
 	}
 	if len(sides) > 1 {
-		return compare.Join(sides...), nil
+		joined := compare.Join(sides...)
+		if len(joined.Rows) > manyRows {
+			// The heap may double before the next collection, and the last one counted the files' bytes.
+			runtime.GC()
+		}
+		return joined, nil
+	}
+	if err := findArms(sides[0]); err != nil {
+		return nil, err
 	}
 	if len(sides[0].Arms) < 2 {
-		return nil, fmt.Errorf("%s holds one side only; give another to compare it with, or use show", args[0])
+		return nil, fmt.Errorf(`%s holds one side only; give another to compare it with, call a table's column of sides "arm", or use show`, args[0])
 	}
 	if sides[0].Design == nil {
 		sides[0].OmitOneSided()

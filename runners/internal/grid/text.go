@@ -12,12 +12,46 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
+const delimiters = ",;\t|"
+
 func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {
-	for _, delimiter := range ",;\t|" {
+	t, err := findHeader(text, isHeader)
+	if !errors.Is(err, ErrNoHeader) {
+		return t, err
+	}
+	// The table may be in a comment or in a log.
+	for number, line := range textfile.Lines(text) {
+		if number > 2*headerWithin {
+			break
+		}
+		if line = bytes.TrimSpace(textfile.Uncommented(line)); strings.ContainsFunc(delimiters, func(d rune) bool { return holdsHeader(line, d, isHeader) }) {
+			return findHeader(unwrap(text), isHeader)
+		}
+	}
+	return nil, ErrNoHeader
+}
+
+// unwrap returns text without the prefixes of a log and the marks of comments.
+func unwrap(text []byte) (plain []byte) {
+	for _, line := range textfile.Lines(text) {
+		if line = bytes.TrimLeft(textfile.Uncommented(line), " "); string(line) != "*/" {
+			plain = append(plain, line...)
+		}
+		plain = append(plain, '\n')
+	}
+	return plain
+}
+
+// isWrapped reports whether a line starts with a log's prefix or a comment's mark.
+func isWrapped(line []byte) bool {
+	return len(bytes.TrimSpace(unwrap(line))) < len(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))) && !bytes.Contains(line, []byte("\u00a0"))
+}
+
+func findHeader(text []byte, isHeader func([]string) bool) (*Table, error) {
+	for _, delimiter := range delimiters {
 		number, rest := 0, text
 		for line := range bytes.Lines(text) {
-			var probe Table
-			if cells, err := newReader(line, delimiter).Read(); err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil {
+			if holdsHeader(line, delimiter, isHeader) {
 				return readText(textfile.Unfenced(rest), number, delimiter, isHeader)
 			}
 			if number++; number > 2*headerWithin {
@@ -27,6 +61,15 @@ func findInText(text []byte, isHeader func([]string) bool) (*Table, error) {
 		}
 	}
 	return nil, ErrNoHeader
+}
+
+func holdsHeader(line []byte, delimiter rune, isHeader func([]string) bool) bool {
+	if !bytes.ContainsRune(line, delimiter) {
+		return false
+	}
+	var probe Table
+	cells, err := newReader(line, delimiter).Read()
+	return err == nil && probe.add(Row{Cells: cells}, isHeader) && probe.Header != nil && (!isWrapped(line) || bytes.HasPrefix(line, []byte("#\t")))
 }
 
 func newReader(text []byte, delimiter rune) *csv.Reader {
