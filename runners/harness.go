@@ -107,6 +107,9 @@ type Suite struct {
 	// with package process and the given context, which carries CPU pinning.
 	// A process that fails is an error, never a reading.
 	Measure func(ctx context.Context, row, arm int) ([]Reading, error)
+	// Siblings, if not nil, returns what the latest process gave for each row that it measured.
+	// Those rows then share their processes.
+	Siblings func() map[int][]Reading
 	// Calibrate, if not nil, is called before a row's first round. It chooses
 	// settings that all the row's processes then share, and returns them to be
 	// stored and reported. Given stored settings, it adopts those and runs nothing. It is

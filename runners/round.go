@@ -34,6 +34,9 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	if err := t.calibrate(ctx, row); err != nil {
 		return nil, err
 	}
+	if spare, err := t.takeSpare(row, arms); spare != nil || err != nil {
+		return spare, err
+	}
 	if err := t.layOut(ctx, row); err != nil {
 		return nil, err
 	}
@@ -64,6 +67,9 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 		}
 		if err == nil {
 			if changed, err := t.reconsider(ctx, row); !changed || err != nil {
+				if t.suite.Siblings != nil && !own.Ruler && t.isOwn(row) {
+					t.shareRound(row, arms, processes, t.siblings)
+				}
 				return processes, err
 			}
 			processes = nil
@@ -89,12 +95,15 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 // backToBack runs a process for each arm, one after another. If an arm fails, it
 // returns that arm with the error, and the leading processes that need not run again.
 func (t *timing) backToBack(ctx context.Context, row int, arms []int) (done []journal.Process, failed int, err error) {
+	t.siblings = nil
 	for _, arm := range arms {
 		p, err := t.runProcess(ctx, row, arm)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return done, arm, err
 		}
-		done = append(done, p)
+		if done = append(done, p); t.suite.Siblings != nil {
+			t.siblings = append(t.siblings, t.suite.Siblings())
+		}
 	}
 	return done, 0, nil
 }

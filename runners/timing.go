@@ -42,6 +42,9 @@ type timing struct {
 	lengths     map[int]*lockstep.Lengths
 	storedTurns map[int]*measure.Turns
 	restarted   map[int]bool
+	// spare holds each row's rounds that it has yet to take, and siblings what the present round has given for them.
+	spare    map[int][]spareRound
+	siblings []map[int][]Reading
 	// failures counts the processes that failed, by row and then by arm.
 	failures map[int][]int
 	// failed is set once a process has failed, as opposed to being interrupted.
@@ -54,7 +57,7 @@ type timing struct {
 func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide.Judge, attempt *journal.Attempt) (err error) {
 	t := &timing{
 		run: r, set: set, judge: judge, sources: r.sources(set), noise: host.WatchNoise(),
-		calibrated: map[int]bool{}, reconsidered: map[int]bool{}, failures: map[int][]int{},
+		calibrated: map[int]bool{}, reconsidered: map[int]bool{}, failures: map[int][]int{}, spare: map[int][]spareRound{},
 		lengths: map[int]*lockstep.Lengths{}, storedTurns: map[int]*measure.Turns{}, restarted: map[int]bool{},
 	}
 	defer t.noise.Close()
@@ -106,7 +109,7 @@ func (t *timing) lengthen(ctx context.Context) bool {
 	}
 	t.say("checking that longer runs cost the same")
 	for i, row := range t.set.Rows {
-		if source := t.sources[i]; row.Measurable() && !row.Ruler && len(row.Runs) > 0 && t.suite.Rows[source.Row].Key() == row.Key() && t.suite.Lengthen(ctx, source.Row) {
+		if row.Measurable() && !row.Ruler && len(row.Runs) > 0 && t.isOwn(i) && t.suite.Lengthen(ctx, t.sources[i].Row) {
 			t.say(fmt.Sprintf("%s costs more in a longer run, so it is measured again", row.ID))
 			t.lengthened = true
 		}

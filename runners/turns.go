@@ -35,7 +35,7 @@ func (r *run) checkDesign() error {
 	switch suite := r.suite; {
 	case len(suite.Rows) == 0:
 	case r.Lockstep == LockstepOn && (suite.Turns == nil || len(suite.Arms) < 2):
-		return errors.New("only two or more arms of Go or JMH benchmarks can take turns; leave out --lockstep on")
+		return errors.New("only two or more arms of benchmarks can take turns, and commands cannot; leave out --lockstep on")
 	case r.Layouts != nil && *r.Layouts > 0 && suite.BeginRound == nil:
 		return errors.New("this harness cannot vary its layout; leave out --layouts")
 	}

@@ -25,19 +25,26 @@ func (p *plan) artifacts() (map[string]string, []measure.Warning, error) {
 	artifacts := map[string]string{
 		"settings": digest.Strings(append([]string{p.Setup, p.Cleanup, fmt.Sprint(p.Shell, p.Warmup, p.NoCounters)}, p.Env...)...),
 	}
+	if p.readsOutput() {
+		artifacts["figures"] = digest.Strings(p.Results, fmt.Sprint(p.Metrics))
+	}
 	if p.hashes == nil {
 		p.hashes = fileHashes{}
 	}
 	for arm, c := range p.Commands {
 		parts := []string{c.Line, c.Prepare}
+		if c.Serve != "" {
+			parts = append(parts, c.Serve)
+		}
 		for _, jobs := range p.jobs {
 			j := jobs[arm]
 			words := j.args
 			if p.Shell {
 				words = script.Words(j.line)
 			}
+			words = slices.Concat(words, script.Words(j.serve))
 			for i, word := range words {
-				if i > 0 && (words[i-1] == "-o" || words[i-1] == "--output") {
+				if i > 0 && (words[i-1] == "-o" || words[i-1] == "--output" || word == j.results) {
 					continue // the runs themselves change it
 				}
 				hash, err := p.hashes.of(j.locate(word, i == 0 || p.Shell, nil))
@@ -103,7 +110,7 @@ func (h fileHashes) of(path string) (hash string, err error) {
 // folders. An unchanged script says nothing, since it may load other files.
 func (p *plan) identicalBuilds(artifacts map[string]string) (warnings []measure.Warning) {
 	base := p.jobs[0][0]
-	if p.Shell || filepath.IsAbs(base.args[0]) || !strings.Contains(base.args[0], "/") || !paths.IsBinary(base.locate(base.args[0], true, nil)) {
+	if p.Shell || base.serve != "" || filepath.IsAbs(base.args[0]) || !strings.Contains(base.args[0], "/") || !paths.IsBinary(base.locate(base.args[0], true, nil)) {
 		return nil
 	}
 	for _, j := range p.jobs[0][1:] {

@@ -1,5 +1,6 @@
 // Package command measures whole programs: their wall, user and system time,
-// their peak memory and, where the host has them, hardware counters.
+// their peak memory and, where the host has them, hardware counters. It can instead
+// read the figures that they print, and start a server for each run.
 package command
 
 import (
@@ -43,6 +44,11 @@ type Harness struct {
 	// Warmup is how often each command runs on a row before it counts. The first of those
 	// runs is traced, to see what it reads. Revisions always have that one.
 	Warmup int `json:"warmup,omitempty"`
+	// Metrics are read from each run's output. The first is primary, in place of the wall time.
+	Metrics []Metric `json:"metrics,omitempty"`
+	// Results names a file that each run writes, or "-" for its standard output, in a format of
+	// package results. Its benchmarks become the rows.
+	Results string `json:"results,omitempty"`
 	// Env holds NAME=VALUE entries for every command and hook.
 	Env []string `json:"env,omitempty"`
 	// Timeout ends a command or a hook that hangs. The default is ten minutes.
@@ -59,9 +65,15 @@ type Command struct {
 	Line string `json:"line,omitempty"`
 	// Prepare is a hook that runs before each run of the command.
 	Prepare string `json:"prepare,omitempty"`
+	// Serve is a script that starts a server on the port {port}, which Line names too. Each
+	// run gets a fresh one, which the warm-up runs of Line come first to.
+	Serve string `json:"serve,omitempty"`
 	// Dir is the working folder, by default the current one.
 	Dir string `json:"dir,omitempty"`
 }
+
+// scripts joins all that the arm runs.
+func (c Command) scripts() string { return c.Line + "\n" + c.Prepare + "\n" + c.Serve }
 
 // parseCell returns a harness for a cell: a setup script and then shell commands,
 // each under a line "-- NAME --". In a cell without such lines, every line is a
@@ -96,6 +108,9 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 		return nil, errors.New("a command's allocations are not counted; --fail-on memory gates its peak memory")
 	}
 	h.Timeout = cmp.Or(h.Timeout, defaultTimeout)
+	if h.Metrics == nil && h.Results == "" {
+		h.Metrics = usualMetrics(h.Commands)
+	}
 	suite := &runners.Suite{Source: "commands", Subject: h.facts()}
 	if suite.Rows, err = snippet.Rows(cmp.Or(h.Name, "command"), h.Params); err != nil {
 		return nil, err
@@ -107,7 +122,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 		return nil, err
 	}
 	for _, c := range h.Commands {
-		if err := shared.RefuseCommand(workspace.Trees, c.Line); err != nil {
+		if err := cmp.Or(shared.RefuseCommand(workspace.Trees, c.Line), shared.RefuseCommand(workspace.Trees, c.Serve)); err != nil {
 			return nil, err
 		}
 	}
@@ -134,7 +149,10 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (_ *run
 	suite.Measure, suite.Observe, suite.Close, suite.Timeout = p.measure, p.observe, p.close, h.Timeout
 	suite.Calibrate, suite.BeginRound, suite.Probes = p.calibrate, p.beginRound, p.probes()
 	suite.Checks = map[string]func(context.Context) error{snippet.SameResult: p.sameResult}
-	return suite, nil
+	if h.Results != "" {
+		err = p.useResults(ctx, suite)
+	}
+	return suite, err
 }
 
 func (h Harness) arms() (arms []measure.Arm, err error) {
@@ -146,7 +164,7 @@ func (h Harness) arms() (arms []measure.Arm, err error) {
 		if slices.ContainsFunc(arms, func(a measure.Arm) bool { return a.Name == name }) {
 			return nil, fmt.Errorf("two commands are named %q; rename one", name)
 		}
-		arms = append(arms, measure.Arm{Name: name, Detail: c.Line})
+		arms = append(arms, measure.Arm{Name: name, Detail: cmp.Or(c.Serve, c.Line)})
 	}
 	return arms, nil
 }
@@ -155,6 +173,14 @@ func (h Harness) validate() error {
 	if h.Warmup < 0 || h.Timeout < 0 {
 		return errors.New("the number of warm-up runs and the timeout cannot be negative")
 	}
+	if len(h.Metrics) > 0 && h.Results != "" {
+		return errors.New("--metric and --results each say where the figures are; choose one")
+	}
+	for _, c := range h.Commands {
+		if c.Serve != "" && (!strings.Contains(c.Serve, portMark) || !strings.Contains(c.Line, portMark) || h.Params["port"] != nil) {
+			return fmt.Errorf("write %s in both the server's script and the command, where perfnb puts a free port", portMark)
+		}
+	}
 	for _, entry := range h.Env {
 		if !assignment.MatchString(entry) {
 			return fmt.Errorf("%q is not a variable's setting; write NAME=VALUE", entry)
@@ -162,7 +188,7 @@ func (h Harness) validate() error {
 	}
 	for name := range h.Params {
 		// Rows are interleaved, so a setup alone cannot tell them apart.
-		if !slices.ContainsFunc(h.Commands, func(c Command) bool { return script.Mentions(c.Line+" "+c.Prepare, name) }) {
+		if !slices.ContainsFunc(h.Commands, func(c Command) bool { return script.Mentions(c.scripts(), name) }) {
 			return fmt.Errorf("every value of parameter %s would measure the same thing; write {%[1]s} in a command or in its prepare hook", name)
 		}
 	}
@@ -185,9 +211,16 @@ func (h Harness) facts() []measure.Fact {
 		{Name: "Variables set", Value: strings.Join(variables, ", ")},
 		{Name: "Setup", Value: h.Setup},
 		{Name: "Cleanup", Value: h.Cleanup},
+		{Name: "Results read from", Value: h.Results},
+	}
+	for _, m := range h.Metrics {
+		facts = append(facts, measure.Fact{Name: "Pattern of " + m.Name, Value: m.Pattern})
 	}
 	for i, c := range h.Commands {
-		facts = append(facts, measure.Fact{Name: "Before each run of " + cmp.Or(c.Name, snippet.ArmName(i, len(h.Commands))), Value: c.Prepare})
+		name := cmp.Or(c.Name, snippet.ArmName(i, len(h.Commands)))
+		if facts = append(facts, measure.Fact{Name: "Before each run of " + name, Value: c.Prepare}); c.Serve != "" {
+			facts = append(facts, measure.Fact{Name: "Load on " + name, Value: c.Line})
+		}
 	}
 	return slices.DeleteFunc(facts, func(f measure.Fact) bool { return f.Value == "" })
 }

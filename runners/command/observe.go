@@ -140,7 +140,7 @@ func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, er
 	}
 	j.warmups = 1
 	if command.Untraced != "" {
-		for i, word := range shared.Words(j.line) {
+		for i, word := range shared.Words(j.line + " " + j.serve) {
 			if path := j.locate(word, i == 0 || p.Shell, p.environment(j, j.ownEnv)); !paths.Contains(j.dir, path) && paths.IsCode(path) && !strings.Contains(word, ".") {
 				command.Note(path, observe.Executed)
 			} else if _, value, _ := strings.Cut(word, "="); filepath.IsAbs(value) {
@@ -166,9 +166,9 @@ func (p *plan) runTraced(ctx context.Context, j *job, mode string) (hook, comman
 	if p.reads != nil {
 		p.reads.Take()
 	}
-	var usage process.Usage
+	var r result
 	if err = p.prepare(observe.With(ctx, logs[0]), j); err == nil {
-		usage, err = p.runCommand(observe.With(ctx, logs[1]), j, placement{}, nil)
+		r, err = p.runPrepared(observe.With(ctx, logs[1]), j, placement{}, nil)
 	}
 	for _, log := range logs {
 		if log.Release(); log.Running() {
@@ -176,7 +176,7 @@ func (p *plan) runTraced(ctx context.Context, j *job, mode string) (hook, comman
 		}
 	}
 	hook, command = logs[0].Used(), logs[1].Used()
-	j.oneCPU = needsOneCPU(command, usage)
+	j.oneCPU = j.serve == "" && needsOneCPU(command, r.usage)
 	return hook, command, err
 }
 
@@ -230,7 +230,7 @@ func (p *plan) guard(uses []observe.Use) error {
 	for arm, j := range p.jobs[0] {
 		o.Names = append(o.Names, j.arm)
 		for _, jobs := range p.jobs {
-			for _, word := range slices.Concat(p.Env, shared.Words(jobs[arm].line+"\n"+jobs[arm].prepare+"\n"+jobs[arm].setupScript)) {
+			for _, word := range slices.Concat(p.Env, shared.Words(jobs[arm].line+"\n"+jobs[arm].prepare+"\n"+jobs[arm].serve+"\n"+jobs[arm].setupScript)) {
 				if word = word[strings.Index(word, "=")+1:]; filepath.IsAbs(word) {
 					o.Named = append(o.Named, word)
 				}
@@ -253,5 +253,5 @@ func (p *plan) sameCommand() bool {
 		return false
 	}
 	base, head := p.Commands[0], p.Commands[1]
-	return strings.ReplaceAll(base.Line+"\n"+base.Prepare, p.trees.Roots[0], p.trees.Roots[1]) == head.Line+"\n"+head.Prepare
+	return strings.ReplaceAll(base.scripts(), p.trees.Roots[0], p.trees.Roots[1]) == head.scripts()
 }

@@ -3,10 +3,8 @@ package command
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,7 +45,10 @@ type plan struct {
 	trace    string
 	observed bool
 	// hashes holds those of the files that the commands name, from before any run.
-	hashes fileHashes
+	hashes  fileHashes
+	figures []figure
+	// lastResults holds each file of results as it was last read.
+	lastResults map[string][]byte
 	// output is the last run's, kept for its buffer.
 	output output
 	// place is that of the present round, which has a CPU only if mayPin.
@@ -72,6 +73,7 @@ type job struct {
 	arm                                 string
 	index                               int
 	line, setupScript, prepare, cleanup string
+	serve, results                      string
 	dir                                 string
 	args                                []string
 	// ownEnv is for the command, and not for its hooks.
@@ -81,6 +83,8 @@ type job struct {
 	setup   *setup
 	warmups int
 	oneCPU  bool
+	// glanced says that its output has been searched for a tool that times itself.
+	glanced bool
 	printed printed
 }
 
@@ -91,21 +95,25 @@ func newPlan(h Harness, suite *runners.Suite, workspace runners.Workspace) (*pla
 	p := &plan{
 		Harness: h, suite: suite, rows: slices.Clone(suite.Rows), jobs: make([][]*job, len(suite.Rows)), say: workspace.Say,
 		trace: traceMode, began: paths.Now(), mayPin: workspace.Lockstep != runners.LockstepOff && len(h.Commands) > 1,
-		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}},
+		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}}, lastResults: map[string][]byte{},
+	}
+	var err error
+	if p.figures, err = compileMetrics(h.Metrics); err != nil {
+		return nil, err
 	}
 	if trees := workspace.Trees; trees != nil && len(trees.Roots) == len(h.Commands) { // the revisions refuse any other number
 		p.trees = trees
 	}
 	for row, id := range p.rows {
 		for arm, c := range h.Commands {
-			j := &job{arm: suite.Arms[arm].Name, index: arm, line: c.Line, setupScript: h.Setup, prepare: c.Prepare, cleanup: h.Cleanup}
-			var err error
-			for _, text := range []*string{&j.line, &j.setupScript, &j.prepare, &j.cleanup} {
+			j := &job{arm: suite.Arms[arm].Name, index: arm, line: c.Line, setupScript: h.Setup, prepare: c.Prepare, cleanup: h.Cleanup, serve: c.Serve, results: h.Results}
+			for _, text := range []*string{&j.line, &j.setupScript, &j.prepare, &j.cleanup, &j.serve} {
 				if *text, err = script.Fill(*text, id.Params); err != nil {
 					return nil, err
 				}
 			}
 			for name, value := range id.Params {
+				j.results = strings.ReplaceAll(j.results, "{"+name+"}", value)
 				if len(strings.Fields(value)) != 1 && strings.Contains(c.Line, "{"+name+"}") {
 					j.spaced = name
 				}
@@ -165,76 +173,41 @@ func (p *plan) environment(j *job, own []string) []string {
 	return env
 }
 
-// run prepares a job and runs it once.
-func (p *plan) run(ctx context.Context, j *job, place placement, stdout io.Writer) (process.Usage, error) {
-	if err := p.prepare(observe.With(ctx, p.daemons[0]), j); err != nil {
-		return process.Usage{}, err
-	}
-	usage, err := p.runCommand(ctx, j, place, stdout)
-	return usage, errors.Join(p.checkBackground(), err)
-}
-
-func (p *plan) prepare(ctx context.Context, j *job) (err error) {
-	if j.prepare != "" {
-		_, err = process.Run(ctx, p.hook(j, script.WatchJobs(j.prepare)))
-	}
-	return script.Blame("the prepare hook", err)
-}
-
-func (p *plan) runCommand(ctx context.Context, j *job, place placement, stdout io.Writer) (process.Usage, error) {
-	if place.cpus != nil {
-		ctx = process.Pin(ctx, place.cpus)
-	}
-	cmd := process.Command{Args: j.args, Dir: j.dir, Env: append(p.environment(j, j.ownEnv), place.padding...), Timeout: p.Timeout, Stdout: stdout, WaitForAll: true}
-	usage, err := process.Measure(ctx, cmd, !p.NoCounters)
-	if strings.Contains(j.line, "\n") {
-		err = script.Blame("the script", err)
-	} else {
-		err = script.Blame("`"+j.line+"`", err)
-	}
-	switch {
-	case err == nil || ctx.Err() != nil:
-	case j.spaced != "":
-		err = fmt.Errorf("%w\nThe value of {%s} is one word; write {%[2]s...} to pass several, or none", err, j.spaced)
-	case script.StartsJobs(j.prepare):
-		err = fmt.Errorf("%w\nWhat --prepare starts with & ends with it; start a server in --setup", err)
-	case !p.Shell && strings.Contains(j.line, "*"):
-		err = fmt.Errorf("%w\nPatterns such as * are expanded only with --shell", err)
-	}
-	return usage, err
-}
-
-func (p *plan) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
+// timedRun runs a job, after any warm-up that it still lacks, whose times it returns too.
+func (p *plan) timedRun(ctx context.Context, row, arm int) (r result, warmup []float64, err error) {
 	if !p.observed { // a harness that wraps this one may not have asked
 		if p.release(); p.trees != nil {
 			if _, err := p.observe(ctx, lists.Indexes(len(p.rows)), false); err != nil {
-				return nil, err
+				return r, nil, err
 			}
 		}
 		p.observed = true
 	}
 	j := p.jobs[row][arm]
-	var warmup []float64
-	for ; j.warmups < p.Warmup; j.warmups++ {
-		usage, err := p.run(ctx, j, p.place, nil)
-		if err != nil {
-			return nil, err
+	for ; j.warmups < p.Warmup && j.serve == ""; j.warmups++ {
+		if r, err = p.run(ctx, j, p.place, nil); err != nil {
+			return r, nil, err
 		}
-		warmup = append(warmup, usage.Wall.Seconds())
+		warmup = append(warmup, r.usage.Wall.Seconds())
 	}
 	var stdout io.Writer
-	if p.sameCommand() {
+	if p.sameCommand() && !p.readsOutput() {
 		p.output = output{start: p.output.start[:0]}
 		stdout = &p.output
 	}
-	usage, err := p.run(ctx, j, p.place, stdout)
+	if r, err = p.run(ctx, j, p.place, stdout); err == nil && stdout != nil {
+		p.compareOutput(row, arm, &p.output)
+	}
+	return r, warmup, err
+}
+
+func (p *plan) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
+	r, warmup, err := p.timedRun(ctx, row, arm)
 	if err != nil {
 		return nil, err
 	}
-	if stdout != nil {
-		p.compareOutput(row, arm, &p.output)
-	}
-	return readings(usage, warmup), nil
+	own, err := readFigures(p.figures, r.output)
+	return r.readings(own, warmup, p.jobs[row][arm].serve != ""), err
 }
 
 func (p *plan) sameResult(ctx context.Context) error {
@@ -253,29 +226,4 @@ func (p *plan) sameResult(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// memoryStep is the batch of 32 pages in which Linux counts resident memory.
-const memoryStep = 128 << 10
-
-// readings returns a run's metrics, always in the same order.
-func readings(usage process.Usage, warmup []float64) []runners.Reading {
-	// The kernel knows a process's total CPU time exactly, but divides it into
-	// user and system time by sampling at each tick.
-	tick := schedulerTick().Seconds()
-	memory := measure.Metric{Name: "peak memory", Unit: "B", Resolution: memoryStep}
-	if usage.PeakMemory == 0 {
-		// All we know is that it lies somewhere below the floor.
-		usage.PeakMemory, memory.Resolution = usage.MemoryFloor, float64(usage.MemoryFloor)
-	}
-	list := []runners.Reading{
-		{Metric: measure.Metric{Name: "time", Unit: "s", Primary: true, Resolution: 1e-9}, Values: []float64{usage.Wall.Seconds()}, Warmup: warmup},
-		{Metric: measure.Metric{Name: "user time", Unit: "s", Resolution: tick}, Values: []float64{usage.User.Seconds()}},
-		{Metric: measure.Metric{Name: "system time", Unit: "s", Resolution: tick}, Values: []float64{usage.System.Seconds()}},
-		{Metric: memory, Values: []float64{float64(usage.PeakMemory)}},
-	}
-	for _, name := range slices.Sorted(maps.Keys(usage.Counters)) {
-		list = append(list, runners.Reading{Metric: measure.Metric{Name: name, Unit: name, Resolution: 1}, Values: []float64{usage.Counters[name]}})
-	}
-	return list
 }

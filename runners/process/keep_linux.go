@@ -110,6 +110,8 @@ func (t *keptTree) Kill() {
 	<-t.gone
 }
 
+func (t *keptTree) Root() int { return t.pid }
+
 func (t *keptTree) Running() bool {
 	select {
 	case <-t.gone:

@@ -29,6 +29,7 @@ type keptGroup struct{ kill func() }
 
 func (keptGroup) Release()      {}
 func (g keptGroup) Kill()       { g.kill() }
+func (keptGroup) Root() int     { return 0 }
 func (keptGroup) Running() bool { return true }
 
 // keepGroup keeps what is left of a group, if anything is. A sleeper joins the group,

@@ -96,6 +96,13 @@ func findMentions(c Contents) mentions {
 			}
 		}
 	}
+	for _, part := range c.Document.Parts { // The notebook holds what its cells write.
+		for _, line := range cellparse.Parse(part.Code).Commands {
+			if line.Name == "%%writefile" && m[line.Rest] == inScript {
+				delete(m, line.Rest)
+			}
+		}
+	}
 	if c.Original != nil {
 		maps.DeleteFunc(m, func(_ string, how mention) bool { return how == included })
 		for _, input := range c.Original.Inputs {

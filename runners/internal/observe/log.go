@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/keeper"
 )
 
@@ -36,6 +37,8 @@ type Tree interface {
 	Release()
 	Kill()
 	Running() bool
+	// Root is a process from which all the others descend, or 0.
+	Root() int
 }
 
 type process struct {
@@ -88,6 +91,9 @@ func (l *Log) Close() {
 
 // Running reports whether any process is left.
 func (l *Log) Running() bool { return slices.ContainsFunc(l.kept(), Tree.Running) }
+
+// Roots returns the processes from which those that are left descend.
+func (l *Log) Roots() []int { return lists.Map(lists.Filter(l.kept(), Tree.Running), Tree.Root) }
 
 // Add records an event.
 func (l *Log) Add(e keeper.Event) {

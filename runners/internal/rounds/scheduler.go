@@ -50,8 +50,8 @@ type Scheduler struct {
 	Judge *decide.Judge
 	Plan  Plan
 	// Round runs one process of a row for each arm, and returns them in the arms'
-	// order. They may overlap in time. The scheduler fills in their arms, round
-	// and positions.
+	// order, which it may change. They may overlap in time. The scheduler fills in
+	// their arms, round and positions.
 	Round func(ctx context.Context, row int, arms []int) ([]journal.Process, error)
 	// Finished is told of each round once the set holds it.
 	Finished func(journal.Round) error

@@ -13,7 +13,7 @@ import (
 )
 
 // OwnAddress is the remedy for a server that both sides would use.
-const OwnAddress = "start each side's own in --setup, at an address of its own, such as port=$((20000 + RANDOM % 10000)), which a command reads as $port with --shell"
+const OwnAddress = "start each side's own with --serve, or in --setup at an address of its own, such as port=$((20000 + RANDOM % 10000)), which a command reads as $port with --shell"
 
 // listener is a process that listens at an address, as [observe.Use] writes it.
 type listener struct {
