@@ -15,11 +15,14 @@ import (
 // lists the benchmark files of either, and differing those that are not the same in both.
 // A differing file in a language that is not known may belong to any row.
 func Find(dirs [2]string, files, differing []string) func(measure.ID) bool {
-	if slices.ContainsFunc(differing, func(name string) bool { return !isGoTest(name) && !isJVMSource(name) }) {
+	if slices.ContainsFunc(differing, func(name string) bool { return !isGoTest(name) && !isJVMSource(name) && !hasItems(name) }) {
 		return func(measure.ID) bool { return true }
 	}
-	inGo, inJVM := goBenchmarks(dirs, lists.Filter(files, isGoTest)), jvmBenchmarks(dirs, lists.Filter(files, isJVMSource))
-	return func(id measure.ID) bool { return inGo(id) || inJVM(id) }
+	tests := lists.Map(lists.Filter(differing, hasItems), func(name string) func(measure.ID) bool { return itemBenchmarks(dirs, name) })
+	tests = append(tests, goBenchmarks(dirs, lists.Filter(files, isGoTest)), jvmBenchmarks(dirs, lists.Filter(files, isJVMSource)))
+	return func(id measure.ID) bool {
+		return slices.ContainsFunc(tests, func(edited func(measure.ID) bool) bool { return edited(id) })
+	}
 }
 
 // read returns "" for a file that a side lacks.
