@@ -21,12 +21,15 @@ lint: tools $(TOOLS)/bin/golangci-lint
 	go vet -tags bench ./...
 	golangci-lint run --build-tags bench ./...
 	ruff check --no-cache .
+	mypy --strict --cache-dir $(TOOLS)/mypy $$(find runners -name 'perfnb_*.py')
+	$(CC) -fsyntax-only -Wall -Wextra -Werror runners/internal/external/clocks/preload.c
 	shellcheck action/install action/prepare .ci/dist .ci/install-tools .ci/run .ci/test-* .ci/with-settings .ci/container/*.sh
 	GOOS=darwin GOARCH=arm64 go build ./...
 
 # Speed targets, each a ratio against a peer. BENCH selects some by name.
 BENCH ?= .
 bench: tools
+	.ci/install-tools /usr/share/benchmark/compare.py:libbenchmark-tools /usr/lib/python3/dist-packages/scipy:python3-scipy
 	go test -tags bench -p 1 -count 1 -timeout 3h -v -run '^TestTarget.*($(BENCH))' \
 		$$(grep -rl --include '*_test.go' '^//go:build bench' . | xargs -n 1 dirname | sort -u)
 

@@ -20,9 +20,9 @@ var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	// An example is a statement that starts perfnb itself, on this host.
 	startsPerfnb = regexp.MustCompile(`(^|[|&] )perfnb `)
-	// slowExample needs a JVM, a network, another host's files or minutes. Only its
+	// slowExample needs a JVM, another language's project, a network, another host's files or minutes. Only its
 	// flags are checked.
-	slowExample = regexp.MustCompile(`perfnb (run|lab|install|doctor|heap)\b|--(jmh|pid|list|mix|code|profile)\b|\.(jar|jfr|zip) |zstd|--rounds 500|--control`)
+	slowExample = regexp.MustCompile(`perfnb (run|lab|install|doctor|heap)\b|--(jmh|pytest|cargo|gbench|serve|results|pid|list|mix|code|profile)\b|\.(jar|jfr|zip) |zstd|--rounds 500|--control`)
 )
 
 // The examples keep their own limits, if they give any.

@@ -17,12 +17,13 @@ import (
 
 // Kind is one kind of benchmark.
 type Kind struct {
-	// Flag chooses the kind, in `ab` and `new`, and Usage describes that flag.
-	Flag, Usage string
+	// Flag chooses the kind, in `ab` and `new`, and Usage describes that flag. A kind without
+	// one has only a Cell. Default, if not empty, is the value for `ab`'s flag given alone.
+	Flag, Usage, Default string
 	// Positional lets arguments stand for the flag's values. Otherwise those after
 	// -- are passed on.
 	Positional bool
-	// Shares lists which of bench, param, asm and counters apply to it.
+	// Shares lists which of bench, benchtime, param, asm and counters apply to it.
 	Shares []string
 	// Flags defines the kind's other flags, and returns what reads them.
 	Flags func(*pflag.FlagSet) func(Request) (Subject, error)
@@ -83,8 +84,31 @@ var kinds []Kind
 // Register adds a kind. Call it from an init function.
 func Register(k Kind) {
 	kinds = append(kinds, k)
-	slices.SortFunc(kinds, func(a, b Kind) int { return strings.Compare(a.Flag, b.Flag) })
+	slices.SortFunc(kinds, func(a, b Kind) int { return strings.Compare(a.Flag+a.Cell.Use, b.Flag+b.Cell.Use) })
 }
 
 // All returns the kinds, in the order of their flags.
 func All() []Kind { return kinds }
+
+// Flagged returns the kinds that a flag chooses.
+func Flagged() []Kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k Kind) bool { return k.Flag == "" })
+}
+
+// Found is a kind that a folder holds, with its flag's value there.
+type Found struct {
+	Kind
+	Value string
+}
+
+// Detect returns the kinds of benchmark in a folder.
+func Detect(ctx context.Context, dir string) (found []Found) {
+	for _, k := range kinds {
+		if k.Detect == nil {
+			continue
+		} else if value := k.Detect(ctx, dir); value != "" {
+			found = append(found, Found{k, value})
+		}
+	}
+	return found
+}

@@ -25,7 +25,8 @@ type Request struct {
 	Revisions bool
 	Params    map[string][]string
 	Env       []string
-	Timeout   time.Duration
+	// Time is how long a process should measure, if the user chose.
+	Time, Timeout time.Duration
 	// Body is a cell's source, and Variables holds its notebook's parameters.
 	Body      string
 	Variables map[string]string

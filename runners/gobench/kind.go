@@ -23,7 +23,7 @@ func init() {
 	spec.Register[Packages]("go")
 	spec.Register[Snippets]("go-snippets")
 	kind.Register(kind.Kind{
-		Flag: "go", Usage: "measure the benchmarks of these Go `packages`, such as ./...", Shares: []string{"bench"},
+		Flag: "go", Usage: "measure the benchmarks of these Go `packages`, such as ./...", Shares: []string{"bench", "benchtime"},
 		Flags: abFlags, Detect: detect, Draft: draft,
 		Cell: kind.Cell{Use: "go", Language: "Go", Flags: cellFlags, Markers: []string{"go.mod"},
 			Example: "number := 123456\n-- base --\nreturn fmt.Sprint(number)\n-- head --\nreturn strconv.Itoa(number)"},
@@ -31,11 +31,8 @@ func init() {
 	})
 }
 
-const benchtimeUsage = "measure a Go benchmark this long in each process (default 100ms, by --effort)"
-
 func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 	buildFlags := flags.StringArray("go-flags", nil, "build with these `flags`, such as -pgo=off [arm]")
-	benchtime := flags.Duration("benchtime", 0, benchtimeUsage)
 	return func(r kind.Request) (kind.Subject, error) {
 		arms, err := r.CountArms("add --git main..HEAD, or give --go-flags once for each arm", kind.PerArm{Flag: "--go-flags", Values: *buildFlags})
 		words, invalid := kind.SplitEach(*buildFlags)
@@ -43,7 +40,7 @@ func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 		return kind.Subject{
 			Title: "Go benchmarks in " + strings.Join(patterns, " ") + r.Variation(*buildFlags), Arms: arms, Benchmarks: benchmarkFiles(patterns),
 			Harness: func(dirs []string) runners.Harness {
-				h := Packages{Patterns: patterns, Bench: r.Bench, Args: r.Passed, Time: *benchtime, Timeout: r.Timeout}
+				h := Packages{Patterns: patterns, Bench: r.Bench, Args: r.Passed, Time: r.Time, Timeout: r.Timeout}
 				for i, dir := range dirs {
 					h.Arms = append(h.Arms, Arm{Name: kind.ForArm(r.Arms, i), Dir: dir, Flags: kind.ForArm(words, i), Env: r.Env})
 				}
@@ -71,7 +68,7 @@ func cellFlags(flags *pflag.FlagSet) func(kind.Request) (runners.Harness, error)
 	s := Snippets{FirstLine: kind.BodyLine}
 	flags.StringVar(&s.Dir, "dir", "", "build and run in this `folder`, whose module the code may import (default: this one)")
 	buildFlags := flags.String("go-flags", "", "build with these `flags`")
-	flags.DurationVar(&s.Time, "benchtime", 0, benchtimeUsage)
+	flags.DurationVar(&s.Time, "benchtime", 0, "measure this long in each process (default 100ms, by --effort)")
 	return func(r kind.Request) (_ runners.Harness, err error) {
 		s.Name, s.Source, s.Params, s.Env, s.Timeout = r.Name, r.Body, r.Params, r.Env, r.Timeout
 		s.Flags, err = process.Split(*buildFlags)

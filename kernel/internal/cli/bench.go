@@ -24,7 +24,7 @@ const benchForm = "Shared setup comes first. Each variant follows a line such as
 func benchCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
-		Short: "Compare variants of Go, Java or shell code typed in the cell",
+		Short: "Compare variants of Go, Java, Python, JavaScript or shell code typed in the cell",
 		Long:  benchForm,
 		Example: "%%bench go --name join --param n=10,1000 --control\nwords := slices.Repeat([]string{\"word\"}, n)\n" +
 			"-- plus --\ns := \"\"\nfor _, w := range words { s += w }\nreturn s\n-- join --\nreturn strings.Join(words, \"\")",
@@ -96,6 +96,9 @@ func (b *benchFlags) addFlags(cmd *cobra.Command, compiled bool) {
 
 // complete checks the request's flags, and fills in the rest of it.
 func (b *benchFlags) complete() (err error) {
+	if b.request.Time < 0 {
+		return errors.New("--benchtime must be above 0, such as 200ms")
+	}
 	if b.request.Timeout < 0 {
 		return errors.New("--timeout must be above 0, such as 30s")
 	}

@@ -13,7 +13,7 @@ import (
 
 func newCommand(e *env) *cobra.Command {
 	var options starter.Options
-	values := make([][]string, len(kind.All()))
+	values := make([][]string, len(kind.Flagged()))
 	cmd := &cobra.Command{
 		Use:   "new [FILE]",
 		Short: "Start a notebook that verifies a change to this project",
@@ -28,7 +28,7 @@ func newCommand(e *env) *cobra.Command {
 			if filepath.Ext(path) != ".ipynb" {
 				path += ".ipynb"
 			}
-			for i, k := range kind.All() {
+			for i, k := range kind.Flagged() {
 				if values[i] != nil {
 					options.Kind, options.Values = k, values[i]
 				}
@@ -41,7 +41,7 @@ func newCommand(e *env) *cobra.Command {
 		},
 	}
 	var names []string
-	for i, k := range kind.All() {
+	for i, k := range kind.Flagged() {
 		cmd.Flags().StringArrayVar(&values[i], k.Flag, nil, k.Usage)
 		names = append(names, k.Flag)
 	}

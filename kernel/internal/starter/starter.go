@@ -71,15 +71,12 @@ func usualRange(ctx context.Context, dir string) string {
 }
 
 func (o *Options) draft(ctx context.Context, dir string) (draft, error) {
-	for _, k := range kind.All() {
-		if o.Values == nil && k.Detect != nil {
-			if value := k.Detect(ctx, dir); value != "" {
-				o.Kind, o.Values = k, []string{value}
-			}
-		}
-	}
 	if o.Values == nil {
-		return example(dir), nil
+		found := kind.Detect(ctx, dir)
+		if found == nil {
+			return example(dir), nil
+		}
+		o.Kind, o.Values = found[0].Kind, []string{found[0].Value}
 	}
 	if len(o.Values) < 2 && o.Range == "" {
 		o.Range = usualRange(ctx, dir)

@@ -1,0 +1,69 @@
+package pytest
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/perfnb/perfnb/internal/gitcmd"
+	"github.com/perfnb/perfnb/internal/kind"
+	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/spec"
+	"github.com/perfnb/perfnb/runners"
+	"github.com/perfnb/perfnb/runners/git"
+)
+
+// benchmarkLine marks a file of benchmarks, by a use of the fixture.
+const benchmarkLine = `(^|[^._[:alnum:]])benchmark(\(|\.pedantic\()|^ *@benchmark$`
+
+func init() {
+	spec.Register[Harness]("pytest")
+	kind.Register(kind.Kind{
+		Flag: "pytest", Usage: "measure the pytest-benchmark tests in these `paths`", Default: ".", Shares: []string{"bench", "benchtime"},
+		Flags: abFlags, Detect: detect,
+		Draft: func(string, []string) kind.Draft {
+			return kind.Draft{Subject: "the pytest-benchmark tests", Check: `# H4 check "The tests pass": python3 -m pytest --benchmark-skip`}
+		},
+	})
+}
+
+func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
+	pythons := flags.StringArray("python", nil, "run pytest with this `interpreter` (default: the project's .venv, or python3) [arm]")
+	return func(r kind.Request) (kind.Subject, error) {
+		arms, err := r.CountArms("add --git main..HEAD, or give --python once for each arm", kind.PerArm{Flag: "--python", Values: *pythons})
+		return kind.Subject{
+			Title: "pytest benchmarks in " + strings.Join(r.Values, " ") + r.Variation(*pythons), Arms: arms,
+			Benchmarks: git.Files{Patterns: lists.Map(r.Values, sourcesIn), Containing: benchmarkLine},
+			Harness: func(dirs []string) runners.Harness {
+				h := Harness{Paths: r.Values, Bench: r.Bench, Args: r.Passed, Time: r.Time, Env: r.Env, Timeout: r.Timeout}
+				for i, dir := range dirs {
+					h.Arms = append(h.Arms, Arm{Name: kind.ForArm(r.Arms, i), Dir: dir, Python: kind.ForArm(*pythons, i)})
+				}
+				return h
+			},
+		}, err
+	}
+}
+
+// sourcesIn returns the pattern of the Python files that an argument of pytest's names.
+func sourcesIn(argument string) string {
+	if file, _, _ := strings.Cut(argument, "::"); path.Ext(file) == ".py" {
+		return file
+	}
+	return path.Join(argument, "**/*.py")
+}
+
+// detect returns the one top folder that holds benchmarks, since a project's settings may leave it out of its tests.
+func detect(ctx context.Context, dir string) string {
+	files := gitcmd.Query(ctx, dir, "grep", "--untracked", "-l", "-E", benchmarkLine, "--", "*test_*.py", "*_test.py")
+	if files == "" {
+		return ""
+	}
+	tops := lists.AddNew(nil, lists.Map(strings.Split(files, "\n"), func(file string) string { return strings.Split(file, "/")[0] })...)
+	if len(tops) > 1 {
+		return "."
+	}
+	return tops[0]
+}
