@@ -82,7 +82,7 @@ func TestTheFindingIsWrittenFromTheData(t *testing.T) {
 		`^head is faster than base, at [12]\.\d+× the speed \(95% interval 1\.9\d+ to 2\.0\d+\)\.$`:  analyse(t, measured(1, speedup(2))),
 		`^head is slower than base, at 0\.[45]\d+× the speed \(95% interval 0\.4\d+ to 0\.5\d+\)\.$`: analyse(t, measured(1, speedup(0.5))),
 		`^head is the same as base within 5%, `:                                                      analyse(t, measured(1, speedup(1))),
-		`^Against base, head is slower in 1 of 2 benchmarks and faster in 1 \(a: 1\.[45]\d+× the speed\), not counting 1 control\. The slowdown is in b: 0\.[78].* The claim H is refuted \(“In each`: analyse(
+		`^The claim H is refuted \(“In each.*”\)\. Against base, head is slower in 1 of 2 benchmarks and faster in 1 \(a: 1\.[45]\d+× the speed\), not counting 1 control\. The slowdown is in b: 0\.[78]`: analyse(
 			t, measured(1, speedup(1.5), speedup(0.8), speedup(1)), verdict.Claim("H").All("[ab]").NoSlower(0), control),
 		`^There is a slowdown of more than the 5% that is allowed\. .* The worst slowdown is in c: 0\.[45].*, followed by b \(0\.[78]\d+×\)\. In the geometric mean [^“]*$`: analyse(
 			t, measured(1, speedup(3), speedup(0.8), speedup(0.5)), gate...),

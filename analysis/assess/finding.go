@@ -34,6 +34,8 @@ func (a *Assessment) finding(reason string, skipped int) string {
 		lead, reason = answer+" ", ""
 	} else if answer != "" {
 		lead = answer + " "
+	} else if a.Scorecard.Verdict != report.Pass && reason != "" { // The rows may all look well.
+		lead, reason = reason+". ", ""
 	}
 	switch {
 	case a.emptyShard():
