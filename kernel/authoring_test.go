@@ -53,7 +53,7 @@ func TestImagesProseAndHypothesesReachThePages(t *testing.T) {
 	write(t, filepath.Join(dir, "art", "my plot.png"), string(picture(t)))
 	cells := []ipynb.Cell{
 		ipynb.Markdown("![A plot](art/my%20plot.png) ![Another](gone.png)"),
-		ipynb.Code("%%hypotheses\nH1 claim \"It pays\": * faster\nH2 claim: * faster by 9x"),
+		ipynb.Code("%%hypotheses\nH1 claim \"It pays\": * faster\nH2 claim: * faster by 9x\nH3 claim: * no slower"),
 		ipynb.Code("%compare old.txt new.txt"),
 		ipynb.Code("%%prose\nIt went from {{ base \"new.txt against old.txt\" }}, and H2 is {{ result \"new.txt against old.txt\" \"H2\" }}."),
 	}

@@ -25,7 +25,7 @@ func (a *Assessment) gateAnswer() (text string, whole bool) {
 	open := len(lists.Filter(score.Rows, func(r report.RowResult) bool { return r.Result == report.Undecided }))
 	switch {
 	case card.Verdict == report.Pass && len(score.Rows) > 0:
-		return fmt.Sprintf("A slowdown of more than %s is ruled out.", margin), whole
+		return fmt.Sprintf("A slowdown of more than %s%s is ruled out.", margin, gatedMetric(score)), whole
 	case card.Verdict == report.Fail && score.Result == report.Refuted:
 		return fmt.Sprintf("There is a slowdown of more than the %s that is allowed.", margin), whole
 	case card.Verdict != report.Inconclusive || score.Result != report.Undecided || open == 0:
@@ -39,6 +39,15 @@ func (a *Assessment) gateAnswer() (text string, whole bool) {
 		text += fmt.Sprintf(". One of more than %s is ruled out", report.Percent(bound))
 	}
 	return text + ".", whole
+}
+
+// gatedMetric names the one metric of a gate's rows, unless that is their time. Others may be worse.
+func gatedMetric(score report.Score) string {
+	name := score.Rows[0].Metric
+	if name == "time" || slices.ContainsFunc(score.Rows, func(r report.RowResult) bool { return r.Metric != name }) {
+		return ""
+	}
+	return " in " + name
 }
 
 // slowdownRuledOut returns the least whole percentage that no row's interval reaches, as a

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,8 +70,9 @@ func compileMetrics(metrics []Metric) (figures []figure, err error) {
 var (
 	// grouped matches a number whose commas mark thousands. No other comma is read, or 0,900 would be less than a thousandth of 1,100.
 	grouped  = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	bitRate  = regexp.MustCompile(`^([kKMG])(?:bits?/s(?:ec)?|bps)$`)
 	rateName = regexp.MustCompile(`(?i)throughput|bandwidth|\b[frqt]ps\b|\biops\b|/s(ec)?$`)
-	costName = regexp.MustCompile(`(?i)time|latency|duration|elapsed|memory|^p\d+(\.\d+)?$`)
+	costName = regexp.MustCompile(`(?i)time|latency|duration|elapsed|memory|error|fail|miss|drop|^p\d+(\.\d+)?$`)
 )
 
 // shownOutput is how much of a command's output an error gives.
@@ -115,6 +117,9 @@ func (f figure) read(output []byte) (r runners.Reading, err error) {
 
 // baseUnit returns the one unit for a kind of quantity, since a program may print 900 µs and then 1.1 ms.
 func baseUnit(unit string) (base string, factor float64) {
+	if bits := bitRate.FindStringSubmatch(unit); bits != nil {
+		return "bit/s", math.Pow(1000, float64(strings.Index("KMG", strings.ToUpper(bits[1]))+1))
+	}
 	top, per, isRatio := strings.Cut(unit, "/")
 	for _, base := range []string{"s", "B"} {
 		if factor, ok := measure.Convert(top, base); ok && isRatio {
@@ -127,15 +132,13 @@ func baseUnit(unit string) (base string, factor float64) {
 }
 
 func (f figure) higherIsBetter(unit string) (bool, error) {
-	switch {
-	case f.Better != "":
+	higher, lower := collect.IsRate(unit) || rateName.MatchString(f.Name), collect.IsCost(unit) || costName.MatchString(f.Name)
+	if f.Better != "" {
 		return f.Better == "higher", nil
-	case collect.IsRate(unit) || collect.IsCost(unit):
-		return collect.IsRate(unit), nil
-	case rateName.MatchString(f.Name) != costName.MatchString(f.Name):
-		return rateName.MatchString(f.Name), nil
+	} else if higher != lower {
+		return higher, nil
 	}
-	return false, fmt.Errorf("nothing tells whether more or less of the metric %s (%s) is better; write %[1]s:higher=… or %[1]s:lower=…", f.Name, cmp.Or(unit, "no unit"))
+	return false, fmt.Errorf("its name and unit do not settle whether more or less of the metric %s (%s) is better; write %[1]s:higher=… or %[1]s:lower=…", f.Name, cmp.Or(unit, "no unit"))
 }
 
 // readFigures returns what a run printed, of which the first is primary.

@@ -47,8 +47,6 @@ type plan struct {
 	// hashes holds those of the files that the commands name, from before any run.
 	hashes  fileHashes
 	figures []figure
-	// lastResults holds each file of results as it was last read.
-	lastResults map[string][]byte
 	// output is the last run's, kept for its buffer.
 	output output
 	// place is that of the present round, which has a CPU only if mayPin.
@@ -95,7 +93,7 @@ func newPlan(h Harness, suite *runners.Suite, workspace runners.Workspace) (*pla
 	p := &plan{
 		Harness: h, suite: suite, rows: slices.Clone(suite.Rows), jobs: make([][]*job, len(suite.Rows)), say: workspace.Say,
 		trace: traceMode, began: paths.Now(), mayPin: workspace.Lockstep != runners.LockstepOff && len(h.Commands) > 1,
-		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}}, lastResults: map[string][]byte{},
+		variablesFile: filepath.Join(workspace.Dir, "variables"), daemons: []*observe.Log{{}},
 	}
 	var err error
 	if p.figures, err = compileMetrics(h.Metrics); err != nil {
@@ -220,6 +218,8 @@ func (p *plan) sameResult(ctx context.Context) error {
 			}
 			if arm == 0 {
 				base = sum.Sum(nil)
+			} else if !slices.Equal(base, sum.Sum(nil)) && p.readsOutput() {
+				return fmt.Errorf("%s: the output holds the figures, which differ from run to run; check the results with a command of your own, in place of same-result", p.rows[row])
 			} else if !slices.Equal(base, sum.Sum(nil)) {
 				return fmt.Errorf("%s: %s and %s write different output", p.rows[row], jobs[0].arm, j.arm)
 			}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -26,7 +25,7 @@ func (p *plan) readResults(j *job, r result) (*measure.Set, error) {
 	path := j.results
 	if path != textfile.Stdin {
 		path = j.locate(path, false, nil)
-		if err := p.checkFresh(path, r.began); err != nil {
+		if err := checkFresh(path, r); err != nil {
 			return nil, withOutput(err, r.output)
 		}
 	}
@@ -46,13 +45,13 @@ func (p *plan) readResults(j *job, r result) (*measure.Set, error) {
 }
 
 // checkFresh refuses results that a run did not write, in whole or in part.
-func (p *plan) checkFresh(path string, began time.Time) error {
+func checkFresh(path string, r result) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return fmt.Errorf("the command did not write %s; give --results the file that it writes, or - for standard output", path)
+		return fmt.Errorf("the command did not write %s; give --results the one file that it writes, or - for standard output", path)
 	}
 	stale := func(path string) error {
-		if paths.Changed(path).Before(began) {
+		if paths.Changed(path).Before(r.began) {
 			return fmt.Errorf("%s is left from an earlier run; delete it, and make the command write it each time", path)
 		}
 		return nil
@@ -68,8 +67,8 @@ func (p *plan) checkFresh(path string, began time.Time) error {
 	if err := stale(path); err != nil {
 		return err
 	}
-	before := p.lastResults[path]
-	if p.lastResults[path], err = os.ReadFile(path); len(before) > 0 && len(p.lastResults[path]) > len(before)*3/2 && bytes.HasPrefix(p.lastResults[path], before) {
+	now, err := os.ReadFile(path)
+	if len(r.oldResults) > 0 && len(now) > len(r.oldResults) && bytes.HasPrefix(now, r.oldResults) {
 		return fmt.Errorf("the command adds to %s, so earlier runs would count again; make it replace the file", path)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +21,9 @@ import (
 // result is what one run of a command gave.
 type result struct {
 	usage, server process.Usage
-	began         time.Time
+	// began is before the run, when its file of results held oldResults.
+	began      time.Time
+	oldResults []byte
 	// output is the end of all that it printed, and stdout its standard output, where they are needed.
 	output, stdout []byte
 }
@@ -101,7 +104,8 @@ func (p *plan) runCommand(ctx context.Context, j *job, place placement, stdout i
 		}
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(writers...), all
 	}
-	if j.results != "" {
+	if j.results != "" && j.results != textfile.Stdin {
+		r.oldResults, _ = os.ReadFile(j.locate(j.results, false, nil)) // There may be none.
 		r.began = paths.Now()
 	}
 	if r.usage, err = process.Measure(ctx, cmd, !p.NoCounters); err != nil {

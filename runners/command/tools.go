@@ -19,7 +19,7 @@ var selfTiming = []struct {
 	{"pytest-benchmark", "use --pytest", regexp.MustCompile(`(?m)^\W*-+ benchmark.*: \d+ tests? -+`)},
 	{"Criterion", "use --cargo", regexp.MustCompile(`time:\s+\[[\d.]+ \S+s \S*[\d.]+ \S+s\S* [\d.]+ \S+s\]`)},
 	{"Rust's #[bench]", "use --cargo", regexp.MustCompile(`(?m)^test .* \.\.\. bench: `)},
-	{"Google Benchmark", "use --gbench", regexp.MustCompile(`(?m)^\S+\s+[\d.]+ [num]?s\s+[\d.]+ [num]?s\s+\d+`)},
+	{"Google Benchmark", "use --gbench", regexp.MustCompile(`(?m)^Benchmark +Time +CPU +Iterations`)},
 	{"wrk", `read its figures with --metric 'throughput=Requests/sec:\s+([\d.]+)'`, regexp.MustCompile(`(?m)^Requests/sec: .*\nTransfer/sec: `)},
 }
 
@@ -36,7 +36,7 @@ func refuseSelfTiming(output []byte, wall time.Duration) error {
 }
 
 // loadErrors matches how wrk, ApacheBench, hey and oha report failed requests, while they exit with 0.
-var loadErrors = regexp.MustCompile(`(?m)^\s*((Non-2xx or 3xx responses|Socket errors|Non-2xx responses|Failed requests): +(connect|[1-9]).*|Error distribution:|\[[45]\d\d\]\s+\d+ responses)`)
+var loadErrors = regexp.MustCompile(`(?m)^\s*((Non-2xx or 3xx responses|Socket errors|Non-2xx responses|Failed requests): +(connect|[1-9]).*|0 requests in .*|Error distribution:|\[[45]\d\d\]\s+\d+ responses)`)
 
 // refuseLoadErrors keeps a server that fails quickly from looking fast.
 func refuseLoadErrors(output []byte) error {
@@ -55,7 +55,7 @@ func usualMetrics(commands []Command) []Metric {
 		return nil
 	}
 	metrics := []Metric{{Name: "throughput", Unit: "req/s", Pattern: `^Requests/sec:\s+([\d.]+)`}}
-	if all(func(words []string) bool { return slices.Contains(words, "--latency") }) {
+	if all(func(words []string) bool { return slices.Contains(words, "--latency") || slices.Contains(words, "-L") }) {
 		metrics = append(metrics, Metric{Name: "p50", Pattern: `^\s+50%\s+([\d.]+)(\w+)`}, Metric{Name: "p99", Pattern: `^\s+99%\s+([\d.]+)(\w+)`})
 	}
 	return metrics

@@ -114,6 +114,9 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		return snippet.CompareResults(rows, cell.Variants, func(row, arm int) (string, error) {
 			_, err := runs[arm](ctx, once(row, arm)...)
 			result, missing := os.ReadFile(resultFile)
+			if text := string(result); err == nil && (text == "None" || text == "undefined") {
+				err = fmt.Errorf("%s returns nothing to compare; end it with return and its result", cell.Variants[arm].Name)
+			}
 			return string(result), cmp.Or(err, missing)
 		}, func(a, b string) (string, string) { return excerpt.Ends(a, 200), excerpt.Ends(b, 200) })
 	}}

@@ -58,6 +58,7 @@ func TestAMistakeIsShownAtItsLineInTheCell(t *testing.T) {
 		{interpreted.Python, "x = 1\n-- a --\n\nreturn x + y", "\"<cell>\", line 5, in variant\n    return x + y"},
 		{interpreted.Python, "x = (\n-- a --\nreturn x", `"<cell>", line 2`},
 		{interpreted.Python, "-- a --\nraise SystemExit", "it ended its process"},
+		{interpreted.Python, "-- a --\nyield 1", "would do no work"},
 		{interpreted.Node, "const x = 1;\n-- a --\n\nreturn x + y", "cell:5:"},
 		{interpreted.Node, "const x = 1;\n-- a --\nreturn x +* 1", "cell:4"},
 		{interpreted.Node, "-- a --\nreturn new Promise(() => {})", "waits for what never comes"},
@@ -71,16 +72,25 @@ func TestAMistakeIsShownAtItsLineInTheCell(t *testing.T) {
 	}
 }
 
-func TestVariantsThatReturnOtherThingsFailTheCheck(t *testing.T) {
-	for language, program := range programs {
-		testenv.Need(t, program)
-		h := interpreted.Snippets{Language: language, Source: "-- a --\nreturn [1, 2]\n-- b --\nreturn [1, 3]"}
-		suite, err := h.Build(t.Context(), runners.Workspace{Dir: t.TempDir(), Say: func(string) {}})
+func TestResultsAreComparedByTheirContents(t *testing.T) {
+	const class = "class R:\n    def __init__(self, n): self.n = n\n"
+	for _, c := range []struct {
+		language     interpreted.Language
+		source, want string
+	}{
+		{interpreted.Python, class + "-- a --\nreturn R(1)\n-- b --\nreturn R(1)", "<nil>"},
+		{interpreted.Python, class + "-- a --\nreturn R(1)\n-- b --\nreturn R(2)", "a returns {'n': 1}, but b returns {'n': 2}"},
+		{interpreted.Python, "-- a --\n1\n-- b --\n2", "a returns nothing"},
+		{interpreted.Node, "-- a --\nreturn [1, 2]\n-- b --\nreturn [1, 3]", "a returns [ 1, 2 ], but b returns [ 1, 3 ]"},
+		{interpreted.Node, "-- a --\n1\n-- b --\n2", "a returns nothing"},
+	} {
+		testenv.Need(t, programs[c.language])
+		suite, err := interpreted.Snippets{Language: c.language, Source: c.source}.Build(t.Context(), runners.Workspace{Dir: t.TempDir(), Say: func(string) {}})
 		if err == nil {
 			err = suite.Checks["same-result"](t.Context())
 		}
-		if got := strings.ReplaceAll(fmt.Sprint(err), " ", ""); !strings.Contains(got, "areturns[1,2],butbreturns[1,3]") {
-			t.Errorf("%s: got %v", language, err)
+		if !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%q gives %v", c.source, err)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package pytest
 import (
 	"context"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -35,7 +37,7 @@ func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 		arms, err := r.CountArms("add --git main..HEAD, or give --python once for each arm", kind.PerArm{Flag: "--python", Values: *pythons})
 		return kind.Subject{
 			Title: "pytest benchmarks in " + strings.Join(r.Values, " ") + r.Variation(*pythons), Arms: arms,
-			Benchmarks: git.Files{Patterns: lists.Map(r.Values, sourcesIn), Containing: benchmarkLine},
+			Benchmarks: git.Files{Patterns: slices.Concat(lists.Map(r.Values, sourcesOf)...), Containing: benchmarkLine + "|" + fixtureLine},
 			Harness: func(dirs []string) runners.Harness {
 				h := Harness{Paths: r.Values, Bench: r.Bench, Args: r.Passed, Time: r.Time, Env: r.Env, Timeout: r.Timeout}
 				for i, dir := range dirs {
@@ -47,12 +49,21 @@ func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 	}
 }
 
-// sourcesIn returns the pattern of the Python files that an argument of pytest's names.
-func sourcesIn(argument string) string {
-	if file, _, _ := strings.Cut(argument, "::"); path.Ext(file) == ".py" {
-		return file
+// fixtureLine marks a file that may give a benchmark its data.
+const fixtureLine = `^ *@(pytest\.)?fixture`
+
+// sourcesOf returns the patterns of the Python files that an argument of pytest's names, and of the fixtures above them.
+func sourcesOf(argument string) []string {
+	file, _, _ := strings.Cut(argument, "::")
+	patterns := []string{path.Join(file, "**/*.py")}
+	if path.Ext(file) == ".py" {
+		patterns[0] = file
 	}
-	return path.Join(argument, "**/*.py")
+	for dir := path.Clean(file); filepath.IsLocal(dir) && dir != "."; {
+		dir = path.Dir(dir)
+		patterns = append(patterns, path.Join(dir, "conftest.py"))
+	}
+	return patterns
 }
 
 // detect returns the one top folder that holds benchmarks, since a project's settings may leave it out of its tests.

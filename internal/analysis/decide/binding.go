@@ -18,6 +18,8 @@ import (
 // before any data is seen, and with them the number of comparisons.
 type binding struct {
 	hypothesis.Terms
+	// declared is its text before any default margin was filled in.
+	declared string
 	// chosen indexes the rows spoken of, and others the row that each is compared with.
 	chosen, others []int
 	arms           []string

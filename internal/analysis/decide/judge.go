@@ -50,7 +50,7 @@ func NewJudge(set *measure.Set, stated []verdict.Hypothesis, margin, alpha float
 	hypotheses := lists.Map(stated, verdict.Hypothesis.Terms)
 	controlled := slices.ContainsFunc(hypotheses, judgesControlRow)
 	comparer := compare.NewComparer(set)
-	for _, h := range hypotheses {
+	for i, h := range hypotheses {
 		if h.HasMargin() && h.Amount == 0 {
 			h.Amount = j.Margin
 		}
@@ -59,7 +59,7 @@ func NewJudge(set *measure.Set, stated []verdict.Hypothesis, margin, alpha float
 			return nil, h.Errorf("%w", err)
 		}
 		b.place(layout, set)
-		b.comparer = comparer
+		b.comparer, b.declared = comparer, stated[i].String()
 		j.bindings = append(j.bindings, b)
 	}
 	return j, hypothesis.CheckUnique(hypotheses)

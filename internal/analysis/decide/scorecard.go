@@ -24,7 +24,7 @@ func (r *Ruling) Scorecard() *report.Scorecard {
 	for i, declared := range r.judge.Declarations() {
 		o := &r.outcomes[i]
 		card.Hypotheses = append(card.Hypotheses, report.Score{
-			ID: o.ID, Kind: string(o.Kind), Text: o.String(), Statement: o.statement(), Falsifier: o.falsifier(),
+			ID: o.ID, Kind: string(o.Kind), Text: o.declared, Statement: o.statement(), Falsifier: o.falsifier(),
 			Result: o.result, Evidence: o.evidence(), Late: lateNote(declared, design),
 			Rows: lists.Map(o.parts, func(p part) report.RowResult {
 				return report.RowResult{Row: p.id.String(), Metric: p.metric.Name, Arm: p.arm, Result: p.result}

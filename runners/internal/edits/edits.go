@@ -18,7 +18,7 @@ func Find(dirs [2]string, files, differing []string) func(measure.ID) bool {
 	if slices.ContainsFunc(differing, func(name string) bool { return !isGoTest(name) && !isJVMSource(name) && !hasItems(name) }) {
 		return func(measure.ID) bool { return true }
 	}
-	tests := lists.Map(lists.Filter(differing, hasItems), func(name string) func(measure.ID) bool { return itemBenchmarks(dirs, name) })
+	tests := lists.Map(lists.Filter(differing, hasItems), func(name string) func(measure.ID) bool { return itemBenchmarks(dirs, files, name) })
 	tests = append(tests, goBenchmarks(dirs, lists.Filter(files, isGoTest)), jvmBenchmarks(dirs, lists.Filter(files, isJVMSource)))
 	return func(id measure.ID) bool {
 		return slices.ContainsFunc(tests, func(edited func(measure.ID) bool) bool { return edited(id) })

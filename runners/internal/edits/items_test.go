@@ -11,12 +11,17 @@ import (
 
 func TestAnAddedBenchmarkEditsNoOtherInPythonRustOrCpp(t *testing.T) {
 	const (
-		python = "import a\nN = 10\n\n@mark(\n    1,\n)\ndef test_x(benchmark):\n    benchmark(a.f, N)\n\ndef test_y(benchmark):\n    benchmark(a.g)\n"
+		python = "import a\nfrom m import f\nN = 10\n\n@mark(\n    1,\n)\ndef test_x(benchmark):\n    benchmark(a.f, N)\n\ndef test_y(benchmark):\n    benchmark(a.g)\n"
 		rust   = "use a::f;\nfn x(c: &mut Criterion) {\n    f(10);\n}\ncriterion_group!(all, x);\n"
 		cpp    = "static void X(State& s)\n{\n  f(10);\n}\nBENCHMARK(X)\n    ->Arg(8);\n"
 	)
 	for _, c := range []struct{ file, source, old, new, edited string }{
 		{"test_a.py", python, "import a\n", "import a\nimport b\n# Why.\n@mark(2)\ndef test_z(benchmark):\n    pass\n", ""},
+		{"test_a.py", python, "import f\n", "import (\n    f,\n    other,\n)\nM = 3\n", ""},
+		{"test_a.py", python, "N = 10\n", "N = 10\nfrom other import f\n", "test_a.py::test_x[1] test_a.py::test_y"},
+		{"test_a.py", python, "N = 10\n", "N = 10\n@fixture\ndef benchmark():\n    pass\n", "test_a.py::test_x[1] test_a.py::test_y"},
+		{"test_a.py", python, "N = 10\n", "N = 10\n@fixture(autouse=True)\ndef quick():\n    pass\n", "test_a.py::test_x[1] test_a.py::test_y"},
+		{"a.rs", rust, "a::f", "a::{f, g}", ""},
 		{"test_a.py", python, "a.g", "a.h", "test_a.py::test_y"},
 		{"test_a.py", python, "    1,", "    2,", "test_a.py::test_x[1]"},
 		{"test_a.py", python, "N = 10", "N = 10\nN //= 2", "test_a.py::test_x[1] test_a.py::test_y"},

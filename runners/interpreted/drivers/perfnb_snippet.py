@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import json
 import linecache
 import os
@@ -10,7 +11,7 @@ import pprint
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,23 @@ def load(job: dict[str, Any]) -> Callable[[], object]:
     function.body = parse(job["Variant"]).body or function.body
     own: dict[str, Callable[[], object]] = {}
     exec(compile(module, CELL, "exec"), names, own)  # noqa: S102
+    if inspect.isgeneratorfunction(own["variant"]):
+        sys.exit("a variant with yield would do no work when it is called; return a list")
     return own["variant"]
+
+
+def contents(value: Any) -> object:
+    """Returns what a result holds, without the addresses or the ellipses of its repr."""
+    if hasattr(value, "tolist") or isinstance(value, Iterator):
+        value = value.tolist() if hasattr(value, "tolist") else list(value)
+    if isinstance(value, (list, tuple)):
+        return [contents(item) for item in value]
+    if isinstance(value, dict):
+        return {key: contents(item) for key, item in value.items()}
+    if type(value).__repr__ is object.__repr__:
+        slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
+        return contents(getattr(value, "__dict__", slots))
+    return value
 
 
 def run_until(variant: Callable[[], object], batch: int, nanoseconds: int) -> int:
@@ -72,7 +89,7 @@ def main() -> None:
     turns = Turns()
     try:
         variant = load(json.loads(Path(sys.argv[1]).read_text(encoding="utf-8")))
-        answer = pprint.pformat(variant()) if len(sys.argv) > 3 else json.dumps(measure(variant, turns))
+        answer = pprint.pformat(contents(variant())) if len(sys.argv) > 3 else json.dumps(measure(variant, turns))
     except Exception as error:  # noqa: BLE001
         # The author needs only the cell's own frames.
         frames = error.__traceback__
