@@ -71,7 +71,9 @@ func layoutOf(cells []string) (layout, bool) {
 	if len(l.times) == 0 || len(cells) < 2 {
 		return l, false
 	}
-	l.time = l.times[0]
+	if l.time = l.times[0]; l.name >= 0 && (len(l.times) > 1 || headedRate.MatchString(cells[l.time])) {
+		return l, false // a long-form table, with several metrics or a rate
+	}
 	// "time, ms" is one title.
 	return l, len(cells) > 2 || l.time > 0 || !loneUnit.MatchString(cells[1])
 }

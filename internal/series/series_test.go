@@ -117,6 +117,7 @@ func TestOtherFormatsAreLeftToOtherReaders(t *testing.T) {
 		`[{"benchmark": "a"}]`,
 		"[INFO] Building\n# JMH version: 1.37\n# Warmup Iteration   1: 3.1 ns/op\nIteration   1: 3.0 ns/op\n",
 		"BenchmarkA-2 100 3.5 ns/op\n",
+		"name,throughput\na,1\na,2\n", "name,value,unit\na,1,ops/s\n", "name,time_ms,cpu_ms\na,1,1\n", "name,n,time_ms\na,1,5\na,1,4\na,2,7\na,2,6\n",
 	} {
 		if _, err := Parse([]byte(text), ""); !errors.Is(err, ErrFormat) {
 			t.Errorf("%q: got %v", text, err)

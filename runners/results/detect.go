@@ -79,7 +79,7 @@ var (
 	lineSigns = []signature{
 		{regexp.MustCompile(`^\s*# (?:JMH |Benchmark mode: |Benchmark: )|^[\s|*/#;-]*(?:<pre>)?Benchmark[\s|].*Mode[\s|].*Units|\S[ |]+(?:thrpt|avgt|sample|ss)[ |]+\S.*\d.* (?:ops/\w+|\S+/op)(?:[ |]|$)`), jmhlog.Parse},
 		{regexp.MustCompile(`^\s*Benchmark\S*\s+\d+\s+[-+\d.e]+\s+[^\s\d]|^goos: |^Benchmark[^\s\p{Ll}]\S* +\t|^(?:ok  |FAIL)\t\S|^--- FAIL: |^\{.*"Action"`), gotext.Parse},
-		{regexp.MustCompile(`^running \d+ tests?$|\btest .+ \.\.\. bench: `), libtest.Parse},
+		{regexp.MustCompile(`\bbench: +[\d,.]+ \S+ \(\+/-`), libtest.Parse},
 	}
 )
 

@@ -60,6 +60,7 @@ var otherSigns = []signature{
 	{regexp.MustCompile(`^\s*name\s+hz\s+min\s+max`), refuse("Vitest's table; run `vitest bench` with --reporter json --outputFile FILE.json or, before version 5, with --outputJson FILE.json")},
 	{regexp.MustCompile(`^benchmark name\s+samples\s+iterations`), refuse("Catch2's console output; run it with --reporter xml")},
 	{regexp.MustCompile(`\bfastest\s+│\s+slowest`), refuse("Divan's table; put its figures in a table with the columns \"name\" and \"value\"")},
+	{regexp.MustCompile(`^test result: FAILED|^error: bench failed`), refuse("the output of a `cargo bench` that failed; mend it and run it again")},
 	{regexp.MustCompile(`^\s*<testsuites?\b`), refuse("a JUnit report, which times whole tests; give the benchmark tool's own file")},
 	{regexp.MustCompile(`^window\.BENCHMARK_DATA`), refuse("github-action-benchmark's history; give the files of two runs, as its output-file-path names them")},
 }

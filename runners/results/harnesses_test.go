@@ -45,6 +45,8 @@ func TestLibtest(t *testing.T) {
 		{"output in between", run("test a ... hello\nbench:  12 ns/iter (+/- 1)"), "a: time ns/op [12]"},
 		{"Criterion", "test sum/two words ... bench:        1234 ns/iter (+/- 5)\n", "sum/two words: time ns/op [1234]"},
 		{"failed", run(b + "\ntest a ... FAILED"), "b: time ns/op [7.25]\nfailed-run"},
+		{"all failed", "running 1 test\ntest a ... FAILED\n\ntest result: FAILED. 0 passed\n", "error: `cargo bench` that failed"},
+		{"not Rust", "running 3 tests\nBenchmarkA 1 5 ns/op\n", "A: time ns/op [5]"},
 		{"cut in a line", "running 2 tests\n" + b + "\ntest a ... bench:   1,2", "b: time ns/op [7.25]\nfailed-run"},
 		{"cut after a line", "running 2 tests\n" + b + "\n", "b: time ns/op [7.25]\ntruncated"},
 	})
