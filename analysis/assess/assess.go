@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
@@ -73,6 +74,11 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 		return nil, err
 	}
 
+	// The search for noise needs no estimate, and is a fifth of the work on a large file.
+	patterns := sync.OnceValue(a.noiseWarnings)
+	go patterns()
+	defer patterns() // so that the set is not read after New returns
+
 	var skipped []string
 	if a.pairs, skipped = compare.Arms(set, compare.Primary); len(a.pairs) == 0 && len(set.Arms) > 1 && !a.emptyShard() {
 		if err := nothingCompared(set, skipped); err != nil {
@@ -103,7 +109,7 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	a.Scorecard = ruling.Scorecard()
 	a.Scorecard.Exploratory = options.Exploratory
 	a.Scorecard.Finding = a.finding(a.Scorecard.Finding, len(skipped))
-	a.Warnings = a.warnings(skipped, ruling)
+	a.Warnings = a.warnings(skipped, ruling, patterns())
 	return a, nil
 }
 

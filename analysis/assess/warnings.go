@@ -18,7 +18,7 @@ import (
 
 // warnings gathers every doubt about the results. skipped names the rows that
 // could not be compared.
-func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure.Warning {
+func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling, patterns []measure.Warning) []measure.Warning {
 	warnings := slices.Concat(a.shardWarnings(), a.Set.Warnings)
 	add := func(present bool, code, message, remedy string) {
 		if present {
@@ -85,7 +85,7 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling) []measure
 		add(len(withdrawn) > 0, "withdrawn", fmt.Sprintf("Declared for these measurements and since withdrawn: %s.", report.List(withdrawn, 5)),
 			"The verdict does not cover them. Say why they were dropped.")
 	}
-	warming, patterns := noise.StillWarming(a.Set), a.noiseWarnings()
+	warming := noise.StillWarming(a.Set)
 	if len(warming) > 0 {
 		// Warm-up is the trend, and its warning has the better remedy.
 		patterns = slices.DeleteFunc(patterns, func(w measure.Warning) bool { return w.Code == "trend" })
