@@ -1,6 +1,7 @@
 package warmup
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 )
 
-func fixture(t *testing.T, name string) string {
+func fixture(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
@@ -54,6 +55,18 @@ func TestRecordedHotSpotLogs(t *testing.T) {
 			t.Errorf("%s: %d events from %d lines", name, got, want)
 		}
 	}
+}
+
+func FuzzCompilerLogs(f *testing.F) {
+	f.Add(fixture(f, "jdk25.log"), "")
+	f.Add(fixture(f, "node20.log"), fixture(f, "node20-trace.txt"))
+	f.Fuzz(func(t *testing.T, log, trace string) {
+		events, _ := parseV8(log, trace, []int64{2011056496271, 2011056513142, 2011056527589}, 2011056611216)
+		// The store keeps them as JSON, which has no NaN.
+		if _, err := json.Marshal(append(events, parseHotSpot(log, 0)...)); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestRecordedV8Log(t *testing.T) {
