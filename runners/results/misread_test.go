@@ -123,7 +123,8 @@ func TestRowsMatchHoweverTheyAreWritten(t *testing.T) {
 		}
 	}
 	const want = "a n=1000: time ms [1] [2]"
-	checkExamples(t, []example{{"in one file", "name,n,run,time_ms\na,1000,1,1\na,1000.0,2,2\n", want}})
+	checkExamples(t, []example{{"names", "name,time_ms\nload,1\nLoad.,2\n", "load: time ms [1]\nLoad.: time ms [2]\nsimilar-names"},
+		{"in one file", "name,n,run,time_ms\na,1000,1,1\na,1000.0,2,2\n", want}})
 	if got := outline(read(t, save(t, "name,n,time_ms\na,1000,1\n"), save(t, "name,N,time_ms\na,1 000,2\n"))); got != want {
 		t.Errorf("two trials give\n%s", got)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
@@ -283,7 +285,22 @@ func (r *reader) summarize(s *series, row grid.Row, mean, factor float64) error 
 	return cmp.Or(err, spreadErr, halfErr, levelErr)
 }
 
+// warnOfTypos names the rows that differ only as the spellings of one name might.
+func (r *reader) warnOfTypos() {
+	first := map[string]measure.ID{}
+	for _, s := range r.all {
+		folded := s.id
+		folded.Name = strings.TrimRight(strings.ToLower(norm.NFKC.String(s.id.Name)), ".")
+		if other, ok := first[folded.Key()]; !ok {
+			first[folded.Key()] = s.id
+		} else if other.Name != s.id.Name {
+			r.out.Warn("similar-names", fmt.Sprintf("%q and %q are taken as two benchmarks.", other.Name, s.id.Name), "If they are one, write them alike.")
+		}
+	}
+}
+
 func (r *reader) collect() {
+	r.warnOfTypos()
 	several := false
 	for _, benchmark := range lists.Group(r.all, func(s *series) string { return s.id.Key() }) {
 		var all []measure.Series

@@ -20,6 +20,7 @@ var (
 
 // Unit returns the usual spelling of a unit that a person wrote.
 func Unit(text string) string {
+	text = strings.TrimSpace(text)
 	lower := strings.TrimSuffix(strings.ToLower(text), ".")
 	switch {
 	case IsTime(lower):
