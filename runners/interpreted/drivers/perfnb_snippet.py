@@ -54,7 +54,7 @@ def contents(value: Any) -> object:
         return [contents(item) for item in value]
     if isinstance(value, dict):
         return {key: contents(item) for key, item in value.items()}
-    if type(value).__repr__ is object.__repr__:
+    if object.__repr__(value) == repr(value):
         slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
         return contents(getattr(value, "__dict__", slots))
     return value
