@@ -58,7 +58,9 @@ func TestADaemonEndsWhenPerfnbIsKilled(t *testing.T) {
 	needLinux(t)
 	const daemon = `setsid -f sh -c 'echo $$ >>ids; exec sleep 600' >/dev/null 2>&1`
 	if os.Getenv("BE_THE_CALLER") != "" {
-		h := command.Harness{Setup: daemon, Commands: []command.Command{{Prepare: daemon, Line: daemon + "; sleep 600"}}, Shell: true}
+		// Until it has left the hook's group, it would end with the hook.
+		prepare := daemon + `; until [ "$(wc -l <ids)" = 2 ]; do sleep 0.01; done`
+		h := command.Harness{Setup: daemon, Commands: []command.Command{{Prepare: prepare, Line: daemon + "; sleep 600"}}, Shell: true}
 		_, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: h}, runners.Options{})
 		t.Fatal(err)
 	}
