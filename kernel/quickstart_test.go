@@ -94,7 +94,7 @@ func quickstartInLab(t *testing.T, root, dir string) {
 
 	// The author adds a formula, a pasted image, a chart and a quoted figure.
 	add := func(kind, source string) {
-		page.eval(fmt.Sprintf("%[1]s.content.model.sharedModel.addCell({cell_type: %[2]q, source: %[3]q, metadata: {trusted: true}});"+
+		page.eval(fmt.Sprintf("%[1]s.content.model.sharedModel.addCell({cell_type: %[2]q, source: %[3]q, metadata: %[2]q == 'code' ? {trusted: true} : {}});"+
 			"%[1]s.content.activeCellIndex = %[1]s.content.widgets.length - 1; %[1]s.content.scrollToItem(%[1]s.content.activeCellIndex)", panel, kind, source))
 	}
 	run := func() { page.eval("jupyterapp.commands.execute('notebook:run-cell')") }
