@@ -117,7 +117,7 @@ func compared(blocks []report.Block, experiment string) string {
 			}
 		}
 	}
-	isDescribed := func(arm string) bool { return details[arm] != "" && details[arm] != arm }
+	isDescribed := func(arm string) bool { return details[arm] != "" && strings.Trim(details[arm], "()") != arm }
 	if !slices.ContainsFunc(arms, isDescribed) {
 		return ""
 	}
