@@ -3,7 +3,6 @@ package gobench
 import (
 	"context"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"path/filepath"
 	"regexp"
@@ -50,9 +49,9 @@ func (b *builder) ignoreDocumentEdits(ctx context.Context, key string) {
 		if len(replace) == 0 || p.hash == "" || p.code == base.code {
 			continue
 		}
-		users, known := embedUsers(p.sources)
+		users, known := testUsers(p.sources, embeddedNames)
 		output := p.binary.Path + ".old"
-		if !known || b.build(ctx, p, output, replace, "-trimpath") != nil {
+		if !known || len(users) == 0 || b.build(ctx, p, output, replace, "-trimpath") != nil {
 			continue
 		}
 		if codeHash(output, "") == base.code {
@@ -62,40 +61,6 @@ func (b *builder) ignoreDocumentEdits(ctx context.Context, key string) {
 			}
 		}
 	}
-}
-
-// embedUsers returns the names of the test files' embedded variables, and of the
-// functions that lead to them. It is not known which code sees those if a method
-// does, or anything that runs at start-up.
-func embedUsers(sources []string) (users map[string]bool, known bool) {
-	users = map[string]bool{}
-	var declarations []ast.Decl
-	for _, path := range sources {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution)
-		if err != nil {
-			return nil, false
-		}
-		for _, d := range file.Decls {
-			for _, name := range embeddedNames(file, d) {
-				users[name] = true
-			}
-			declarations = append(declarations, d)
-		}
-	}
-	for before := 0; before < len(users); {
-		before = len(users)
-		for _, d := range declarations {
-			if !mentions(d, users) {
-				continue
-			}
-			f, ok := d.(*ast.FuncDecl)
-			if !ok || f.Recv != nil || f.Name.Name == "init" || f.Name.Name == "TestMain" {
-				return nil, false
-			}
-			users[f.Name.Name] = true
-		}
-	}
-	return users, len(users) > 0
 }
 
 // embeddedNames returns the variables of a declaration that follow a go:embed line.
@@ -118,23 +83,4 @@ func embeddedNames(file *ast.File, d ast.Decl) (names []string) {
 		from = spec.End()
 	}
 	return names
-}
-
-// mentions reports whether a declaration's code has any of the names.
-func mentions(d ast.Decl, names map[string]bool) (found bool) {
-	var visit func(ast.Node) bool
-	visit = func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.ValueSpec: // its names are declared, not used
-			for _, value := range node.Values {
-				ast.Inspect(value, visit)
-			}
-			return false
-		case *ast.Ident:
-			found = found || names[node.Name]
-		}
-		return !found
-	}
-	ast.Inspect(d, visit)
-	return found
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
+	"go/ast"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -68,12 +70,24 @@ func (b *builder) samePackage(key string) bool {
 	})
 }
 
-// mayReadLate reports whether a package could open some changed file after its first iteration.
-func (b *builder) mayReadLate(key string) bool {
-	binary, err := os.ReadFile(b.arms[0].find(key).binary.Path)
-	return err != nil || slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
-		return opened.MayBeData(name) || bytes.Contains(binary, []byte(filepath.Base(name)))
-	})
+// lateReaders returns a test for the functions of a package that could open some changed file
+// after their first iteration. Any could open data. Source and documents are opened only by name.
+func (b *builder) lateReaders(key string) func(function string) bool {
+	base, changed := b.arms[0].find(key), b.workspace.Trees.Changed
+	all := func(string) bool { return true }
+	binary, err := os.ReadFile(base.binary.Path)
+	if err != nil || slices.ContainsFunc(changed, opened.MayBeData) {
+		return all
+	}
+	names := lists.Filter(lists.Map(changed, filepath.Base), func(name string) bool { return bytes.Contains(binary, []byte(name)) })
+	if len(names) == 0 {
+		return func(string) bool { return false }
+	}
+	users, known := testUsers(base.sources, func(_ *ast.File, d ast.Decl) []string { return namesOfQuoter(d, names) })
+	if !known || base.arm.quotes(names) {
+		return all
+	}
+	return func(function string) bool { return users[function] }
 }
 
 // sameDataInFullRun runs a function for the longest that it could be measured, since
@@ -83,6 +97,7 @@ func (b *builder) sameDataInFullRun(ctx context.Context, all []*testPackage, fun
 	if b.length.Fixed && b.length.Count == 0 {
 		length = b.length.Time
 	}
+	b.workspace.Say("watching which files " + function + " reads")
 	var paths []string
 	for _, p := range all {
 		skip := p.excludedWithin(function)

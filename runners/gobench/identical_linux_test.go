@@ -1,6 +1,7 @@
 package gobench_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,5 +60,39 @@ func BenchmarkCycles(b *testing.B) { for i := range b.N { os.ReadFile("../corpus
 	})
 	if w := suite.Warnings; len(w) != 1 || w[0].Code != "unmeasured-packages" || !strings.HasSuffix(w[0].Message, ": ./unused.") {
 		t.Errorf("the warnings are %v", w)
+	}
+}
+
+func TestADocumentThatIsReadLateCounts(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	late := func(read string) string {
+		return "func BenchmarkLate(b *testing.B) { for i := range b.N { if time.Sleep(time.Millisecond); i == 150 { " + read + " } } }\n"
+	}
+	const pure = "func BenchmarkPure(b *testing.B) { use(8)(b) }\n"
+	for name, c := range map[string]struct {
+		base    files
+		watched []string
+	}{
+		"through a constant": {files{"m_test.go": source("const doc = `README.md`\nfunc load() { os.ReadFile(doc) }\n" + late("load()") + pure)}, []string{"Late"}},
+		"by the package": {files{
+			"m.go": "package m\n\nimport \"os\"\n\nfunc load() { os.ReadFile(\"README.md\") }\n", "m_test.go": source(late("load()") + pure),
+		}, []string{"Late", "Pure"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			base := with(c.base, files{"go.mod": goMod, "README.md": "old"})
+			harness, w := revisions(t, base, with(base, files{"README.md": "new"}))
+			var watched []string
+			w.Say = func(message string) {
+				if function, ok := strings.CutPrefix(message, "watching which files Benchmark"); ok {
+					watched = append(watched, strings.TrimSuffix(function, " reads"))
+				}
+			}
+			expectFates(t, mustBuildIn(t, harness, w), map[string]string{"Late": "measured", "Pure": "identical"})
+			if !slices.Equal(watched, c.watched) {
+				t.Errorf("full runs were watched of %v, want %v", watched, c.watched)
+			}
+		})
 	}
 }

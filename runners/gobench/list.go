@@ -55,8 +55,9 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 		functions = lists.AddNew(functions, p.functions...)
 	}
 	candidate := watcher != nil && b.samePackage(key)
-	readsLate := candidate && b.mayReadLate(key)
+	var readsLate func(function string) bool
 	if candidate {
+		readsLate = b.lateReaders(key)
 		watcher.Forget()
 	}
 	for _, function := range functions {
@@ -75,7 +76,7 @@ func (b *builder) listPackage(ctx context.Context, key string, watcher *opened.W
 		}
 		whole := benchmark{key: key, name: function}
 		same := candidate && watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths}) && !b.usesChangedDocument[whole]
-		if same && readsLate {
+		if same && readsLate(function) {
 			same = b.sameDataInFullRun(ctx, all, function, watcher)
 		}
 		b.identical[whole] = same
