@@ -48,6 +48,9 @@ type Experiment struct {
 	Budget time.Duration `json:"budget,omitempty"`
 	// Rounds, if not 0, fixes the count beforehand in place of a budget.
 	Rounds int `json:"rounds,omitempty"`
+	// Precision, if not 0, gives each row rounds until its interval reaches no further
+	// than this fraction each way, even after its questions are settled.
+	Precision float64 `json:"precision,omitempty"`
 	// Seed fixes the run order. If it is 0, one is drawn and recorded.
 	Seed uint64 `json:"seed,omitempty,string"`
 	// Pin confines the measured processes to these CPUs.
@@ -164,10 +167,12 @@ func (e *Experiment) plan() (rounds.Plan, error) {
 		return plan, errors.New("the budget and the number of rounds cannot be negative")
 	case e.Budget > 0 && e.Rounds > 0:
 		return plan, errors.New("a fixed number of rounds leaves no room for a budget; give one or the other")
+	case e.Precision < 0 || (e.Precision > 0 && e.Rounds > 0):
+		return plan, errors.New("a precision must be above 0, and cannot go with a fixed number of rounds; give one or the other")
 	case e.Budget > 0:
 		plan.Budget, plan.RoundsPerRow = e.Budget, 0
 	}
-	plan.MinFirst = e.Budget == 0 || e.Effort == Thorough
+	plan.MinFirst, plan.Precision = e.Budget == 0 || e.Effort == Thorough, e.Precision
 	return plan, nil
 }
 

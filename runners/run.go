@@ -213,14 +213,15 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		}
 	}
 	unseen := slices.ContainsFunc(set.Rows, func(row measure.Row) bool { return row.Measurable() && !row.Ruler && len(row.Runs) == 0 })
-	if (r.Reuse == IfUnchanged || r.Reuse == Resume) && set.Design.Stopped != "" && !unseen {
+	sharper := set.Design.Stopped == measure.Settled && rounds.Coarse(set, r.Precision, judge.Alpha) != nil
+	if (r.Reuse == IfUnchanged || r.Reuse == Resume) && set.Design.Stopped != "" && !unseen && !sharper {
 		err := attempt.SaveHeader()
 		return markReused(set, "The experiment and its artifacts are unchanged."), err
 	}
 	if r.Reuse == Extend && set.Design.Stopped != "" {
 		if settled, err := rounds.Settled(set, judge); err != nil {
 			return nil, err
-		} else if settled {
+		} else if settled && rounds.Coarse(set, r.Precision, judge.Alpha) == nil {
 			r.plan.MinRounds, r.plan.MinFirst, r.plan.PastFail = 2*set.LastRound(), false, true
 		}
 	}

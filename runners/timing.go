@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
@@ -92,10 +93,25 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide
 		Elapsed: func() time.Duration { return time.Since(start) }, TooShort: t.tooShort,
 	}
 	err = t.scheduler.Run(ctx)
+	t.warnIfCoarse()
 	if t.failed || (err == nil && t.lengthen(ctx)) {
 		set.Design.Stopped = measure.Failed // its rounds must not be reused
 	}
 	return cmp.Or(err, ctx.Err())
+}
+
+// warnIfCoarse says which rows have not reached the precision that was asked for.
+func (t *timing) warnIfCoarse() {
+	const code = "imprecise"
+	t.set.Warnings = slices.DeleteFunc(t.set.Warnings, func(w measure.Warning) bool { return w.Code == code })
+	if rows := rounds.Coarse(t.set, t.Precision, t.judge.Alpha); len(rows) > 0 {
+		names := lists.Map(rows, func(row int) string { return t.set.Rows[row].String() })
+		t.set.Warnings = append(t.set.Warnings, measure.Warning{
+			Code:    code,
+			Message: fmt.Sprintf("Measuring ended before these rows were known to ±%s: %s.", report.Percent(t.Precision), report.List(names, 5)),
+			Remedy:  "Give it more time with --budget.",
+		})
+	}
 }
 
 // lengthen lets the harness try longer processes before a PASS, and reports whether a row needs them.

@@ -34,7 +34,7 @@ var scopes = map[string]Scope{
 	"harness": Subject,
 	"seed":    Attempt, "pin": Attempt,
 	"version": question, "name": question, "title": question, "hypotheses": question, "margin": question,
-	"alpha": question, "exploratory": question, "exclude": question, "budget": question,
+	"alpha": question, "exploratory": question, "exclude": question, "budget": question, "precision": question,
 }
 
 var (

@@ -75,7 +75,12 @@ func addShardFlag(cmd *cobra.Command, shard *measure.Shard) {
 // percentage is a flag written as 5% or as 0.05.
 type percentage float64
 
-func (p *percentage) String() string { return report.Percent(float64(*p)) }
+func (p *percentage) String() string {
+	if *p == 0 {
+		return "" // or the help would show it as a default
+	}
+	return report.Percent(float64(*p))
+}
 
 func (p *percentage) Type() string { return "percent" }
 

@@ -34,6 +34,7 @@ func (m *measureFlags) addFlags(cmd *cobra.Command) {
 	addEffortFlag(cmd, &x.Effort, "how hard to try: quick, standard (the default) or thorough")
 	flags.DurationVar(&x.Budget, "budget", 0, "measure for at most this long (default 60s, plus the time of 16 rounds of each row)")
 	flags.IntVar(&x.Rounds, "rounds", 0, "run exactly this many rounds instead of stopping when the answer is clear")
+	flags.Var((*percentage)(&x.Precision), "precision", "go on until each speedup is known to within this much either way, such as 2%")
 	flags.Uint64Var(&x.Seed, "seed", 0, "fix the run order with this seed (default: drawn and recorded)")
 	flags.IntSliceVar(&x.Pin, "pin", nil, "run the measured processes only on these `CPUs`, such as 2,3")
 	flags.StringVar((*string)(&x.Lockstep), "lockstep", "", "whether the arms take turns of a few milliseconds: auto (the default), on or off")
@@ -64,6 +65,34 @@ func (m *measureFlags) validate() error {
 	return nil
 }
 
+// name returns the one that was given, or else one made from what is measured.
+func (m *measureFlags) name(title string, harness runners.Harness) string {
+	if m.experiment.Name != "" {
+		return m.experiment.Name
+	}
+	return spec.Name(scrub.UnlessSecret(title), spec.Harness{Value: harness})
+}
+
+func (m *measureFlags) chosenLayouts() *int {
+	if m.cmd.Flags().Changed("layouts") {
+		return &m.layouts
+	}
+	return nil
+}
+
+// reuse says what to do with the measurements that are already stored.
+func (m *measureFlags) reuse(e *env) runners.Reuse {
+	switch {
+	case m.resume && !e.Settings.Reuse && e.Settings.Rerun == nil:
+		return runners.Resume
+	case e.InNotebook:
+		return e.Settings.NotebookReuse(m.extend, m.repeat)
+	case m.extend:
+		return runners.Extend
+	}
+	return runners.Repeat
+}
+
 // measure completes the experiment and runs it. It delivers a plan or a failure,
 // but not results.
 func (m *measureFlags) measure(ctx context.Context, e *env, title string, harness runners.Harness) (*measure.Set, error) {
@@ -71,28 +100,16 @@ func (m *measureFlags) measure(ctx context.Context, e *env, title string, harnes
 		return nil, err
 	}
 	x := &m.experiment
-	if x.Harness = harness; m.cmd.Flags().Changed("layouts") {
-		x.Layouts = &m.layouts
-	}
-	if x.Name == "" {
-		x.Name = spec.Name(scrub.UnlessSecret(title), spec.Harness{Value: harness})
-	}
+	x.Harness, x.Name, x.Layouts = harness, m.name(title, harness), m.chosenLayouts()
 	questions, err := m.questions(e, x.Name, title)
 	if err != nil {
 		return nil, m.deliverFailure(ctx, e, title, err)
 	}
 	x.Title, x.Hypotheses, x.Margin, x.Exploratory, x.Exclude = questions.Title, questions.Hypotheses, questions.Margin, m.exploratory, m.exclude
-	if x.Hypotheses == nil && x.Budget == 0 && x.Rounds == 0 && !m.extend {
+	if x.Hypotheses == nil && x.Budget == 0 && x.Rounds == 0 && x.Precision == 0 && !m.extend {
 		x.Rounds = m.defaultRounds
 	}
-	switch {
-	case m.resume && !e.Settings.Reuse && e.Settings.Rerun == nil:
-		m.options.Reuse = runners.Resume
-	case e.InNotebook:
-		m.options.Reuse = e.Settings.NotebookReuse(m.extend, m.repeat)
-	case m.extend:
-		m.options.Reuse = runners.Extend
-	}
+	m.options.Reuse = m.reuse(e)
 	var preview *runners.Preview
 	if m.plan {
 		m.options.Preview = func(p *runners.Preview) { preview = p }

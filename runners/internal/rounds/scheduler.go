@@ -29,6 +29,8 @@ type Plan struct {
 	// RareTime is the most that all rows together may have taken, when settled ones go
 	// on in search of a rare slow mode.
 	RareTime time.Duration
+	// Precision, if not 0, is the fraction to which the primary intervals are narrowed.
+	Precision float64
 }
 
 // Limit returns the whole budget, given the time of one round of every row.
