@@ -92,3 +92,25 @@ func compareFiles(ctx context.Context, files Files, dirs [2]string, copyHead boo
 	}
 	return outcome, nil
 }
+
+// lendBenchmarks gives both sides the benchmark files of a third commit, and returns the paths that it changed.
+func (r Revisions) lendBenchmarks(ctx context.Context, repo repository, trees *worktrees, prefix string, dirs [2]string) (copied []string, err error) {
+	from, err := repo.side(ctx, r.BenchmarksFrom)
+	if err != nil {
+		return nil, err
+	}
+	root := filepath.Join(trees.parent, originalName)
+	if err := trees.add(ctx, repo, from.commit, false, root); err != nil {
+		return nil, err
+	}
+	for _, dir := range dirs {
+		files, err := compareFiles(ctx, r.Benchmarks, [2]string{dir, filepath.Join(root, prefix)}, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range files.copied {
+			copied = append(copied, filepath.Join(dir, name))
+		}
+	}
+	return copied, nil
+}

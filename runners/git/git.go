@@ -36,6 +36,8 @@ type Revisions struct {
 	Benchmarks Files `json:"benchmarks,omitzero"`
 	// CopyBenchmarks replaces base's benchmark files with head's.
 	CopyBenchmarks bool `json:"copy_benchmarks,omitempty"`
+	// BenchmarksFrom, if not empty, is a commit whose benchmark files replace those of both sides.
+	BenchmarksFrom string `json:"benchmarks_from,omitempty"`
 	// AllowChanged lets a verdict rest on a benchmark that the change has edited, or on
 	// sides that lack a submodule.
 	AllowChanged bool `json:"allow_changed,omitempty"`
@@ -105,7 +107,12 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if len(span.changed) == 0 && len(workspace.Gates) > 0 && !spec.ArmsDiffer(spec.Harness{Value: r.Harness(dirs[0], dirs[0])}) {
 		return nil, fmt.Errorf("%s and %s hold the same files, so there is no change to judge; %s", span.sides[0].name, span.sides[1].name, span.identicalRemedy)
 	}
-	files, err := compareFiles(ctx, r.Benchmarks, dirs, r.CopyBenchmarks)
+	if r.BenchmarksFrom != "" {
+		if workspace.Trees.Copied, err = r.lendBenchmarks(ctx, repo, trees, prefix, dirs); err != nil {
+			return nil, err
+		}
+	}
+	files, err := compareFiles(ctx, r.Benchmarks, dirs, r.CopyBenchmarks && r.BenchmarksFrom == "")
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +137,9 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		suite, err = r.buildHarness(ctx, workspace, span, dirs)
 	}
 	if err != nil {
-		if len(files.copied) > 0 && ctx.Err() == nil {
+		if len(workspace.Trees.Copied) > 0 && r.BenchmarksFrom != "" && ctx.Err() == nil {
+			err = fmt.Errorf("%w\nBoth sides have the benchmark files of %.10s, which must build there", err, r.BenchmarksFrom)
+		} else if len(files.copied) > 0 && ctx.Err() == nil {
 			err = fmt.Errorf("%w\nBase has head's %s, which must build on both", err, report.List(files.copied, namesShown))
 		}
 		return nil, err
@@ -163,7 +172,7 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 // sideNames are equally long, so that the two sides' paths are too.
 var sideNames = [2]string{"base", "head"}
 
-// originalName is the worktree of [runners.Trees.Original].
+// originalName is the worktree of [runners.Trees.Original], or of [Revisions.BenchmarksFrom].
 const originalName = "orig"
 
 func (r Revisions) buildHarness(ctx context.Context, workspace runners.Workspace, span *span, dirs [2]string) (*runners.Suite, error) {
@@ -183,7 +192,7 @@ func (r Revisions) describe(suite *runners.Suite, span *span, files fileReport, 
 	base, head := span.sides[0], span.sides[1]
 	suite.Revisions = measure.Revisions{
 		Range: r.Range, Labels: []string{base.label(), head.label()}, Base: base.commit, Head: head.commit, Uncommitted: head.uncommitted,
-		Hash: digest.Strings(base.commit, head.commit, digest.Strings(trees.changes...), r.BuildScript, digest.Strings(files.copied...)),
+		Hash: digest.Strings(base.commit, head.commit, digest.Strings(trees.changes...), r.BuildScript, digest.Strings(files.copied...)+r.BenchmarksFrom),
 	}
 	artifacts := map[string]string{"revisions": suite.Revisions.Hash}
 	maps.Copy(artifacts, suite.Artifacts)
@@ -194,6 +203,9 @@ func (r Revisions) describe(suite *runners.Suite, span *span, files fileReport, 
 	facts := span.facts()
 	if r.BuildScript != "" {
 		facts = append(facts, measure.Fact{Name: "Build", Value: r.BuildScript})
+	}
+	if r.BenchmarksFrom != "" {
+		facts = append(facts, measure.Fact{Name: "Benchmark files taken from", Value: r.BenchmarksFrom})
 	}
 	suite.Subject = slices.Concat(facts, files.facts, suite.Subject)
 	suite.Warnings = slices.Concat(span.warnings, trees.warnings, files.warnings, suite.Warnings)

@@ -71,7 +71,7 @@ func Parse(root *cobra.Command, words []string) (Call, error) {
 		return Call{}, err
 	}
 	flags := cmd.Flags()
-	c := Call{Command: strings.Fields(cmd.CommandPath())[1:], Role: Role(cmd.Annotations[annotation]), Measures: flags.Lookup("rounds") != nil}
+	c := Call{Command: strings.Fields(cmd.CommandPath())[1:], Role: Role(cmd.Annotations[annotation]), Measures: flags.Lookup("budget") != nil}
 	err = flags.ParseAll(rest, func(flag *pflag.Flag, value string) error {
 		role := Role(slices.Concat(flag.Annotations[annotation], []string{string(c.Role)})[0])
 		c.Flags = append(c.Flags, Flag{flag.Name, value, role, flag.NoOptDefVal})

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
+	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
 	"github.com/perfnb/perfnb/kernel/internal/present"
@@ -76,17 +79,26 @@ func (x *execution) run(ctx context.Context, e *env) (*bundle.Bundle, error) {
 }
 
 func (x *execution) runOneOff(ctx context.Context, e *env) error {
-	experiment, err := x.plan.Experiment()
+	experiments, err := x.plan.Experiments()
 	if err != nil {
 		return err
-	} else if experiment == nil {
+	} else if len(experiments) == 0 {
 		root := newRoot(e, shell)
 		root.SetArgs(e.Args)
 		return root.ExecuteContext(ctx)
 	}
-	set, err := e.Settings.Run(ctx, *experiment, runners.Options{Progress: e.Progress, Shard: x.plan.Shard, Check: x.plan.CheckSuite})
-	if err != nil {
-		return x.out.deliverFailure(ctx, e, experiment.Title, err)
+	var title string
+	var blocks []report.Block
+	for _, experiment := range experiments {
+		var a *assess.Assessment
+		set, err := e.Settings.Run(ctx, experiment, runners.Options{Progress: e.Progress, Shard: x.plan.Shard, Check: x.plan.CheckSuite})
+		if err == nil {
+			a, err = assess.New(set, experiment.Questions())
+		}
+		if err != nil {
+			return x.out.deliverFailure(ctx, e, experiment.Title, err)
+		}
+		title, blocks = cmp.Or(title, a.Options.Title), slices.Concat(blocks, a.Blocks(), present.WarmupBlocks(experiment.Harness, set))
 	}
-	return (&judgeFlags{more: present.WarmupBlocks(experiment.Harness, set)}).conclude(ctx, e, set, experiment.Questions())
+	return x.out.deliver(ctx, e, result{title: title, blocks: func(bool) []report.Block { return blocks }})
 }

@@ -87,7 +87,7 @@ func whyUnrelated(ctx context.Context, dir, from, to string) error {
 	if shallow, _ := gitcmd.Run(ctx, dir, "rev-parse", "--is-shallow-repository"); shallow == "true" {
 		return fmt.Errorf("this shallow clone lacks the commits between %s and %s; run `git fetch --unshallow`", from, to)
 	}
-	if base, err := gitcmd.Run(ctx, dir, "merge-base", "--end-of-options", from, to); err == nil {
+	if base := Base(ctx, dir, from, to); base != "" {
 		return fmt.Errorf("%s does not lead to %s; start where they parted, as in %s..%[2]s", from, to, Short(base))
 	}
 	return fmt.Errorf("%s and %s share no history; give two commits of one branch", from, to)
@@ -108,4 +108,9 @@ func log(ctx context.Context, dir string, args ...string) (found []Commit, err e
 		}
 	}
 	return found, err
+}
+
+// Base returns the hash of the commit where two others parted, or "" if they share no history.
+func Base(ctx context.Context, dir, a, b string) string {
+	return gitcmd.Query(ctx, dir, "merge-base", "--end-of-options", a, b)
 }

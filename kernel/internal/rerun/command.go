@@ -36,10 +36,19 @@ func (p *Plan) takeCommand() error {
 		// A magic takes its effort from the run that it is part of.
 		p.Effort = cmp.Or(p.options.Effort, runners.Effort(outlines[0].Set.Design.Effort))
 	}
-	if measured && outlines[0].Set.Design.Experiment != nil {
-		if found, err := p.takeExperiment(outlines[0]); found || err != nil {
-			return err
+	if measured {
+		if !typed.Measures { // only a command that measures, such as bisect, has several of its own
+			outlines = outlines[:1]
 		}
+		for _, o := range outlines {
+			if err := p.takeExperiment(o); err != nil {
+				return err
+			}
+		}
+		if len(p.values) == len(outlines) {
+			return nil
+		}
+		p.values = nil
 	}
 	unrepeatable := slices.IndexFunc(typed.Flags, func(f call.Flag) bool { return f.Role == call.Unrepeatable })
 	switch {
@@ -59,12 +68,15 @@ func (p *Plan) takeCommand() error {
 	return nil
 }
 
-// takeExperiment reports false if the experiment's harness was code rather than data,
-// or if the bundle's own command does not give the values of its variables.
-func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
+// takeExperiment adds a stored experiment to the plan, unless its harness was code rather
+// than data, or the bundle's own command does not give the values of its variables.
+func (p *Plan) takeExperiment(o bundle.Outline) error {
+	if o.Set.Design == nil || o.Set.Design.Experiment == nil {
+		return nil
+	}
 	var x runners.Experiment
 	if err := json.Unmarshal(o.Set.Design.Experiment, &x); err != nil {
-		return false, fmt.Errorf("%s: %w", p.source.Name, err)
+		return fmt.Errorf("%s: %w", p.source.Name, err)
 	}
 	// Stored rounds may have been asked other questions than they were measured for.
 	x.Title, x.Hypotheses, x.Margin, x.Alpha, x.Exploratory = o.Title, nil, o.Margin, o.Alpha, o.Exploratory
@@ -86,12 +98,12 @@ func (p *Plan) takeExperiment(o bundle.Outline) (found bool, err error) {
 		return name + "=" + text
 	})
 	if err != nil || !complete || spec.HoldsCode(value) {
-		return false, err
+		return err
 	}
-	if p.value = value; !p.typed.Measures && !p.options.AllowChanged && len(p.Rerun.Commits) == 0 {
+	if p.values = append(p.values, value); !p.typed.Measures && !p.options.AllowChanged && len(p.Rerun.Commits) == 0 {
 		p.artifacts = o.Set.Design.Artifacts
 	}
-	return true, nil
+	return nil
 }
 
 // CheckSuite refuses other programs or files than stored measurements were made
@@ -106,13 +118,17 @@ func (p *Plan) CheckSuite(suite *runners.Suite) error {
 	return nil
 }
 
-// Experiment returns the experiment to run, or nil if the plan has a command or a notebook.
-func (p *Plan) Experiment() (x *runners.Experiment, err error) {
-	if p.value == nil {
-		return nil, nil
+// Experiments returns those to run. There are none if the plan has a command or a notebook.
+func (p *Plan) Experiments() ([]runners.Experiment, error) {
+	experiments := make([]runners.Experiment, len(p.values))
+	for i, value := range p.values {
+		err := json.Unmarshal(value, &experiments[i])
+		if err == nil {
+			experiments[i].Hypotheses, err = p.Rerun.ParseHypotheses()
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err = json.Unmarshal(p.value, &x); err == nil {
-		x.Hypotheses, err = p.Rerun.ParseHypotheses()
-	}
-	return x, err
+	return experiments, nil
 }

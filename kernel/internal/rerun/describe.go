@@ -32,7 +32,9 @@ func (p *Plan) code() string {
 	if p.Notebook == nil {
 		section("The command:", "perfnb "+call.Quote(p.Command()...))
 	}
-	section("The experiment that it stored, which is what runs:", strings.Join(spec.Lines(p.value), "\n"))
+	for _, value := range p.values {
+		section("The experiment that it stored, which is what runs:", strings.Join(spec.Lines(value), "\n"))
+	}
 	section("Its hypotheses, whose checks are commands too:", strings.Join(p.Rerun.Hypotheses, "\n"))
 	for i, cell := range p.cells() {
 		section(fmt.Sprintf("Cell [%d]:", i+1), string(cell.Source))

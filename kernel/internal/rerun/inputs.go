@@ -76,7 +76,7 @@ func (p *Plan) findInput(input bundle.Input) error {
 	case present && p.options.AllowChanged:
 		p.note("%s differs from the original's, and will be used as it is.", input.Name)
 		if p.typed.Measures && p.Source == "" {
-			p.value = nil // it may hold the file's old text, so the command runs instead
+			p.values = nil // it may hold the file's old text, so the command runs instead
 		}
 	case copied && !present && local:
 		p.addRestore(restore{input, p.Dir, filepath.Clean(input.Name)})

@@ -51,7 +51,7 @@ type Plan struct {
 	Effort runners.Effort
 	Shard  measure.Shard
 	// Notebook, with its file's name and its parameters, is what runs. If it is nil
-	// and there is no [Plan.Experiment], Call does.
+	// and there are no [Plan.Experiments], Call does.
 	Notebook *ipynb.Notebook
 	Name     string
 	Params   map[string]string
@@ -59,8 +59,8 @@ type Plan struct {
 	// Source is the body of Call's cell, if it had one.
 	Source string
 
-	// value is the experiment of a one-off bundle.
-	value json.RawMessage
+	// values holds the experiments of a one-off bundle.
+	values []json.RawMessage
 	// artifacts, if not nil, are those that its suite must have.
 	artifacts map[string]string
 	source    *bundle.Bundle
@@ -160,8 +160,8 @@ func (p *Plan) rewrite(change func(string) string) {
 		p.Call.Flags[i].Value = change(flag.Value)
 	}
 	p.Source = change(p.Source)
-	if p.value != nil {
-		p.value = spec.Rewrite(p.value, func(_, text string) string { return change(text) })
+	for i, value := range p.values {
+		p.values[i] = spec.Rewrite(value, func(_, text string) string { return change(text) })
 	}
 	for name, value := range p.Params {
 		if _, own := p.options.Params[name]; !own {
