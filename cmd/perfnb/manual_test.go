@@ -27,7 +27,7 @@ var (
 
 // The examples keep their own limits, if they give any.
 const (
-	quickPerfnb = `perfnb() { case "$*" in *--rounds*|*--budget*|*--plan*) ;; ab\ *) shift; set -- ab --budget 300ms --effort quick "$@";; esac
+	quickPerfnb = `perfnb() { case "$*" in *--rounds*|*--budget*|*--plan*) ;; ab\ *|bisect\ *) name=$1; shift; set -- "$name" --budget 300ms --effort quick "$@";; esac
 		[ "$1" != reproduce ] || set -- "$@" --yes; command perfnb "$@"; }; `
 	helpfulPerfnb = `perfnb() { name=$1; shift; command perfnb "$name" --help "$@" >/dev/null; }; go() { :; }; `
 )

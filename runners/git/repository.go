@@ -153,6 +153,9 @@ func (r repository) side(ctx context.Context, name string) (side, error) {
 	if s.commit, err = r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}"); err != nil || strings.HasPrefix(s.commit, "^") {
 		return s, cmp.Or(ctx.Err(), fmt.Errorf("this repository has no commit %q; check the name, or fetch it (a CI checkout is often shallow, and calls a branch origin/NAME)", revision))
 	}
+	if s.name == s.commit {
+		s.name = s.commit[:10]
+	}
 	s.subject, err = r.run(ctx, "log", "-1", "--no-show-signature", "--format=%s", s.commit, "--")
 	return s, err
 }

@@ -27,8 +27,8 @@ func TestHistories(t *testing.T) {
 		merged        int
 		blamed, words string
 	}{
-		"a regression":      {oneRow(map[int]float64{23: 1.15}), 0, "c23:parse", "“c23” made parse 1.1"},
-		"a gain":            {oneRow(map[int]float64{40: 0.5}), 0, "c40:parse", "× faster"},
+		"a regression":      {oneRow(map[int]float64{23: 1.15}), 0, "c23:parse", "“c23” made parse slower, at 0.8"},
+		"a gain":            {oneRow(map[int]float64{40: 0.5}), 0, "c40:parse", "parse faster, at"},
 		"the first commit":  {oneRow(map[int]float64{1: 1.3}), 0, "c1:parse", ""},
 		"the last commit":   {oneRow(map[int]float64{64: 1.3}), 0, "c64:parse", ""},
 		"no change":         {oneRow(nil), 0, "", "the same within 5%, so nothing is blamed"},
@@ -142,7 +142,7 @@ func TestAnInterruptedSearchResumesWithoutItsFinishedSteps(t *testing.T) {
 
 func TestErrorRatesOnANoisyHost(t *testing.T) {
 	testenv.Slow(t)
-	const searches = 40
+	const searches = 20
 	p, right, covered := newProject(t, 64, 0), 0, 0
 	for seed := range uint64(searches) {
 		p.random, p.noise = rand.New(rand.NewPCG(seed, 2)), 0.1

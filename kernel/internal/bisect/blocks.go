@@ -1,6 +1,7 @@
 package bisect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,9 +26,9 @@ func (r *Result) Blocks(complete bool) []report.Block {
 	if !complete {
 		blocks := slices.Concat([]report.Block{subject}, r.changeTable(), r.culpritTable())
 		for _, c := range r.culprits() {
-			blocks = append(append(blocks, r.culpritFacts(c)), c.explanationBlocks()...)
+			blocks = slices.Concat(blocks, []report.Block{r.culpritFacts(c)}, c.explanationBlocks(), show.Warnings(report.SectionResults, c.shown.Warnings))
 		}
-		return append(blocks, card)
+		return append(withoutRepeatedWarnings(append(blocks, show.Warnings(report.SectionResults, r.ends[0].shown.Warnings)...)), card)
 	}
 	blocks := slices.Concat([]report.Block{card, subject}, r.culpritTable(), r.charts())
 	for i, c := range r.culprits() {
@@ -37,7 +38,22 @@ func (r *Result) Blocks(complete bool) []report.Block {
 	for i, c := range r.ends {
 		blocks = append(blocks, c.evidence("The ends", r.hunts != nil, i == 0 && r.culprits() == nil)...)
 	}
-	return append(blocks, r.stepTable(), r.method())
+	return append(withoutRepeatedWarnings(blocks), r.stepTable(), r.method())
+}
+
+// withoutRepeatedWarnings keeps the first warning of each kind, since the experiments share a host.
+func withoutRepeatedWarnings(blocks []report.Block) []report.Block {
+	seen := map[string]bool{}
+	return lists.Filter(blocks, func(b report.Block) bool {
+		if b.Warnings == nil {
+			return true
+		}
+		b.Warnings.Items = lists.Filter(b.Warnings.Items, func(w measure.Warning) bool { return !seen[w.Code] })
+		for _, w := range b.Warnings.Items {
+			seen[w.Code] = true
+		}
+		return b.Warnings.Items != nil
+	})
 }
 
 // evidence returns the blocks by which an experiment can be verified and reproduced. Only
@@ -49,9 +65,8 @@ func (c *comparison) evidence(title string, folded, main bool) (blocks []report.
 		case b.Scorecard != nil:
 			b.Section, b.Title, b.Detail = report.SectionResults, title+": "+c.shown.Options.Title, folded
 		case b.Results != nil || (b.Chart != nil && !folded):
-			b.Detail = b.Detail || folded
-			if b.Title == "" {
-				b.Title = title + ": the figures"
+			if b.Section, b.Detail = report.SectionResults, b.Detail || folded || b.Chart != nil; b.Detail {
+				b.Title = title + ": " + cmp.Or(strings.ToLower(b.Title), map[bool]string{true: "figures", false: "chart"}[b.Chart == nil])
 			}
 		case b.Raw == nil && b.Warnings == nil && (!shared || !main):
 			continue

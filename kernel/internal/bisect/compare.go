@@ -227,7 +227,8 @@ func (r *Result) record(c *comparison, x runners.Experiment, set *measure.Set, e
 		return c
 	}
 	c.card, c.outcomes = judged.Scorecard, lists.Map(judged.Results.Rows, func(x report.Ratio) outcome { return newOutcome(x, set, judged.Scorecard) })
-	if questions.Hypotheses, questions.Exploratory = nil, true; c.purpose != step {
+	// The report's verdict is the search's. Without hypotheses, only a benchmark that fails would give another.
+	if questions.Hypotheses, questions.Exploratory = nil, set.Omitted(measure.Failing) != nil; c.purpose != step {
 		c.shown, c.err = assess.New(set, questions)
 	}
 	return c

@@ -28,6 +28,10 @@ type culprit struct {
 	doubts map[string]string
 }
 
+// A culprit is measured until it is known to a third of its size, but no better than
+// the margin and no worse than coarsest.
+const coarsest = 0.2
+
 // try tests the ends of a stretch on every target that changed with this one. It returns
 // the change in this one, and whether that is confirmed.
 func (h *hunt) try(ctx context.Context, s stretch) (change, bool) {
@@ -38,7 +42,7 @@ func (h *hunt) try(ctx context.Context, s stretch) (change, bool) {
 	}
 	h.say("%s: confirming %.7s %s", h.title(), to.Hash, to.Subject)
 	rows := lists.Map(peers, target.id)
-	precision := math.Expm1(max(h.margin, s.size/3))
+	precision := math.Ceil(100*max(h.margin, min(s.size/3, coarsest))) / 100
 	c := &culprit{
 		comparison: h.compareAfresh(ctx, from, to, rows, precision, false), candidates: h.line[s.from+1 : s.to+1], merge: h.merge,
 		blames: map[string]outcome{}, edits: map[string]bool{}, doubts: map[string]string{},

@@ -84,7 +84,9 @@ func (r *Result) Verdict() (v report.Verdict) {
 
 // compared counts the rows that the ends have in common.
 func (r *Result) compared() int {
-	return lists.Sum(r.ends, func(c *comparison) int { return len(lists.Filter(c.outcomes, func(o outcome) bool { return o.Primary })) })
+	return lists.Sum(r.ends, func(c *comparison) int {
+		return len(lists.Filter(c.outcomes, func(o outcome) bool { return o.Primary }))
+	})
 }
 
 // maxNamed is how many culprits, and how many other changes, the finding tells of.
@@ -138,7 +140,7 @@ func (r *Result) blame(c *culprit) string {
 	}
 	text := fmt.Sprintf("%s made %s %s", subject, changes[0].title(), changes[0].words())
 	if len(changes) > 1 {
-		text += ", and changed " + report.List(lists.Map(changes[1:], outcome.title), maxNamed)
+		text += ", and also changed " + report.List(lists.Map(changes[1:], outcome.title), maxNamed)
 	}
 	if len(c.candidates) > 1 {
 		return text + ". Only the last of them can be measured."
@@ -169,15 +171,12 @@ func (h *hunt) account() string {
 
 func describe(c commits.Commit) string { return commits.Short(c.Hash) + " “" + c.Subject + "”" }
 
-// words says how much better or worse an outcome is, as in "1.15× slower (1.11 to 1.19)".
+// words says how much better or worse an outcome is, as in "slower, at 0.80× the speed (95% interval 0.75 to 0.85)".
 func (o outcome) words() string {
-	x, worse := o.Ratio, o.size > 0
-	if x.Estimator == report.Fieller {
-		return fmt.Sprintf("%s, from %s", report.Quantity(float64(x.Head.Mean), x.Unit), report.Quantity(float64(x.Base.Mean), x.Unit))
+	x := o.Ratio
+	if x.Primary && x.Estimator != report.Fieller {
+		return fmt.Sprintf("%s, at %s the speed (95%% interval %s)", map[bool]string{true: "slower", false: "faster"}[o.size > 0], x.SpeedupText(), x.IntervalText())
 	}
-	word := map[[2]bool]string{{true, true}: "slower", {true, false}: "faster", {false, true}: "worse", {false, false}: "better"}[[2]bool{x.Primary, worse}]
-	if worse {
-		x.Speedup, x.Low, x.High = 1/x.Speedup, 1/x.High, 1/x.Low
-	}
-	return fmt.Sprintf("%s %s (%s)", x.SpeedupText(), word, x.IntervalText())
+	return fmt.Sprintf("%s, going from %s to %s", map[bool]string{true: "worse", false: "better"}[o.size > 0],
+		report.Quantity(float64(x.Base.Mean), x.Unit), report.Quantity(float64(x.Head.Mean), x.Unit))
 }

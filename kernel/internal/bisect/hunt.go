@@ -162,6 +162,7 @@ func (h *hunt) step(ctx context.Context, from, to commits.Commit, size float64) 
 			h.broken[to.Hash] = measured.err.Error()
 		}
 		if !found {
+			h.say("%s cannot be measured at %.7s", h.title(), to.Hash)
 			h.lacking[[2]string{to.Hash, h.key()}] = true
 			return change{}, false
 		} else if o.Design == report.Identical {

@@ -71,7 +71,7 @@ func (a *abFlags) bisect(cmd *cobra.Command, e *env, subject kind.Subject) (*bis
 	if x.Hypotheses, err = verdict.Gate(a.failOn...); err != nil {
 		return nil, errors.New("--fail-on " + err.Error())
 	}
-	x.Name, x.Margin, x.Exclude = a.name("bisect "+subject.Title, revisions), float64(a.margin), a.exclude
+	x.Name, x.Margin, x.Exclude = a.name("bisect", revisions), float64(a.margin), a.exclude
 	x.Layouts = a.chosenLayouts()
 	if revisions.CopyBenchmarks {
 		revisions.BenchmarksFrom, revisions.CopyBenchmarks = line[len(line)-1].Hash, false
