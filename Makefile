@@ -28,7 +28,7 @@ lint: tools $(TOOLS)/bin/golangci-lint
 
 # Speed targets, each a ratio against a peer. BENCH selects some by name.
 BENCH ?= .
-bench: tools
+bench: tools $(TOOLS)/peers/requirements.txt
 	.ci/install-tools /usr/share/benchmark/compare.py:libbenchmark-tools /usr/lib/python3/dist-packages/scipy:python3-scipy
 	go test -tags bench -p 1 -count 1 -timeout 3h -v -run '^TestTarget.*($(BENCH))' \
 		$$(grep -rl --include '*_test.go' '^//go:build bench' . | xargs -n 1 dirname | sort -u)
@@ -46,6 +46,12 @@ test-container:
 
 $(TOOLS)/bin/golangci-lint: .ci/lint/go.mod
 	cd .ci/lint && go build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# Only the speed targets need these Python packages, whose requirements must not change the tests'.
+$(TOOLS)/peers/requirements.txt: .ci/peers.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	cp $< $@
 
 # actionlint has a module of its own, so that golangci-lint's requirements cannot change its YAML parser.
 $(TOOLS)/bin/actionlint: .ci/lint/actionlint/go.mod

@@ -56,16 +56,19 @@ func Latest(experiment string) (*Attempt, error) {
 	return Read(AttemptDir(experiment, attempts[len(attempts)-1]))
 }
 
+// CreateIn makes a folder in a store, and the store itself if need be.
+func CreateIn(store, folder string) error {
+	_, absent := os.Stat(store)
+	if err := os.MkdirAll(folder, 0o777); err != nil || absent == nil {
+		return err
+	}
+	// The store must not show up as a change in the user's checkout.
+	return os.WriteFile(filepath.Join(store, ".gitignore"), []byte("*\n"), 0o666)
+}
+
 // Lock creates an experiment's folder if need be, and claims it for writing.
 func Lock(experiment string) (unlock func() error, err error) {
-	store := filepath.Dir(experiment)
-	_, err = os.Stat(store)
-	fresh := err != nil
-	if err = os.MkdirAll(experiment, 0o777); err == nil && fresh {
-		// The store must not show up as a change in the user's checkout.
-		err = os.WriteFile(filepath.Join(store, ".gitignore"), []byte("*\n"), 0o666)
-	}
-	if err != nil {
+	if err = CreateIn(filepath.Dir(experiment), experiment); err != nil {
 		return nil, fmt.Errorf("cannot create the store: %w; run perfnb in a folder that you can write to", err)
 	}
 	lock := flock.New(filepath.Join(experiment, ".lock"), flock.SetPermissions(0o666))

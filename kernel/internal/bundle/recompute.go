@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/analysis/timeline"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/pages"
 	"github.com/perfnb/perfnb/kernel/internal/replication"
@@ -190,6 +191,10 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 			})
 		}
 		if c.format == replication.Format && replicated {
+			continue
+		}
+		if c.format == timeline.RawFormat {
+			truth = append(truth, a.recomputeHistory(doc, c.file, data, m.Notebook)...)
 			continue
 		}
 		if c.format != raw.Format {

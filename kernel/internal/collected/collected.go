@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/internal/atomicfile"
+	"github.com/perfnb/perfnb/internal/journal"
 )
 
 const (
@@ -44,12 +45,7 @@ func Prepare(store, name string) error {
 	if err != nil {
 		return err
 	}
-	_, absent := os.Stat(store)
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil || absent == nil {
-		return err
-	}
-	// The store must not show up as a change in the user's checkout.
-	return os.WriteFile(filepath.Join(store, ".gitignore"), []byte("*\n"), 0o666)
+	return journal.CreateIn(store, filepath.Dir(file))
 }
 
 // Write replaces what a name holds, whole or not at all.

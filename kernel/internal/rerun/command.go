@@ -52,6 +52,9 @@ func (p *Plan) takeCommand() error {
 	}
 	unrepeatable := slices.IndexFunc(typed.Flags, func(f call.Flag) bool { return f.Role == call.Unrepeatable })
 	switch {
+	case len(typed.Command) == 2 && typed.Command[0] == "history":
+		return fmt.Errorf("%s is the report of a history, which many runs may have added to; `perfnb verify` repeats its analysis, "+
+			"and `perfnb ab --git GOOD..BAD` measures one of its steps again", name)
 	case len(typed.Command) != 1: // the first release did not keep the cell of %%bench LANGUAGE
 		return fmt.Errorf("%s was made by %q, and does not hold all that it takes to run that again; "+
 			"ask its author for the report of the whole notebook", name, call.Quote(p.source.Manifest.Command...))
