@@ -70,7 +70,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 func (r *Result) follow(ctx context.Context, line []commits.Commit, ends *comparison) {
 	r.ends = append(r.ends, ends)
 	targets := r.changed(ends)
-	cost := func(t target) float64 { return t.roundTime.Seconds() * math.Pow(t.spread/t.whole.size, 2) }
+	cost := func(t target) float64 { return t.roundTime.Seconds() * t.spread * t.spread / (t.whole.size * t.whole.size) }
 	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(cost(a), cost(b)) })
 	for _, t := range targets {
 		h := &hunt{Result: r, target: t, peers: targets, line: line}

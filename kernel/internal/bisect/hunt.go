@@ -20,8 +20,8 @@ const (
 	// maxRepeats is how often a step that proves noisier than that is measured again.
 	maxRepeats = 2
 	minRounds  = 4
-	// clear is how many standard errors set a half's change apart from none.
-	clear = 2.5
+	// distinct is how many standard errors set a half's change apart from none.
+	distinct = 2.5
 	// stepTime bounds a step, unless the user gives a budget.
 	stepTime = time.Minute
 )
@@ -132,7 +132,7 @@ func (h *hunt) descend(ctx context.Context, s stretch) stretch {
 		if larger.size < smaller.size {
 			larger, smaller = smaller, larger
 		}
-		if math.Abs(smaller.size) < clear*smaller.se { // the whole change is known better than its half
+		if math.Abs(smaller.size) < distinct*smaller.se { // the whole change is known better than its half
 			larger.change = s.change
 		} else if smaller.size > larger.size/3 {
 			divisions++
@@ -153,7 +153,7 @@ func (h *hunt) step(ctx context.Context, from, to commits.Commit, size float64) 
 	}
 	aim, rounds, spread := max(size, h.margin)/sharpness, 0.0, h.spread
 	for range 1 + maxRepeats {
-		wanted := math.Pow(spread/aim, 2) - rounds
+		wanted := spread*spread/(aim*aim) - rounds
 		affordable := float64(cmp.Or(h.Experiment.Budget, stepTime)) / float64(max(h.roundTime, 1))
 		n := max(2*int(math.Ceil(min(wanted, affordable)/2)), minRounds)
 		measured := h.compareStep(ctx, from, to, h.target, n)
@@ -172,7 +172,7 @@ func (h *hunt) step(ctx context.Context, from, to commits.Commit, size float64) 
 		spread = max(spread, o.spread)
 		c.size += (h.sign*o.size - c.size) * float64(n) / (rounds + float64(n))
 		rounds += float64(n)
-		if c.se = spread / math.Sqrt(rounds); c.se < 1.2*aim || math.Abs(c.size-size/2) > clear*c.se {
+		if c.se = spread / math.Sqrt(rounds); c.se < 1.2*aim || math.Abs(c.size-size/2) > distinct*c.se {
 			break
 		}
 	}
