@@ -57,8 +57,11 @@ func (t *timing) layOut(ctx context.Context, row int) error {
 	return t.suite.BeginRound(ctx, t.sources[row].Row, layout)
 }
 
+// untriedRounds clears most of the rows that only looked worse when they were screened.
+const untriedRounds = 2
+
 // chooseTurns decides whether a row takes turns. While many rows are screened, the trial waits for
-// a row's second round, which most never get after a FAIL. Its first then counts only if the trial agrees.
+// a row's third round, which most never get after a FAIL. Its first two then count only if the trial agrees.
 func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	row := &t.set.Rows[index]
 	if row.Ruler || t.suite.Turns == nil || t.Lockstep == LockstepOff || len(t.set.Arms) < 2 || (row.Turns != nil && !row.Turns.Untried) {
@@ -74,6 +77,7 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 		t.fallBack(index, lockstep.Unfit(obstacle))
 	case before == nil && t.scheduler.Unscreened() > 0 && t.Rounds == 0:
 		row.Turns = &measure.Turns{Seconds: turn.Seconds(), Untried: true}
+	case before != nil && t.set.Rounds(index) < untriedRounds:
 	default:
 		tried, err := lockstep.Choose(ctx, t.trial(index), turn, t.Lockstep == LockstepOn)
 		if ctx.Err() != nil || endsExperiment(err) {

@@ -189,7 +189,7 @@ type Turns struct {
 	// Seconds is the length of a turn. If it is 0, Obstacle says why there are none.
 	Seconds  float64 `json:"seconds,omitempty"`
 	Obstacle string  `json:"obstacle,omitempty"`
-	// Untried says that no trial has yet shown the turns to be harmless. Such a row has one round at most.
+	// Untried says that no trial has yet shown the turns to be harmless. Such a row has two rounds at most.
 	Untried bool `json:"untried,omitempty"`
 	// Forced says that the user asked for them, whatever they do to its speed.
 	Forced bool `json:"forced,omitempty"`

@@ -53,7 +53,7 @@ type Round struct {
 	Processes []Process `json:"processes"`
 	// Settings are the row's, in its first round.
 	Settings map[string]string `json:"settings,omitempty"`
-	// Turns is the row's, if it has changed. Restart says that its screening round no longer counts.
+	// Turns is the row's, if it has changed. Restart says that its earlier rounds no longer count.
 	Turns   *measure.Turns `json:"turns,omitempty"`
 	Restart bool           `json:"restart,omitempty"`
 }
