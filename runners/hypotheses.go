@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/script"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -36,7 +37,9 @@ func runChecks(ctx context.Context, hypotheses []verdict.Hypothesis, suite *Suit
 		say("checking " + h.ID())
 		var err error
 		if check, ok := suite.Checks[command]; ok {
-			err = check(ctx)
+			if err = check(ctx); errors.Is(err, snippet.ErrNoResult) {
+				return nil, err
+			}
 		} else {
 			daemons := &observe.Log{}
 			_, err = process.Run(observe.With(ctx, daemons), process.Command{Args: script.Args(command), Dir: suite.Dir, Env: suite.Env, Timeout: suite.Timeout})

@@ -79,6 +79,14 @@ func ForArm[T any](values []T, arm int) (value T) {
 	return value
 }
 
+// In ends a title with the place of its benchmarks, unless that is the current folder.
+func In(place string) string {
+	if place == "." {
+		return ""
+	}
+	return " in " + place
+}
+
 // Against makes a title of what tells the arms apart.
 func Against(values []string) string {
 	values = slices.Clone(values)

@@ -38,7 +38,7 @@ func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 		arms, err := r.CountArms("add --git main..HEAD, or give --cargo-flags once for each arm", kind.PerArm{Flag: "--cargo-flags", Values: *buildFlags})
 		words, invalid := kind.SplitEach(*buildFlags)
 		return kind.Subject{
-			Title: "Rust benchmarks in " + r.Values[0] + r.Variation(*buildFlags), Arms: arms,
+			Title: "Rust benchmarks" + kind.In(r.Values[0]) + r.Variation(*buildFlags), Arms: arms,
 			Benchmarks: git.Files{Patterns: []string{path.Join(r.Values[0], "**/benches/**/*.rs")}},
 			Harness: func(dirs []string) runners.Harness {
 				h := Harness{Crate: r.Values[0], Bench: r.Bench, Time: r.Time, Env: r.Env, Timeout: r.Timeout}

@@ -20,6 +20,7 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/internal/shared"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -219,7 +220,7 @@ func (p *plan) sameResult(ctx context.Context) error {
 			if arm == 0 {
 				base = sum.Sum(nil)
 			} else if !slices.Equal(base, sum.Sum(nil)) && p.readsOutput() {
-				return fmt.Errorf("%s: the output holds the figures, which differ from run to run; check the results with a command of your own, in place of same-result", p.rows[row])
+				return fmt.Errorf("%w, as the output of %s holds its figures; check the results with a command of your own", snippet.ErrNoResult, p.rows[row])
 			} else if !slices.Equal(base, sum.Sum(nil)) {
 				return fmt.Errorf("%s: %s and %s write different output", p.rows[row], jobs[0].arm, j.arm)
 			}

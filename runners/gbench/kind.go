@@ -34,7 +34,7 @@ func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 			kind.PerArm{Flag: "--gbench", Values: r.Values}, kind.PerArm{Flag: "--cmake-flags", Values: *cmakeFlags})
 		words, invalid := kind.SplitEach(*cmakeFlags)
 		return kind.Subject{
-			Title: "Google Benchmark in " + kind.Against(r.Values) + r.Variation(*cmakeFlags), Arms: arms,
+			Title: "C++ benchmarks" + kind.In(kind.Against(r.Values)) + r.Variation(*cmakeFlags), Arms: arms,
 			Benchmarks: git.Files{Patterns: []string{"**/*.cc", "**/*.cpp", "**/*.cxx"}, Containing: benchmarkLine},
 			Harness: func(dirs []string) runners.Harness {
 				h := Harness{Bench: r.Bench, Args: r.Passed, Time: r.Time, Env: r.Env, Timeout: r.Timeout}

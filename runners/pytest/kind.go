@@ -36,7 +36,7 @@ func abFlags(flags *pflag.FlagSet) func(kind.Request) (kind.Subject, error) {
 	return func(r kind.Request) (kind.Subject, error) {
 		arms, err := r.CountArms("add --git main..HEAD, or give --python once for each arm", kind.PerArm{Flag: "--python", Values: *pythons})
 		return kind.Subject{
-			Title: "pytest benchmarks in " + strings.Join(r.Values, " ") + r.Variation(*pythons), Arms: arms,
+			Title: "pytest benchmarks" + kind.In(strings.Join(r.Values, " ")) + r.Variation(*pythons), Arms: arms,
 			Benchmarks: git.Files{Patterns: slices.Concat(lists.Map(r.Values, sourcesOf)...), Containing: benchmarkLine + "|" + fixtureLine},
 			Harness: func(dirs []string) runners.Harness {
 				h := Harness{Paths: r.Values, Bench: r.Bench, Args: r.Passed, Time: r.Time, Env: r.Env, Timeout: r.Timeout}

@@ -70,3 +70,6 @@ func Parse(text string, firstLine int) (*Cell, error) {
 	}
 	return cell, nil
 }
+
+// ErrNoResult is the cause of a check's error that says nothing of the arms, and so must not refute it.
+var ErrNoResult = errors.New("same-result cannot be checked")
