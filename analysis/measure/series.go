@@ -19,6 +19,9 @@ type Metric struct {
 	// Neutral marks a metric for which neither direction is an improvement,
 	// such as a collection count in a fixed time. It changes but is never slower.
 	Neutral bool `json:"neutral,omitempty"`
+	// DirectionUnknown marks a neutral metric whose file does not say which way is
+	// better. No claim that every row is no worse can pass over it.
+	DirectionUnknown bool `json:"direction_unknown,omitempty"`
 	// Exact marks a count, whose repeated equal values are really equal.
 	Exact bool `json:"exact,omitempty"`
 	// Summed marks a metric that its harness adds up over iterations.

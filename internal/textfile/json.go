@@ -129,6 +129,22 @@ func (f *Float) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Int is a whole number in JSON, also as 4.0 or "4", which a script or a data frame may leave.
+type Int int
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (n *Int) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	value, err := strconv.ParseFloat(string(bytes.Trim(data, `"`)), 64)
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+		return fmt.Errorf("%s is not a whole number; use the file as the tool wrote it", Excerpt(string(data)))
+	}
+	*n = Int(value)
+	return nil
+}
+
 // Floats returns the numbers of a list, or nil if it has none.
 func Floats(list []Float) (values []float64) {
 	for _, f := range list {

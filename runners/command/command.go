@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/script"
 	"github.com/perfnb/perfnb/runners/internal/shared"
@@ -49,6 +50,9 @@ type Harness struct {
 	// Results names a file that each run writes, or "-" for its standard output, in a format of
 	// package results. Its benchmarks become the rows.
 	Results string `json:"results,omitempty"`
+	// Better says which way is better where those results do not, as "lower", "higher" or
+	// "neither". Each may follow "NAME=", for one benchmark or metric.
+	Better []string `json:"better,omitempty"`
 	// Env holds NAME=VALUE entries for every command and hook.
 	Env []string `json:"env,omitempty"`
 	// Timeout ends a command or a hook that hangs. The default is ten minutes.
@@ -175,6 +179,12 @@ func (h Harness) validate() error {
 	}
 	if len(h.Metrics) > 0 && h.Results != "" {
 		return errors.New("--metric and --results each say where the figures are; choose one")
+	}
+	if len(h.Better) > 0 && h.Results == "" {
+		return errors.New("--better describes the figures of --results; for --metric, write NAME:higher=… or NAME:lower=…")
+	}
+	if err := direction.Check(h.Better); err != nil {
+		return err
 	}
 	for _, c := range h.Commands {
 		if c.Serve != "" && (!strings.Contains(c.Serve, portMark) || !strings.Contains(c.Line, portMark) || h.Params["port"] != nil) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/kind"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
@@ -37,6 +38,7 @@ func (f *hookFlags) add(flags *pflag.FlagSet) {
 	flags.IntVar(&f.harness.Warmup, "warmup", 1, "run each command this many `times` before it counts")
 	flags.StringArrayVar(&f.metrics, "metric", nil, "read a figure from each run's output by `NAME=REGEXP`, whose groups are the number and any unit; the first is primary")
 	flags.StringVar(&f.harness.Results, "results", "", "make rows of the benchmarks in this `file`, which each run writes, or in its output for -")
+	flags.StringArrayVar(&f.harness.Better, "better", nil, direction.Usage)
 	flags.StringArrayVar(&f.serve, "serve", nil, "start a server with this `script` for each run, on the {port} that the command names too [arm]")
 	flags.BoolVar(&f.harness.NoCounters, "no-counters", false, "leave hardware counters off")
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners"
@@ -42,6 +44,18 @@ func (p *plan) readResults(j *job, r result) (*measure.Set, error) {
 		}
 	}
 	return set, nil
+}
+
+// checkDirections refuses results whose main figures could not be judged, before any is measured.
+func checkDirections(set *measure.Set) error {
+	for _, row := range set.Rows {
+		for _, s := range row.Series {
+			if s.Metric.Primary && s.Metric.DirectionUnknown {
+				return fmt.Errorf("%s: %w", row.ID, direction.Unknown(s.Metric))
+			}
+		}
+	}
+	return nil
 }
 
 // checkFresh refuses results that a run did not write, in whole or in part.
@@ -116,6 +130,7 @@ func (p *plan) useResults(ctx context.Context, suite *runners.Suite) error {
 
 func (r *resultRows) list(ctx context.Context, suite *runners.Suite, row int) error {
 	var ids []measure.ID
+	var sets []*measure.Set
 	for _, j := range r.jobs[row] {
 		ran, err := r.run(ctx, j, placement{}, nil)
 		var set *measure.Set
@@ -125,11 +140,15 @@ func (r *resultRows) list(ctx context.Context, suite *runners.Suite, row int) er
 		if err != nil {
 			return fmt.Errorf("%s on %s: %w", r.rows[row], j.arm, err)
 		}
+		sets = append(sets, set)
 		for _, found := range set.Rows {
 			if r.known[j] = append(r.known[j], found.Key()); !slices.ContainsFunc(ids, func(id measure.ID) bool { return id.Key() == found.Key() }) {
 				ids = append(ids, found.ID)
 			}
 		}
+	}
+	if err := cmp.Or(direction.State(r.Better, sets...), cmp.Or(lists.Map(sets, checkDirections)...)); err != nil {
+		return err
 	}
 	for _, id := range ids {
 		arms := lists.Map(r.jobs[row], func(j *job) presence.On {
@@ -162,6 +181,7 @@ func (r *resultRows) measure(ctx context.Context, index, arm int) ([]runners.Rea
 	if err != nil {
 		return nil, err
 	}
+	_ = direction.State(r.Better, set) // Checked with the first runs. A name may be another arm's.
 	found := map[string][]runners.Reading{}
 	for _, benchmark := range set.Rows {
 		if found[benchmark.Key()] = collect.Readings(benchmark); !slices.Contains(r.known[j], benchmark.Key()) {

@@ -67,7 +67,7 @@ func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
 	const binaryWithin = 4096
 	isPprof := bytes.ContainsFunc(text[:min(len(text), binaryWithin)], func(r rune) bool { return r < '\t' }) || legacyPprof.Match(text)
 	switch {
-	case isPprof || jsonStart.Match(text):
+	case isPprof || jsonStart.Match(text[len(preamble.Find(text)):]):
 	case perfscript.Starts(text):
 		return perfscript.Read(r)
 	case perfReport.Match(text):
@@ -83,7 +83,16 @@ func decodeProfile(head []byte, r io.Reader) (*hotspots.Profile, error) {
 		return pprof.Parse(data)
 	}
 	data = charset.Decode(data)
-	return decodeJSON(textfile.Unfenced(data[bytes.IndexAny(data, "[{"):]))
+	return decodeJSON(textfile.Unfenced(blankPreamble(data)))
+}
+
+// blankPreamble leaves out what comes before JSON, but for its line ends, so that errors cite the right line.
+func blankPreamble(text []byte) []byte {
+	before := preamble.Find(text)
+	lines := bytes.Count(before, []byte("\n"))
+	text = text[len(before)-lines:]
+	copy(text, bytes.Repeat([]byte("\n"), lines))
+	return text
 }
 
 // jsonKeys maps keys that only one format has to its parser. The earliest in a file decides.
@@ -104,7 +113,7 @@ func refuse(reason string) func([]byte) (*hotspots.Profile, error) {
 
 func decodeJSON(text []byte) (*hotspots.Profile, error) {
 	// A trace's events hold V8's own keys, perhaps before any "ph".
-	if text[0] == '[' && bytes.Contains(text, []byte(`"ph"`)) {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) && bytes.Contains(text, []byte(`"ph"`)) {
 		return cpuprofile.ParseTrace(text)
 	}
 	for key := range textfile.Keys(text) {
@@ -119,7 +128,9 @@ func decodeJSON(text []byte) (*hotspots.Profile, error) {
 }
 
 var (
-	jsonStart   = regexp.MustCompile("^(?:```\\w*\\s+)?(?:\\[\\s*)?\\{\\s*[\"}]")
+	// preamble matches comments, and the fence of a Markdown block.
+	preamble    = regexp.MustCompile(`^(?:\s+|(?://|#).*\n|/\*(?s:.*?)\*/|` + "```" + `\w*\s)*`)
+	jsonStart   = regexp.MustCompile(`^(?:\[\s*)?\{\s*["}]`)
 	webPage     = regexp.MustCompile(`(?i)^<(?:\?xml|!doctype|html|svg)`)
 	legacyPprof = regexp.MustCompile(`^(?:heap profile:|\w+ profile: total \d|--- (?:heapz|contentionz?|threadz|mutex)\b)`)
 	perfReport  = regexp.MustCompile(`(?m)^# +(?:Overhead|Children) `)

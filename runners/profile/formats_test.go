@@ -48,15 +48,19 @@ func hasWarning(warnings []measure.Warning, code string) bool {
 func TestOtherProfilersFormats(t *testing.T) {
 	whole := `[{"pid": 1, "tid": 1, "ts": 1, "ph": "I", "name": "CpuProfile", "args": {"data": {"cpuProfile": ` + v8 + `}}}]`
 	for name, c := range map[string][2]string{
-		"perf script":         {script, "cpu web server serve>decode 1 250000 | cpu web server serve>[libz.so.1] 1 250000"},
-		"perf without -g":     {flatScript, "cpu gzip deflate 1 700 | cpu gzip crc 1 300"},
-		"speedscope, sampled": {sampledScope, "cpu run>sort 6 0 | cpu run 2 0"},
-		"speedscope, evented": {eventedScope, "wall run 1 1000 | wall run>sort 1 3000"},
-		"V8 heap profile":     {heapProfile, "allocation fill b.js:3:5 1 65536"},
-		"trace in chunks":     {chunkedTrace, "cpu ui paint 3 15000 | wall ui paint 3 15000"},
-		"trace with a whole":  {whole, listing(readText(t, v8))},
-		"trace of events":     {timedTrace, "wall task 1 1000 | wall task>layout 1 3000"},
-		"trace of samples":    {hermesTrace, "cpu run>sort 1 0"},
+		"perf script":          {script, "cpu web server serve>decode 1 250000 | cpu web server serve>[libz.so.1] 1 250000"},
+		"perf without -g":      {flatScript, "cpu gzip deflate 1 700 | cpu gzip crc 1 300"},
+		"perf, other binaries": {"app 9 5.1: 7 cycles:\n\t4a step+0x4 (bpf_prog_1_step)\n\t4b main+0x1f (./app)\n", "cpu app main>step 1 7"},
+		"after comments":       {"// From CI.\n# [run 2]\n/* {a} */\n" + sampledScope, "cpu run>sort 6 0 | cpu run 2 0"},
+		"speedscope, sampled":  {sampledScope, "cpu run>sort 6 0 | cpu run 2 0"},
+		"speedscope, evented":  {eventedScope, "wall run 1 1000 | wall run>sort 1 3000"},
+		"V8 heap profile":      {heapProfile, "allocation fill b.js:3:5 1 65536"},
+		"trace in chunks":      {chunkedTrace, "cpu ui paint 3 15000 | wall ui paint 3 15000"},
+		// Each sample lasts until the next: 1, 2 and 3 µs, and the last one their mean.
+		"trace with a whole": {whole, "cpu (anonymous) app.js:1:1>f lib/index.js:12:8 2 3000 | cpu (anonymous) app.js:1:1 1 2000 | " +
+			"wall (anonymous) app.js:1:1>f lib/index.js:12:8 2 3000 | wall (idle) 1 3000 | wall (anonymous) app.js:1:1 1 2000"},
+		"trace of events":  {timedTrace, "wall task 1 1000 | wall task>layout 1 3000"},
+		"trace of samples": {hermesTrace, "cpu run>sort 1 0"},
 	} {
 		if got := listing(readText(t, c[0])); got != c[1] {
 			t.Errorf("%s gives\n%s, want\n%s", name, got, c[1])
@@ -64,6 +68,13 @@ func TestOtherProfilersFormats(t *testing.T) {
 	}
 	if m := must(must(hotspots.Analyze(readText(t, heapz), hotspots.Options{})).Method("shop.Basket.add")); m.SelfShare.Value != 1 || readText(t, heapz).Count(hotspots.Allocation) != 1 {
 		t.Errorf("pprof's legacy format gives %+v", m)
+	}
+}
+
+func TestATraceThatLostAChunkSaysSo(t *testing.T) {
+	p := readText(t, strings.NewReplacer(`"parent": 1`, `"parent": 7`, `"samples": [2]`, `"samples": [8]`).Replace(chunkedTrace))
+	if got := listing(p); !strings.HasPrefix(got, "cpu ui (lost)>paint 2 10000 | cpu ui (lost) 1 5000 |") || !hasWarning(p.Warnings, "lost-chunks") {
+		t.Errorf("got %s, with the warnings %v", got, p.Warnings)
 	}
 }
 

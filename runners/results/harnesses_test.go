@@ -54,6 +54,7 @@ func TestLibtest(t *testing.T) {
 
 func TestOtherHarnesses(t *testing.T) {
 	const mean = `<BenchmarkResults name="b" samples="4"><mean value="9"/><standardDeviation value="2"/></BenchmarkResults>`
+	const epochs = `{"name": "a", "batch": 1, "complexityN": -1, "measurements": [{"elapsed": 1e-9}, {"elapsed": 2e-9}]}`
 	checkExamples(t, []example{
 		{"a saved pytest run", `{"machine_info": {}, "benchmarks": [{"fullname": "t.py::a", "stats": {"mean": 9, "stddev": 2, "rounds": 4}}]}`, "t.py::a: time s 9±3.182 n=4"},
 		{"Vitest threw", `{"files": [{"filepath": "a", "groups": [{"fullName": "g", "benchmarks": [{"name": "a", "mean": 9, "sd": 2, "sampleCount": 4}, {"name": "b", "samples": []}]}]}]}`,
@@ -67,6 +68,13 @@ func TestOtherHarnesses(t *testing.T) {
 		{"Catch2 cut", `<Catch2TestRun><TestCase name="t">` + mean, "error: truncated"},
 		{"github-action-benchmark", `[{"name": "a", "unit": "req/s", "value": 70, "range": "3"}, {"name": "b", "value": 1.5, "unit": "Megabytes"}, {"name": "c", "unit": "Percent", "value": 5}]`,
 			"a: throughput req/s [70]\nb: size MB [1.5]\nc: Percent Percent [5]\nno-direction"},
+		{"Vitest 1", `{"numTotalTests": 1, "testResults": {"s": [{"name": "a", "mean": 9, "sd": 2, "df": 3, "samples": [7, 8, 10, 11]}]}}`, "s > a: time ms 9±3.182 n=4"},
+		{"counts as a script leaves them", `{"machine_info": {}, "benchmarks": [{"name": "a", "stats": {"mean": 9, "stddev": 2, "rounds": 4.0}}, {"name": "b", "stats": {"mean": 9, "stddev": 2, "rounds": "4"}}]}`,
+			"a: time s 9±3.182 n=4\nb: time s 9±3.182 n=4"},
+		{"half a count", `{"machine_info": {}, "benchmarks": [{"name": "a", "stats": {"mean": 9, "rounds": 4.5}}]}`, "error: 4.5 is not a whole number"},
+		{"nanobench rendered twice", `{"results": [` + epochs + `]} {"results": [` + epochs + `, ` + epochs + `]}`, "a occurrence=1: time ns/op [1 2]\na occurrence=2: time ns/op [1 2]"},
+		{"JMH's CSV without its mode", "Benchmark,Samples,Score,Score Error (99.9%),Unit\nA.b,5,1.5,0.1,ns/op\n", `error: without its column "Mode"`},
+		{"a direction that is none", `[{"name": "a", "unit": "MB", "value": 1, "better": "up"}]`, `error: has "up" for "better"`},
 		{"appended", `[{"name": "a", "unit": "ms", "value": 1}] [{"name": "a", "unit": "us", "value": 2000}]`, "a: time ms [1] [2]"},
 		{"no value", `[{"name": "a", "unit": "ms", "value": 1}, {"name": "b"}]`, `error: entry 2 ("b") lacks`},
 		{"Bencher", `{"runs": {"throughput": {"value": 5}}, "b": {"file-size": {"value": 9}, "latency": {"lower_value": 1, "value": 2}}}`, "b: time ns [2]\nruns: throughput ops/s [5]"},

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/hosts"
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -139,7 +140,7 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
 		}
-		if err := b.checkMetric(estimate.Metric); err != nil && b.coversAllRows() && b.Metric == "" {
+		if err := b.checkMetric(estimate.Metric); err != nil && b.coversAllRows() && b.Metric == "" && !estimate.Metric.DirectionUnknown {
 			continue // a row with no time must not keep the others from being judged
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.id, err)
@@ -153,8 +154,10 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 
 // checkMetric refuses the statements that could never hold of a metric.
 func (b *binding) checkMetric(metric measure.Metric) error {
-	switch {
-	case metric.Neutral && b.Relation != hypothesis.Same && b.Relation != hypothesis.Equal:
+	switch directed := b.Relation != hypothesis.Same && b.Relation != hypothesis.Equal; {
+	case metric.DirectionUnknown && directed:
+		return direction.Unknown(metric)
+	case metric.Neutral && directed:
 		return fmt.Errorf("%s has no better direction; use same, equal or a bound", metric.Name)
 	case b.Relation == hypothesis.Equal && !metric.IsCount():
 		return fmt.Errorf("%s is not a count, so it can never be shown equal; use `same within 1%%`", metric.Name)

@@ -27,12 +27,16 @@ type file struct {
 	Profile *file
 	// Thread is not V8's. perfnb adds it for a worker.
 	Thread string `json:"perfnbThread"`
+	// timed weighs each sample by the time until the next, as the Performance panel does
+	// with a trace, whose samples are not evenly spaced.
+	timed bool
 }
 
 type node struct {
-	ID, Parent, HitCount int64
-	CallFrame            callFrame
-	Children             []int64
+	ID, Parent int64
+	HitCount   textfile.Int
+	CallFrame  callFrame
+	Children   []int64
 }
 
 type callFrame struct {
@@ -43,8 +47,9 @@ type callFrame struct {
 
 type oldNode struct {
 	callFrame
-	ID, HitCount int64
-	Children     []oldNode
+	ID       int64
+	HitCount textfile.Int
+	Children []oldNode
 }
 
 const remedy = "; use the file as V8 wrote it"
@@ -87,14 +92,19 @@ func (f *file) addTo(p *hotspots.Profile) error {
 	}
 	if len(f.Samples) == 0 {
 		for _, n := range f.Nodes {
-			counts[n.ID] = min(max(n.HitCount, 0), 1<<32)
+			counts[n.ID] = min(max(int64(n.HitCount), 0), 1<<32)
 			total += counts[n.ID]
 		}
 	}
 	period := f.period(total)
 	p.Processes[0].Duration = max(p.Processes[0].Duration, time.Duration(period*total))
 	for _, kind := range []hotspots.Kind{hotspots.CPU, hotspots.Wall} {
-		p.Periods[kind] = period
+		if p.Periods[kind] = period; f.timed && len(f.TimeDeltas) == len(f.Samples) && period > 0 {
+			if err := f.addTimed(p, kind, stacks, period); err != nil {
+				return err
+			}
+			continue
+		}
 		for _, n := range f.Nodes {
 			if kind == hotspots.Wall || n.CallFrame.FunctionName != "(idle)" {
 				p.Add(hotspots.Sample{

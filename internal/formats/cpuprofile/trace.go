@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfnb/perfnb/analysis/hotspots"
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/stacks"
 	"github.com/perfnb/perfnb/internal/textfile"
@@ -114,9 +118,61 @@ func (t *trace) addProfiles(p *hotspots.Profile, names map[thread]string) error 
 		}
 	}
 	for _, f := range files {
+		if f.timed = true; f.addLostNodes() {
+			p.Warnings = lists.AddNew(p.Warnings, measure.Warning{
+				Code:    "lost-chunks",
+				Message: "Parts of the trace's profile are missing, so samples may be too, and some callers are shown as " + lostName + ".",
+				Remedy:  "Record for a shorter time, so that the trace fits its buffer.",
+			})
+		}
 		if err := f.addTo(p); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+const lostName = "(lost)"
+
+// addLostNodes stands in for the nodes of chunks that a trace lacks, and reports whether there are any.
+func (f *file) addLostNodes() bool {
+	listed, known := len(f.Nodes), map[int64]bool{0: true}
+	for _, n := range f.Nodes {
+		known[n.ID] = true
+	}
+	for _, id := range slices.Concat(f.Samples, lists.Map(f.Nodes, func(n node) int64 { return n.Parent })) {
+		if !known[id] {
+			known[id], f.Nodes = true, append(f.Nodes, node{ID: id, CallFrame: callFrame{FunctionName: lostName}})
+		}
+	}
+	return len(f.Nodes) > listed
+}
+
+// addTimed adds samples that last until the next. The last one gets the mean period.
+func (f *file) addTimed(p *hotspots.Profile, kind hotspots.Kind, stackOf map[int64]hotspots.Stack, period int64) error {
+	idle := map[int64]bool{}
+	for _, n := range f.Nodes {
+		idle[n.ID] = n.CallFrame.FunctionName == "(idle)"
+	}
+	// V8 may list a sample after a later one.
+	order, times := lists.Indexes(len(f.Samples)), floats.CumSum(make([]float64, len(f.Samples)), f.TimeDeltas)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+	var weights stacks.Weights
+	var at time.Duration
+	for place, i := range order {
+		length := float64(period)
+		if place+1 < len(order) {
+			length = (times[order[place+1]] - times[i]) * 1e3
+		}
+		// No weight would mean an unknown one.
+		weight, err := weights.Take(max(length, 1))
+		if err != nil {
+			return err
+		}
+		if id := f.Samples[i]; kind == hotspots.Wall || !idle[id] {
+			p.Add(hotspots.Sample{Kind: kind, Stack: stackOf[id], Thread: f.Thread, Count: 1, Weight: weight, First: at, Last: at})
+		}
+		at += time.Duration(weight)
 	}
 	return nil
 }

@@ -26,8 +26,8 @@ var (
 	// header matches the command, the thread, the CPU, the time, the period and the event. The
 	// rest is a tracepoint's fields or, without -g, the one frame.
 	header = regexp.MustCompile(`^\s*(\S.*?)\s+-?\d+(?:/-?\d+)?\s+(?:\[-?\d+\]\s+)?(?:\d+\.\d+:(?:\s+(\d+))?(?:\s+(\S+):)?|(?:(\d+)\s+)?(\pL\S*):)(?:\s+(.*))?$`)
-	// call matches an address, its symbol and its binary.
-	call = regexp.MustCompile(`^[0-9a-f]+ (.*?)(?:\+0x[0-9a-f]+)?(?: ?\(((?:[/\[]|inlined).*)\))?$`)
+	// call matches an address, its symbol and its binary, which may be a relative path or a BPF program.
+	call = regexp.MustCompile(`^[0-9a-f]+ (.*?)(?:\+0x[0-9a-f]+)?(?: ?\(((?:[/\[]|inlined).*)\)| \([^ ()]+\))?$`)
 	// javaClass is how perf-map-agent spells a class.
 	javaClass = regexp.MustCompile(`^L([\w/$]+);(?:::|\.)`)
 )

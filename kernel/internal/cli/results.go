@@ -16,6 +16,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/summary"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/kernel/internal/call"
@@ -124,6 +125,7 @@ func storedNames(e *env, directive cobra.ShellCompDirective) cobra.CompletionFun
 
 func compareCommand(e *env) *cobra.Command {
 	var j judgeFlags
+	var better []string
 	cmd := &cobra.Command{
 		Use:   "compare BASE HEAD [MORE...]",
 		Short: "Compare result files or stored measurements",
@@ -136,7 +138,7 @@ func compareCommand(e *env) *cobra.Command {
 		ValidArgsFunction: storedNames(e, cobra.ShellCompDirectiveDefault),
 		Annotations:       call.Reads(call.Results),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			set, questions, err := readComparison(cmd.Context(), e, &j, args)
+			set, questions, err := readComparison(cmd.Context(), e, &j, better, args)
 			if err != nil {
 				return j.deliverFailure(cmd.Context(), e, cmp.Or(j.title, strings.Join(args, " against ")), err)
 			}
@@ -144,15 +146,18 @@ func compareCommand(e *env) *cobra.Command {
 		},
 	}
 	j.addFlags(cmd)
+	cmd.Flags().StringArrayVar(&better, "better", nil, direction.Usage)
 	return cmd
 }
 
 // readComparison reads the sides and the questions, and runs the checks among those.
-func readComparison(ctx context.Context, e *env, j *judgeFlags, args []string) (set *measure.Set, questions assess.Options, err error) {
+func readComparison(ctx context.Context, e *env, j *judgeFlags, better, args []string) (set *measure.Set, questions assess.Options, err error) {
 	if questions, err = j.questions(e, args[0], ""); err != nil {
 		return nil, questions, err
 	}
-	if set, err = e.input().Comparison(args); err != nil {
+	reader := e.input()
+	reader.Better = better
+	if set, err = reader.Comparison(args); err != nil {
 		return nil, questions, err
 	}
 	exclude, _ := runners.Exclusions(j.exclude) // checked with the questions

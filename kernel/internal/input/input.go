@@ -17,6 +17,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/resultpath"
 	"github.com/perfnb/perfnb/internal/series"
 	"github.com/perfnb/perfnb/internal/store"
@@ -29,6 +30,8 @@ type Reader struct {
 	// Stdin is nil in a notebook.
 	Stdin    io.Reader
 	Settings *settings.Settings
+	// Better holds the statements that [Reader.Comparison] gives to [direction.State].
+	Better []string
 }
 
 // Trials reads one side. Several arguments are files, as when a shell has expanded
@@ -111,6 +114,9 @@ func (r Reader) Comparison(args []string) (*measure.Set, error) {
 	}
 	group.Wait()
 	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	if err := direction.State(r.Better, sides...); err != nil {
 		return nil, err
 	}
 	dropSideLabels(sides)

@@ -39,7 +39,7 @@ type benchmark struct {
 	// Statistics is null if the benchmark failed.
 	Statistics *struct {
 		OriginalValues          []textfile.Float
-		N                       int
+		N                       textfile.Int
 		Mean, StandardDeviation *textfile.Float
 	}
 	Memory *struct {
@@ -49,7 +49,7 @@ type benchmark struct {
 	}
 	Measurements []struct {
 		IterationMode, IterationStage string
-		LaunchIndex                   int
+		LaunchIndex                   textfile.Int
 		Operations, Nanoseconds       textfile.Float
 	}
 }
@@ -128,8 +128,8 @@ func (b *benchmark) time() measure.Series {
 	if b.Statistics == nil {
 		return s
 	}
-	s.Summary = collect.Summarize(b.Statistics.Mean.Value(), b.Statistics.StandardDeviation.Value(), b.Statistics.N)
-	launches := map[int]measure.Process{}
+	s.Summary = collect.Summarize(b.Statistics.Mean.Value(), b.Statistics.StandardDeviation.Value(), int(b.Statistics.N))
+	launches := map[textfile.Int]measure.Process{}
 	for _, m := range b.Measurements {
 		value, launch := float64(m.Nanoseconds/m.Operations), launches[m.LaunchIndex]
 		// Early versions had no stages, and a mode named Result.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 )
@@ -147,7 +148,9 @@ func describe(unit string, metadata map[string]string) measure.Metric {
 		}
 		switch key {
 		case "better":
-			m.HigherIsBetter, m.Neutral = value == "higher", value != "higher" && value != "lower"
+			if !direction.Set(&m, value) {
+				direction.Set(&m, "unknown")
+			}
 		case "assume":
 			m.Exact = value == "exact"
 		case "metric":

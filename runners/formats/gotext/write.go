@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
 
@@ -94,7 +95,7 @@ func (w *writer) declare(m measure.Metric) {
 	implied, metadata := describe(unit, nil), ""
 	assumption := map[bool]string{true: "exact", false: "nothing"}
 	for _, key := range []struct{ name, implied, actual string }{
-		{"better", collect.Direction(implied), collect.Direction(m)},
+		{"better", direction.Of(implied), direction.Of(m)},
 		{"assume", assumption[implied.Exact], assumption[m.Exact]},
 		{"metric", implied.Name, m.Name},
 		{"unit", implied.Unit, m.Unit},

@@ -18,7 +18,7 @@ type result struct {
 	Times              []textfile.Float
 	Memory             []textfile.Float `json:"memory_usage_byte"`
 	// ExitCodes has null for a run that a signal ended.
-	ExitCodes []*int `json:"exit_codes"`
+	ExitCodes []*textfile.Int `json:"exit_codes"`
 }
 
 // Parse reads an export. Each command is a row and each run is a process. Runs
@@ -42,7 +42,7 @@ func Parse(data []byte) (*measure.Set, error) {
 	return b.Set()
 }
 
-func failed(exitCode *int) bool { return exitCode == nil || *exitCode != 0 }
+func failed(exitCode *textfile.Int) bool { return exitCode == nil || *exitCode != 0 }
 
 func (r *result) processes(values []textfile.Float) []measure.Process {
 	var processes []measure.Process

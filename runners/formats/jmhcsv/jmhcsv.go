@@ -50,7 +50,8 @@ func layoutOf(header []string) layout {
 
 func isHeader(cells []string) bool {
 	l := layoutOf(cells)
-	return min(l.name, l.mode, l.score, l.scoreError, l.unit) >= 0
+	// JMH's level of confidence marks its table even where a column was deleted.
+	return min(l.name, l.score, l.scoreError) >= 0 && (l.level != "" || min(l.mode, l.unit) >= 0)
 }
 
 // Parse reads a table. It holds no iterations, so each series is a summary.
@@ -63,6 +64,9 @@ func Parse(data []byte) (*measure.Set, error) {
 		return nil, err
 	}
 	l := layoutOf(table.Header)
+	if min(l.mode, l.unit) < 0 {
+		return nil, errors.New(`this is JMH's CSV without its column "Mode" or "Unit", so it does not say what the scores are; use the file as JMH wrote it`)
+	}
 	numbers := table.Numbers(l.level, l.score, l.scoreError)
 	var runs jmhresult.Table
 	b := collect.New("JMH CSV")

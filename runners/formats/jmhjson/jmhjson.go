@@ -19,8 +19,8 @@ type benchmark struct {
 	JMHVersion, JDKVersion, VMName string
 	JVMArgs                        []string
 	Benchmark, Mode                string
-	Threads, Forks                 int
-	MeasurementIterations          int
+	Threads, Forks                 textfile.Int
+	MeasurementIterations          textfile.Int
 	MeasurementTime                string
 	Params                         map[string]string
 	PrimaryMetric                  *result
@@ -74,11 +74,11 @@ func (r *result) iterations() []int {
 
 func (b *benchmark) missingResults() string {
 	forks := b.PrimaryMetric.iterations()
-	if len(forks) > 0 && len(forks) < b.Forks {
+	if len(forks) > 0 && len(forks) < int(b.Forks) {
 		return fmt.Sprintf("only %d of its %d forks gave results", len(forks), b.Forks)
 	}
 	for i, count := range forks {
-		if count < b.MeasurementIterations {
+		if count < int(b.MeasurementIterations) {
 			return fmt.Sprintf("fork %d has only %d of its %d iterations", i+1, count, b.MeasurementIterations)
 		}
 	}
@@ -91,12 +91,12 @@ func (b *benchmark) run() *jmhresult.Run {
 		JDK: b.JDKVersion, Options: strings.Join(b.JVMArgs, " "), IterationTime: b.MeasurementTime,
 	}
 	if b.Threads > 0 {
-		run.Threads = strconv.Itoa(b.Threads)
+		run.Threads = strconv.Itoa(int(b.Threads))
 	}
 	// With -Djmh.json.rawData=false the count must be worked out.
 	planned := 0
 	if b.Mode != "sample" {
-		planned = max(b.Forks, 1) * b.MeasurementIterations
+		planned = int(max(b.Forks, 1) * b.MeasurementIterations)
 	}
 	run.Results = append(run.Results, b.PrimaryMetric.read("", nil, planned))
 	iterations := b.PrimaryMetric.iterations()

@@ -125,7 +125,7 @@ func (p *parser) outcome(number int, text string) {
 
 func series(number, unit string) measure.Series {
 	value, step, _ := textfile.Decimal(strings.ReplaceAll(number, ",", ""))
-	metric := collect.Metric(strings.Replace(unit, "/iter", "/op", 1))
+	metric := collect.Metric("", strings.Replace(unit, "/iter", "/op", 1))
 	metric.Resolution = step
 	return measure.Series{Metric: metric, Processes: collect.Single(value)}
 }

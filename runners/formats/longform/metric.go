@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 	"github.com/perfnb/perfnb/runners/internal/grid"
 	"github.com/perfnb/perfnb/runners/internal/jmhresult"
@@ -23,7 +24,7 @@ func metricName(column valueColumn, inUnit string, only bool) string {
 	switch {
 	case !only && !slices.Contains(genericTitles, column.title):
 		return column.title
-	case collect.IsRate(inUnit) || (column.title == "throughput" && !collect.IsTime(inUnit)):
+	case (collect.IsRate(inUnit) && !collect.MayBeWaste("", inUnit)) || (column.title == "throughput" && !collect.IsTime(inUnit)):
 		return "throughput"
 	case collect.IsTime(inUnit) || slices.Contains(timeTitles, column.title):
 		return "time"
@@ -46,21 +47,17 @@ func (r *reader) describe(m *measure.Metric, row grid.Row, column valueColumn) e
 		m.Exact = m.Name == "B/op" || m.Name == "allocs/op"
 	}
 	m.Negligible = jmhresult.Negligible(m.Name)
-	switch direction := strings.ToLower(row.Cell(r.at[better])); {
-	case direction == "lower":
-	case direction == "higher":
-		m.HigherIsBetter = true
-	case direction == "neither":
-		m.Neutral = true
-	case direction != "":
-		return fmt.Errorf("%s: %q under \"better\" is unknown; write lower, higher or neither", r.table.Place(row), direction)
+	switch word := row.Cell(r.at[better]); {
+	case direction.Set(m, word):
+	case word != "":
+		return fmt.Errorf("%s: %q under \"better\" is unknown; write %s", r.table.Place(row), word, direction.Words)
+	case collect.IsRate(m.Unit) && collect.MayBeWaste(column.title+" "+m.Name, m.Unit):
+		direction.Set(m, "unknown")
 	case collect.IsRate(m.Unit) || (rateTitle.MatchString(strings.ToLower(m.Name)) && !collect.IsTime(m.Unit)):
 		m.HigherIsBetter = true
 	case slices.Contains(timeTitles, m.Name) || collect.IsCost(m.Unit) || (column.secondary && costTitle.MatchString(m.Name)):
 	default:
-		m.Neutral = true
-		r.out.Warn("no-direction", fmt.Sprintf("The table does not say whether more or less of %q is better, so it can change but is never faster or slower.", m.Name),
-			`Add a "unit" column, or a "better" column that says lower, higher or neither.`)
+		direction.Set(m, "unknown")
 	}
 	return nil
 }

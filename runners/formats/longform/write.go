@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/collect"
 )
@@ -86,7 +87,7 @@ func Write(w io.Writer, set *measure.Set) error {
 		for _, s := range row.Series {
 			m := s.Metric
 			before := slices.Concat(id, optional(arms, escapeFormula(s.Arm)), []string{escapeFormula(m.Name)})
-			after := []string{escapeFormula(m.Unit), collect.Direction(m), strconv.FormatBool(m.Primary), strconv.FormatBool(m.Exact), strconv.FormatBool(m.Summed)}
+			after := []string{escapeFormula(m.Unit), direction.Of(m), strconv.FormatBool(m.Primary), strconv.FormatBool(m.Exact), strconv.FormatBool(m.Summed)}
 			for i, p := range s.Processes {
 				for j, v := range p.Values {
 					times := 1.0

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/charset"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 	"github.com/perfnb/perfnb/runners/internal/collect"
@@ -20,11 +21,16 @@ import (
 type entry struct {
 	Name, Unit string
 	Value      *textfile.Float
-	measure    string // Bencher's
+	// Better is perfnb's own addition, which both tools ignore.
+	Better  string
+	measure string // Bencher's
 }
 
-// bencherUnits gives the units of Bencher's built-in measures. Others keep theirs on its server.
-var bencherUnits = map[string]string{"latency": "ns", "throughput": "ops/s", "build-time": "s", "file-size": "B"}
+// bencherMeasures describes Bencher's built-in measures. Others keep their units on its server.
+var bencherMeasures = map[string]entry{
+	"latency": {Unit: "ns"}, "throughput": {Unit: "ops/s"}, "build-time": {Unit: "s"},
+	"file-size": {Unit: "B", Better: "lower"}, "allocated": {Unit: "B", Better: "lower"}, "instructions": {Unit: "instructions", Better: "lower"},
+}
 
 // Parse reads either format. A file is one process, with one value for each name. Its
 // ranges and bounds are not used, since neither format says what they mean.
@@ -39,8 +45,12 @@ func Parse(data []byte) (*measure.Set, error) {
 	}
 	b := collect.New(source)
 	for _, entries := range files {
-		if i := slices.IndexFunc(entries, func(e entry) bool { return e.Name == "" || e.Value == nil }); i >= 0 {
-			return nil, fmt.Errorf(`entry %d (%q) lacks a "name" or a number for its "value"; give it both`, i+1, textfile.Excerpt(entries[i].Name))
+		for i, e := range entries {
+			if e.Name == "" || e.Value == nil {
+				return nil, fmt.Errorf(`entry %d (%q) lacks a "name" or a number for its "value"; give it both`, i+1, textfile.Excerpt(e.Name))
+			} else if e.Better != "" && !direction.Set(new(measure.Metric), e.Better) {
+				return nil, fmt.Errorf(`entry %d (%q) has %q for "better"; write %s`, i+1, textfile.Excerpt(e.Name), textfile.Excerpt(e.Better), direction.Words)
+			}
 		}
 		for _, same := range lists.Group(entries, func(e entry) string { return e.Name }) {
 			add(b, same)
@@ -55,7 +65,8 @@ func decodeBencher(data []byte) ([][]entry, error) {
 		for _, name := range slices.Sorted(maps.Keys(file)) {
 			for _, title := range slices.Sorted(maps.Keys(file[name])) {
 				slug := strings.ReplaceAll(strings.ToLower(title), " ", "-")
-				entries = append(entries, entry{Name: name, Unit: bencherUnits[slug], Value: file[name][title].Value, measure: slug})
+				e, known := file[name][title], bencherMeasures[slug]
+				entries = append(entries, entry{Name: name, Unit: known.Unit, Value: e.Value, Better: cmp.Or(e.Better, known.Better), measure: slug})
 			}
 		}
 		return entries
@@ -65,14 +76,11 @@ func decodeBencher(data []byte) ([][]entry, error) {
 // add takes the entries of one name.
 func add(b *collect.Builder, entries []entry) {
 	all := lists.Map(entries, func(e entry) measure.Series {
-		m := collect.Metric(collect.Unit(e.Unit))
+		m := collect.Metric(e.Name, collect.Unit(e.Unit))
 		if e.measure != "latency" {
 			m.Name = cmp.Or(e.measure, m.Name)
 		}
-		if m.Neutral {
-			b.Warn("no-direction", fmt.Sprintf("The file does not say whether more or less of %q is better, so it can change but is never faster or slower.", m.Name),
-				"Use a unit of time, of size or of work a second; or fill in the \"better\" column of what `perfnb show --format csv` prints.")
-		}
+		direction.Set(&m, e.Better)
 		return measure.Series{Metric: m, Processes: collect.Single(e.Value.Value())}
 	})
 	collect.ChoosePrimary(all)

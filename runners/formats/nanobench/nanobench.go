@@ -16,7 +16,7 @@ import (
 type result struct {
 	Title, Name, Unit string
 	// Batch is how many of Unit one iteration handles.
-	Batch, ComplexityN float64
+	Batch, ComplexityN textfile.Float
 	// Measurements has an entry for each epoch, with the costs of one iteration.
 	Measurements []map[string]*textfile.Float
 }
@@ -32,14 +32,20 @@ func Parse(data []byte) (*measure.Set, error) {
 		return nil, err
 	}
 	b := collect.New("nanobench JSON")
+	// A Bench that is rendered after each run lists its earlier results again.
+	seen := map[string]bool{}
 	for _, report := range reports {
 		occurrences := collect.Occurrences{}
 		for i, r := range report.Results {
-			if len(r.Measurements) == 0 || r.Batch <= 0 {
+			if len(r.Measurements) == 0 || !(r.Batch > 0) {
 				return nil, fmt.Errorf(`result %d lacks its "batch" or its "measurements"; render it with nanobench's templates::json()`, i+1)
 			}
-			id := r.id()
-			b.Add(collect.Key{ID: id, Setup: occurrences.Next(id.Key())}, r.series()...)
+			id, series := r.id(), r.series()
+			key := collect.Key{ID: id, Setup: occurrences.Next(id.Key())}
+			if text := fmt.Sprint(id.Key(), key.Setup, series[0].Processes); !seen[text] {
+				seen[text] = true
+				b.Add(key, series...)
+			}
 		}
 	}
 	return b.Set()
@@ -51,7 +57,7 @@ func (r *result) id() measure.ID {
 		id.Name = r.Title + "/" + id.Name
 	}
 	if r.ComplexityN > 0 {
-		id.Params = map[string]string{"n": strconv.FormatFloat(r.ComplexityN, 'f', -1, 64)}
+		id.Params = map[string]string{"n": strconv.FormatFloat(float64(r.ComplexityN), 'f', -1, 64)}
 	}
 	return id
 }
@@ -59,7 +65,7 @@ func (r *result) id() measure.ID {
 func (r *result) series() []measure.Series {
 	each := "/" + cmp.Or(r.Unit, "op")
 	values := func(key string, scale float64) []measure.Process {
-		return []measure.Process{{Values: lists.Map(r.Measurements, func(m map[string]*textfile.Float) float64 { return m[key].Value() * scale / r.Batch })}}
+		return []measure.Process{{Values: lists.Map(r.Measurements, func(m map[string]*textfile.Float) float64 { return m[key].Value() * scale / float64(r.Batch) })}}
 	}
 	all := []measure.Series{{Metric: measure.Metric{Name: "time", Unit: "ns" + each, Primary: true}, Processes: values("elapsed", 1e9)}}
 	for _, c := range counters {

@@ -24,7 +24,7 @@ type report struct {
 		// Stats is in seconds for one call. Data, with a value for each round, is absent from a saved run.
 		Stats struct {
 			Mean, StdDev *textfile.Float
-			Rounds       int
+			Rounds       textfile.Int
 			Data         []textfile.Float
 		}
 	}
@@ -45,7 +45,7 @@ func Parse(data []byte) (*measure.Set, error) {
 			if name == "" || stats.Mean == nil {
 				return nil, fmt.Errorf(`benchmark %d lacks a "name" or the "mean" of its "stats"; use the file as pytest-benchmark wrote it`, i+1)
 			}
-			s := collect.Timed("s", stats.Mean.Value(), stats.StdDev.Value(), stats.Rounds)
+			s := collect.Timed("s", stats.Mean.Value(), stats.StdDev.Value(), int(stats.Rounds))
 			if values := textfile.Floats(stats.Data); len(values) > 0 {
 				s.Processes = []measure.Process{{Values: values}}
 			}

@@ -1,8 +1,13 @@
-// Package vitest reads the JSON that `vitest bench` writes: with --outputJson up to
-// version 4, and with --reporter json since.
+// Package vitest reads the JSON that `vitest bench` writes: with --outputJson from
+// version 1.6 to 4, and with --reporter json before and since.
 package vitest
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -17,20 +22,41 @@ type report struct {
 		Groups []struct {
 			// FullName has the file's relative path and the suites, joined by " > ".
 			FullName   string
-			Benchmarks []struct {
-				Name string
-				times
-			}
+			Benchmarks []benchmark
 		}
 	}
-	TestResults []testFile
+	TestResults testResults
+}
+
+type benchmark struct {
+	Name string
+	times
+}
+
+// testResults lists files since version 5. Up to version 1.5 it maps suites to their benchmarks.
+type testResults struct {
+	files  []testFile
+	suites map[string][]benchmark
+}
+
+func (r *testResults) UnmarshalJSON(data []byte) error {
+	var into any = &r.files
+	if data[0] == '{' {
+		into = &r.suites
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return errors.New(`its "testResults" are not as Vitest writes them; use the file as it was written`)
+	}
+	return nil
 }
 
 // times is in milliseconds. Its samples are not used: where Vitest keeps them they
 // are sorted, and would look like a drift.
 type times struct {
 	Mean, SD                  *textfile.Float
-	SampleCount, SamplesCount int
+	SampleCount, SamplesCount textfile.Int
+	// DF is one less than the number of samples, which the oldest reports do not state.
+	DF textfile.Int
 }
 
 type testFile struct {
@@ -71,7 +97,14 @@ func Parse(data []byte) (*measure.Set, error) {
 				}
 			}
 		}
-		for _, file := range report.TestResults {
+		for _, suite := range slices.Sorted(maps.Keys(report.TestResults.suites)) {
+			for _, bench := range report.TestResults.suites[suite] {
+				r.add(suite+" > "+bench.Name, bench.times)
+			}
+		}
+		// Files come in the order in which they ran, and two in different folders may share a name.
+		slices.SortStableFunc(report.TestResults.files, func(a, b testFile) int { return cmp.Compare(a.Name, b.Name) })
+		for _, file := range report.TestResults.files {
 			r.addTests(file)
 		}
 	}
@@ -106,5 +139,5 @@ func (r *reader) add(name string, t times) {
 		r.out.FailBenchmark(name, "it has no results, so it threw", remedy)
 		return
 	}
-	r.out.Add(key, collect.Timed("ms", t.Mean.Value(), t.SD.Value(), max(t.SampleCount, t.SamplesCount)))
+	r.out.Add(key, collect.Timed("ms", t.Mean.Value(), t.SD.Value(), int(cmp.Or(t.SampleCount, t.SamplesCount, t.DF+1))))
 }

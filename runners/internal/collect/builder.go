@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/direction"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
@@ -188,6 +189,7 @@ func (b *Builder) Set() (*measure.Set, error) {
 	default:
 		return nil, errors.New("no results in this " + set.Source + "; check that the benchmarks ran, and that a filter did not exclude them all")
 	}
+	direction.Warn(set)
 	for i, fact := range set.Environment {
 		set.Environment[i].Value = Anonymous(strings.Join(b.facts[fact.Name], "; "))
 	}

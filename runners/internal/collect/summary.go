@@ -57,16 +57,5 @@ func ChoosePrimary(series []measure.Series) {
 	}
 }
 
-// Direction says which way is better: "lower", "higher" or "neither".
-func Direction(m measure.Metric) string {
-	switch {
-	case m.Neutral:
-		return "neither"
-	case m.HigherIsBetter:
-		return "higher"
-	}
-	return "lower"
-}
-
 // Single returns a process with one value.
 func Single(value float64) []measure.Process { return []measure.Process{{Values: []float64{value}}} }
