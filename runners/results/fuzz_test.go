@@ -55,6 +55,7 @@ func FuzzRead(f *testing.F) {
 		`{"results":[{"name":"a","batch":2,"complexityN":3,"measurements":[{"elapsed":1,"cpucycles":2}]}]}`,
 		`{"benchmarks":[{"runs":[{"values":[1,2],"warmups":[[1,2]]}]}],"metadata":{"name":"a","unit":"second"}}`,
 		`{"benchmarks":[{"name":"a/1","run_type":"iteration","real_time":1,"cpu_time":1,"time_unit":"ns"}]}`,
+		`{"testResults":{"s":[{"name":"a","mean":1,"sd":1,"df":"2"}]}}`, `[{"name":"a","unit":"MB","value":1,"better":"lower"}]`,
 		`[{"name":"a","unit":"ms","value":1}]`, `{"a":{"latency":{"value":1}}}`,
 		"name,n,run,time_ms,memory_mb,ipc\na,1,1,2,3.5,1\na,1.0,2,2,3.6,1\n", " * | name | time (ms) |\n * | a | 1 |\n",
 		" * Benchmark (n) Mode Cnt Score Error Units\n * A.b 1 avgt 5 1.5 ± 0.2 ns/op <- best\n",
