@@ -29,6 +29,8 @@ type column struct {
 	lines   []int
 	units   []string
 	heading string
+	// delimiter is that of the table that the column is part of, or 0.
+	delimiter rune
 	// breaks indexes the numbers that start another process, and gaps those after an empty line.
 	breaks, gaps []int
 }
@@ -104,7 +106,7 @@ func (c *column) times(unit string) ([]float64, string, error) {
 	if m := headedUnit.FindStringSubmatch(strings.ToLower(c.heading)); m != nil {
 		unit = m[1]
 	}
-	comma, err := decimalComma(c.numbers)
+	comma, err := decimalComma(c.numbers, c.delimiter)
 	if err != nil || len(c.numbers) == 0 {
 		return nil, "", cmp.Or(err, ErrFormat)
 	}

@@ -98,7 +98,7 @@ func parseCSV(text []byte, delimiter rune, unit string) (*measure.Set, error) {
 	if len(records) == 0 {
 		return nil, errors.New("it has a header but no processes")
 	}
-	comma, err := decimalComma(slices.Concat(lists.Map(records, func(r record) []string { return r.times })...))
+	comma, err := decimalComma(slices.Concat(lists.Map(records, func(r record) []string { return r.times })...), delimiter)
 	if err != nil {
 		return nil, err
 	}

@@ -147,9 +147,10 @@ var (
 )
 
 // decimalComma works out from all of a file's numbers whether its decimal mark
-// is a comma. It refuses a file in which 1,234 could be read either way.
-func decimalComma(numbers []string) (bool, error) {
-	doubtful := ""
+// is a comma. It refuses a file in which 1,234 could be read either way. So could 1.230,
+// between semicolons or beside a number that has no decimals.
+func decimalComma(numbers []string, delimiter rune) (bool, error) {
+	doubtful, pointed, padded, whole := "", "", false, false
 	for _, n := range numbers {
 		commas, points := strings.Count(n, ","), strings.Count(n, ".")
 		switch {
@@ -161,7 +162,14 @@ func decimalComma(numbers []string) (bool, error) {
 			return true, nil
 		case commas == 1:
 			doubtful = n
+		case points == 1:
+			pointed, padded = n, padded || strings.HasSuffix(n, "0")
+		default:
+			whole = whole || (n != "0" && n != "" && len(n) <= 3)
 		}
+	}
+	if pointed != "" && (delimiter == ';' || (padded && whole)) {
+		return false, fmt.Errorf("the point in %s may mark decimals or thousands; save the numbers without separators, or give one of them a fourth decimal", pointed)
 	}
 	if doubtful != "" {
 		return false, fmt.Errorf("the comma in %s may mark decimals or thousands; save the numbers with a decimal point and no separators", doubtful)

@@ -71,6 +71,8 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"requests per second\n1\n2\n":        "names a throughput",
 		"1\n-2\n":                            `line 2: "-2" is not a time`,
 		"1,234\n5,678\n":                     "decimals or thousands",
+		"run;us\n1;9.500\n1;1.010\n":         "the point in 1.010 may mark decimals or thousands",
+		"1.200\n950\n101\n":                  "the point in 1.200 may mark",
 		"1,52\n2,49\n3,50\n":                 "two columns: a count and a time",
 		"1 950\n2 610\n3 320\n":              `line 1: "1 950" may be one number, or two columns`,
 		"10,950\n20,61\n40,32\n":             "or two columns",

@@ -32,7 +32,8 @@ func (l line) cell(column int) string {
 // table has an iteration on each line.
 type table struct {
 	layout
-	lines []line
+	lines     []line
+	delimiter rune
 }
 
 func split(text string, delimiter rune) (cells []string) {
@@ -90,7 +91,7 @@ func isBlank(text string) bool {
 }
 
 func readTable(text []byte, l layout, headerLine int, delimiter rune) (*table, error) {
-	t, section := &table{layout: l}, 0
+	t, section := &table{layout: l, delimiter: delimiter}, 0
 	for number, raw := range textfile.Lines(text) {
 		row := strings.TrimPrefix(string(raw), "# ")
 		cells := split(row, delimiter)
@@ -115,7 +116,7 @@ func (t *table) parse(unit string) (*measure.Set, error) {
 		return nil, err
 	}
 	// The decimal mark and the unit hold for the whole file.
-	c := column{heading: t.header[t.time]}
+	c := column{heading: t.header[t.time], delimiter: t.delimiter}
 	for _, l := range slices.Concat(runs...) {
 		m := entry.FindStringSubmatch(l.cell(t.time))
 		if m == nil {

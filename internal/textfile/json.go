@@ -10,6 +10,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/perfnb/perfnb/internal/charset"
 )
@@ -78,7 +79,18 @@ func explain(err error, text []byte, start int64) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("line %d: unexpected %s for %q; use the file as the tool wrote it", line(start+wrong.Offset), wrong.Value, wrong.Field)
 	}
+	// The decoder does not say where its own types fail. A text is seldom in a file for another reason.
+	if wrong, ok := errors.AsType[valueError](err); ok && strings.HasPrefix(wrong.text, `"`) {
+		return fmt.Errorf("line %d: %w", line(start+int64(bytes.Index(text[start:], []byte(wrong.text)))+1), err)
+	}
 	return err
+}
+
+// valueError refuses a value that is not of the kind that is wanted.
+type valueError struct{ text, wanted string }
+
+func (e valueError) Error() string {
+	return fmt.Sprintf("%s is not %s; use the file as the tool wrote it", Excerpt(e.text), e.wanted)
 }
 
 func quoteNonFinite(text []byte) []byte {
@@ -120,7 +132,7 @@ func (f *Float) UnmarshalJSON(data []byte) error {
 	text := string(bytes.Trim(data, `"`))
 	value, err := strconv.ParseFloat(text, 64)
 	if err != nil && !errors.Is(err, strconv.ErrRange) && text != "null" && text != "-NaN" {
-		return fmt.Errorf("%s is not a number; use the file as the tool wrote it", Excerpt(string(data)))
+		return valueError{string(data), "a number"}
 	}
 	if err != nil || !Finite(value) {
 		value = math.NaN()
@@ -134,12 +146,13 @@ type Int int
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (n *Int) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
+	if whole, err := strconv.Atoi(string(data)); err == nil || string(data) == "null" {
+		*n = Int(whole)
 		return nil
 	}
 	value, err := strconv.ParseFloat(string(bytes.Trim(data, `"`)), 64)
 	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
-		return fmt.Errorf("%s is not a whole number; use the file as the tool wrote it", Excerpt(string(data)))
+		return valueError{string(data), "a whole number"}
 	}
 	*n = Int(value)
 	return nil

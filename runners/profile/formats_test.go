@@ -50,7 +50,8 @@ func TestOtherProfilersFormats(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"perf script":          {script, "cpu web server serve>decode 1 250000 | cpu web server serve>[libz.so.1] 1 250000"},
 		"perf without -g":      {flatScript, "cpu gzip deflate 1 700 | cpu gzip crc 1 300"},
-		"perf, other binaries": {"app 9 5.1: 7 cycles:\n\t4a step+0x4 (bpf_prog_1_step)\n\t4b main+0x1f (./app)\n", "cpu app main>step 1 7"},
+		"perf, other binaries": {"app 9 5.1: 7 cycles:\n\t49 [unknown] ([kernel.kallsyms])\n\t4a step+0x4 (bpf_prog_1_step)\n\t4b main+0x1f (./app)\n", "cpu app main>step>[kernel.kallsyms] 1 7"},
+		"indexes with a point": {strings.Replace(sampledScope, "[0, 1]", "[0.0, 1.0]", 1), "cpu run>sort 6 0 | cpu run 2 0"},
 		"after comments":       {"// From CI.\n# [run 2]\n/* {a} */\n" + sampledScope, "cpu run>sort 6 0 | cpu run 2 0"},
 		"speedscope, sampled":  {sampledScope, "cpu run>sort 6 0 | cpu run 2 0"},
 		"speedscope, evented":  {eventedScope, "wall run 1 1000 | wall run>sort 1 3000"},

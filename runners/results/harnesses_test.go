@@ -75,6 +75,7 @@ func TestOtherHarnesses(t *testing.T) {
 		{"nanobench rendered twice", `{"results": [` + epochs + `]} {"results": [` + epochs + `, ` + epochs + `]}`, "a occurrence=1: time ns/op [1 2]\na occurrence=2: time ns/op [1 2]"},
 		{"JMH's CSV without its mode", "Benchmark,Samples,Score,Score Error (99.9%),Unit\nA.b,5,1.5,0.1,ns/op\n", `error: without its column "Mode"`},
 		{"a direction that is none", `[{"name": "a", "unit": "MB", "value": 1, "better": "up"}]`, `error: has "up" for "better"`},
+		{"a word for a value", "[\n" + `{"name": "a", "unit": "ms", "value": "n/a"}]`, `error: line 2: "n/a" is not a number`},
 		{"appended", `[{"name": "a", "unit": "ms", "value": 1}] [{"name": "a", "unit": "us", "value": 2000}]`, "a: time ms [1] [2]"},
 		{"no value", `[{"name": "a", "unit": "ms", "value": 1}, {"name": "b"}]`, `error: entry 2 ("b") lacks`},
 		{"Bencher", `{"runs": {"throughput": {"value": 5}}, "b": {"file-size": {"value": 9}, "latency": {"lower_value": 1, "value": 2}}}`, "b: time ns [2]\nruns: throughput ops/s [5]"},

@@ -35,6 +35,8 @@ func TestLongForm(t *testing.T) {
 		{"missing value", "name,run,seconds\na,1,5\na,2,NA\n", "a: time s [5]\nno-value\nfailed-run"},
 		{"ambiguous number", "name,value\na,\"1,234\"\n", `error: line 2: "1,234" could be`},
 		{"ambiguous point", "name;value\na;987\na;1.234\n", `error: line 3: "1.234" could be`},
+		{"only points between semicolons", "name;value\na;1.020\na;1.031\n", `error: line 2: "1.020" could be`},
+		{"a parameter's thousands", "name;size;version;time_ms\na;10.000;1.100;2,5\n", "a size=10000 version=1.100: time ms [2.5]"},
 		{"unquoted comma", "name,value\na,1,5\n", "error: line 2 has 3 cells"},
 		{"not a number", "name,value\na,#DIV/0!\n", `error: line 2: "#DIV/0!" under "value"`},
 		{"cut", "name,value,unit\na,1250,ms\na,12", "error: line 3 has 2 of 3 cells"},

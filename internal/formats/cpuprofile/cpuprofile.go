@@ -17,7 +17,7 @@ import (
 // file is the DevTools protocol's Profiler.Profile. Its times are in microseconds.
 type file struct {
 	Nodes              []node
-	Samples            []int64
+	Samples            []nodeID
 	TimeDeltas         []float64
 	StartTime, EndTime float64
 	// Head and Timestamps take the place of Nodes and TimeDeltas in older files.
@@ -32,22 +32,24 @@ type file struct {
 	timed bool
 }
 
+type nodeID = textfile.Int
+
 type node struct {
-	ID, Parent int64
+	ID, Parent nodeID
 	HitCount   textfile.Int
 	CallFrame  callFrame
-	Children   []int64
+	Children   []nodeID
 }
 
 type callFrame struct {
 	FunctionName, URL string
 	// These count from 0 in a node, and from 1 in an oldNode.
-	LineNumber, ColumnNumber int
+	LineNumber, ColumnNumber textfile.Int
 }
 
 type oldNode struct {
 	callFrame
-	ID       int64
+	ID       nodeID
 	HitCount textfile.Int
 	Children []oldNode
 }
@@ -78,9 +80,9 @@ func (f *file) addTo(p *hotspots.Profile) error {
 	if err != nil {
 		return err
 	}
-	counts, total := map[int64]int64{}, int64(len(f.Samples))
+	counts, total := map[nodeID]int64{}, int64(len(f.Samples))
 	// first and last are places among the samples, which are evenly spaced.
-	first, last := map[int64]int64{}, map[int64]int64{}
+	first, last := map[nodeID]int64{}, map[nodeID]int64{}
 	for i, id := range f.Samples {
 		if _, ok := stacks[id]; !ok {
 			return fmt.Errorf("sample %d is of node %d, which is not in the call tree%s", i+1, id, remedy)
@@ -117,8 +119,8 @@ func (f *file) addTo(p *hotspots.Profile) error {
 	return nil
 }
 
-func (f *file) flatten(old oldNode, parent int64) {
-	n := node{ID: cmp.Or(old.ID, -int64(len(f.Nodes)+1)), Parent: parent, HitCount: old.HitCount, CallFrame: old.callFrame}
+func (f *file) flatten(old oldNode, parent nodeID) {
+	n := node{ID: cmp.Or(old.ID, -nodeID(len(f.Nodes)+1)), Parent: parent, HitCount: old.HitCount, CallFrame: old.callFrame}
 	n.CallFrame.LineNumber--
 	n.CallFrame.ColumnNumber--
 	f.Nodes = append(f.Nodes, n)
@@ -128,8 +130,8 @@ func (f *file) flatten(old oldNode, parent int64) {
 }
 
 // stacks returns the stack of each node that the root leads to.
-func (f *file) stacks(p *hotspots.Profile) (map[int64]hotspots.Stack, error) {
-	frames, children, called := map[int64]callFrame{}, map[int64][]int64{}, map[int64]bool{}
+func (f *file) stacks(p *hotspots.Profile) (map[nodeID]hotspots.Stack, error) {
+	frames, children, called := map[nodeID]callFrame{}, map[nodeID][]nodeID{}, map[nodeID]bool{}
 	for _, n := range f.Nodes {
 		if _, twice := frames[n.ID]; twice {
 			return nil, fmt.Errorf("two nodes have the id %d%s", n.ID, remedy)
@@ -143,9 +145,9 @@ func (f *file) stacks(p *hotspots.Profile) (map[int64]hotspots.Stack, error) {
 			children[n.Parent], called[n.ID] = append(children[n.Parent], n.ID), true
 		}
 	}
-	stacks := map[int64]hotspots.Stack{}
-	var queue []int64
-	visit := func(id int64, caller hotspots.Stack) {
+	stacks := map[nodeID]hotspots.Stack{}
+	var queue []nodeID
+	visit := func(id nodeID, caller hotspots.Stack) {
 		frame, exists := frames[id]
 		if _, seen := stacks[id]; exists && !seen {
 			if frame.FunctionName != "(root)" {

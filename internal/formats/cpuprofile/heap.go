@@ -10,7 +10,7 @@ import (
 
 // heapNode is a node of the DevTools protocol's HeapProfiler.SamplingHeapProfile.
 type heapNode struct {
-	ID        int64
+	ID        nodeID
 	CallFrame callFrame
 	SelfSize  float64
 	Children  []heapNode
@@ -20,7 +20,7 @@ type heapNode struct {
 func ParseHeap(data []byte) (*hotspots.Profile, error) {
 	type file struct {
 		Head    heapNode
-		Samples []struct{ NodeID int64 }
+		Samples []struct{ NodeID nodeID }
 	}
 	whole, err := textfile.OneJSON[struct {
 		file
@@ -29,7 +29,7 @@ func ParseHeap(data []byte) (*hotspots.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, p, counts := cmp.Or(whole.Profile, &whole.file), hotspots.New(""), map[int64]int64{}
+	f, p, counts := cmp.Or(whole.Profile, &whole.file), hotspots.New(""), map[nodeID]int64{}
 	p.Warnings = append(p.Warnings, stacks.InUse())
 	if len(f.Samples) == 0 {
 		p.Warnings = append(p.Warnings, stacks.Uncounted("The file has sizes but does not list its samples", "Record it with Node 12 or later."))

@@ -136,11 +136,11 @@ const lostName = "(lost)"
 
 // addLostNodes stands in for the nodes of chunks that a trace lacks, and reports whether there are any.
 func (f *file) addLostNodes() bool {
-	listed, known := len(f.Nodes), map[int64]bool{0: true}
+	listed, known := len(f.Nodes), map[nodeID]bool{0: true}
 	for _, n := range f.Nodes {
 		known[n.ID] = true
 	}
-	for _, id := range slices.Concat(f.Samples, lists.Map(f.Nodes, func(n node) int64 { return n.Parent })) {
+	for _, id := range slices.Concat(f.Samples, lists.Map(f.Nodes, func(n node) nodeID { return n.Parent })) {
 		if !known[id] {
 			known[id], f.Nodes = true, append(f.Nodes, node{ID: id, CallFrame: callFrame{FunctionName: lostName}})
 		}
@@ -149,8 +149,8 @@ func (f *file) addLostNodes() bool {
 }
 
 // addTimed adds samples that last until the next. The last one gets the mean period.
-func (f *file) addTimed(p *hotspots.Profile, kind hotspots.Kind, stackOf map[int64]hotspots.Stack, period int64) error {
-	idle := map[int64]bool{}
+func (f *file) addTimed(p *hotspots.Profile, kind hotspots.Kind, stackOf map[nodeID]hotspots.Stack, period int64) error {
+	idle := map[nodeID]bool{}
 	for _, n := range f.Nodes {
 		idle[n.ID] = n.CallFrame.FunctionName == "(idle)"
 	}

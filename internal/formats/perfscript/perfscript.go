@@ -133,6 +133,8 @@ func (r *reader) push(text string) bool {
 	name := cmp.Or(m[1], "[unknown]")
 	if name == "[unknown]" && strings.HasPrefix(m[2], "/") {
 		name = "[" + path.Base(m[2]) + "]"
+	} else if name == "[unknown]" && strings.HasPrefix(m[2], "[") { // the kernel, or the vDSO
+		name = m[2]
 	}
 	if class := javaClass.FindStringSubmatch(name); class != nil {
 		name = strings.ReplaceAll(class[1], "/", ".") + "." + name[len(class[0]):]

@@ -22,17 +22,17 @@ type file struct {
 
 type frame struct {
 	Name, File string
-	Line, Col  int
+	Line, Col  textfile.Int
 }
 
 type profile struct {
 	Type, Name, Unit string
-	Samples          [][]int
+	Samples          [][]textfile.Int
 	Weights          []float64
 	Events           []struct {
 		Type  string
 		At    float64
-		Frame int
+		Frame textfile.Int
 	}
 }
 
@@ -77,7 +77,7 @@ func Parse(data []byte) (*hotspots.Profile, error) {
 
 // frame joins the lines of a function, which py-spy lists apart. A column marks a definition.
 func (f frame) frame() hotspots.Frame {
-	frame := stacks.InFile(cmp.Or(f.Name, "(anonymous)"), f.File, f.Line)
+	frame := stacks.InFile(cmp.Or(f.Name, "(anonymous)"), f.File, int(f.Line))
 	if f.File != "" && f.Col > 0 {
 		frame.Overload, frame.Line = fmt.Sprintf("%s:%d:%d", frame.Overload, f.Line, f.Col), 0
 	}
@@ -103,7 +103,7 @@ func (r *reader) sampled(p *profile) error {
 	for i, frames := range p.Samples {
 		s := hotspots.Sample{Kind: p.kind(hotspots.CPU), Thread: p.Name, Count: 1}
 		for _, frame := range frames {
-			if frame < 0 || frame >= len(r.frames) {
+			if frame < 0 || int(frame) >= len(r.frames) {
 				return fmt.Errorf("sample %d has a frame that is not listed", i+1)
 			}
 			s.Stack = r.out.Push(s.Stack, r.frames[frame])
@@ -129,11 +129,11 @@ func (r *reader) evented(p *profile) error {
 		r.out.Warnings = lists.AddNew(r.out.Warnings, stacks.Unitless("a unit that the file does not name"))
 	}
 	t := stacks.Timeline{Profile: r.out, Weights: &r.weights, Kind: p.kind(hotspots.Wall), Thread: p.Name}
-	var open []int
+	var open []textfile.Int
 	for i, e := range p.Events {
 		var err error
 		switch at := e.At * scales[p.Unit]; {
-		case e.Type == "O" && e.Frame >= 0 && e.Frame < len(r.frames):
+		case e.Type == "O" && e.Frame >= 0 && int(e.Frame) < len(r.frames):
 			open, err = append(open, e.Frame), t.Enter(r.frames[e.Frame], at)
 		case e.Type == "C" && len(open) > 0 && open[len(open)-1] == e.Frame:
 			open, err = open[:len(open)-1], t.Exit(at)

@@ -116,6 +116,9 @@ func (r *reader) id(row grid.Row) measure.ID {
 			if r.spelt[column.index] == nil {
 				r.spelt[column.index] = spellings{}
 			}
+			if !strings.Contains(strings.ToLower(column.name), "version") {
+				cell = r.numbers.Ungrouped(cell)
+			}
 			if !column.declared {
 				cell = r.spelt[column.index].first(cell)
 			}

@@ -46,7 +46,8 @@ func Parse(data []byte) (*measure.Set, error) {
 	b := collect.New(source)
 	for _, entries := range files {
 		for i, e := range entries {
-			if e.Name == "" || e.Value == nil {
+			// People type these files too.
+			if entries[i].Name = strings.TrimSpace(strings.ReplaceAll(e.Name, "\u00a0", " ")); entries[i].Name == "" || e.Value == nil {
 				return nil, fmt.Errorf(`entry %d (%q) lacks a "name" or a number for its "value"; give it both`, i+1, textfile.Excerpt(e.Name))
 			} else if e.Better != "" && !direction.Set(new(measure.Metric), e.Better) {
 				return nil, fmt.Errorf(`entry %d (%q) has %q for "better"; write %s`, i+1, textfile.Excerpt(e.Name), textfile.Excerpt(e.Better), direction.Words)

@@ -51,7 +51,6 @@ func (t *Table) Numbers(hint string, columns ...int) Numbers {
 	if t.Sheet != "" {
 		n.mark = '.'
 	}
-	whole := false // a number has no mark and at most 3 digits, so 1.234 may mean thousands
 	for _, row := range t.Rows {
 		for _, column := range columns {
 			digits, _ := split(row.Cell(column))
@@ -59,11 +58,7 @@ func (t *Table) Numbers(hint string, columns ...int) Numbers {
 				n.mark = mark
 				return n
 			}
-			whole = whole || (digits != "" && len(digits) <= 3 && digits != "0")
 		}
-	}
-	if n.mark == 0 && t.delimiter == ';' && !whole {
-		n.mark = ';'
 	}
 	return n
 }
@@ -105,14 +100,12 @@ func (n Numbers) Read(row Row, column int) (Number, error) {
 	}
 	mark := provenMark(digits)
 	if last := strings.LastIndexAny(digits, ".,"); last >= 0 && mark == 0 {
-		// Such as 1,234. Where semicolons separate, either mark is decimal
-		// unless whole numbers beside it suggest thousands.
+		// Such as 1,234. Semicolons separate where the comma is decimal, and there 1.234 may mean thousands.
 		switch mark = n.mark; {
-		case mark == ';' || (mark == 0 && digits[last] == '.' && n.table.delimiter != ';') ||
-			(mark == 0 && digits[last] == ',' && n.table.delimiter == ';'):
+		case mark == 0 && (digits[last] == ',') == (n.table.delimiter == ';'):
 			mark = digits[last]
 		case mark == 0:
-			return Number{}, fmt.Errorf("%s: %q could be a decimal or have a thousands separator; write the numbers without separators and with a decimal point",
+			return Number{}, fmt.Errorf("%s: %q could be a decimal or have a thousands separator; write the numbers without separators, or give one of them a fourth decimal",
 				n.table.Place(row), cell)
 		}
 	}
@@ -128,6 +121,14 @@ func (n Numbers) Read(row Row, column int) (Number, error) {
 			n.table.Place(row), textfile.Excerpt(cell), n.table.Header[column])
 	}
 	return Number{Value: value, Step: step, Unit: unit}, nil
+}
+
+// Ungrouped returns a cell without the points of 10.000, in a table whose decimal mark is a comma.
+func (n Numbers) Ungrouped(cell string) string {
+	if n.mark == ',' && grouped['.'].MatchString(cell) {
+		return strings.ReplaceAll(cell, ".", "")
+	}
+	return cell
 }
 
 // Count returns the whole number in a cell, or 0 if it is empty.
