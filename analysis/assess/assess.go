@@ -195,7 +195,7 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 }
 
 // geomeans returns the geomeans that the hypotheses name. If they name none, it returns
-// one for each arm, over all its measured rows but the controls.
+// one for each arm, over all its measured rows but the controls and those whose direction is unknown.
 func (a *Assessment) geomeans(ruling *decide.Ruling) []report.Ratio {
 	var geomeans []report.Ratio
 	for _, g := range ruling.Geomeans() {
@@ -218,7 +218,7 @@ func (a *Assessment) geomeans(ruling *decide.Ruling) []report.Ratio {
 		var members []int
 		pairs := make([]compare.Pair, 0, len(a.pairs)/(len(a.Set.Arms)-1))
 		for i, pair := range a.pairs {
-			if e := pair.Estimate; e.Head.Arm == arm.Name && e.Estimator != report.Fieller && e.Estimator != report.NoEstimator && !a.isControl(pair.Row) {
+			if e := pair.Estimate; e.Head.Arm == arm.Name && e.Estimator != report.Fieller && e.Estimator != report.NoEstimator && !e.Metric.DirectionUnknown && !a.isControl(pair.Row) {
 				members, pairs = append(members, i), append(pairs, pair)
 			}
 		}

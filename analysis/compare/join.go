@@ -41,6 +41,7 @@ func Join(sides ...*measure.Set) *measure.Set {
 		addRows(joined, side, from.Name, arm.Name)
 	}
 	joined.OmitOneSided()
+	omitUnlike(joined)
 	omitBroken(joined, sides[0])
 	names = shorten(names)
 	joined.Name = strings.Join(names[1:], ", ") + " against " + names[0]
@@ -183,6 +184,25 @@ func matchRows(joined *measure.Set, rows []measure.Row) []int {
 		}
 	}
 	return matches
+}
+
+// omitUnlike leaves out the rows in which some arm has none of the base's primary metrics, as when
+// a time has become a score. They would otherwise be passed over on the way to a PASS.
+func omitUnlike(set *measure.Set) {
+	for i := range set.Rows {
+		row := &set.Rows[i]
+		for _, arm := range set.Arms[1:] {
+			own, matched := "", false
+			for j := range row.Series {
+				if s := &row.Series[j]; s.Arm == set.Arms[0].Name && s.Metric.Primary {
+					own, matched = s.Metric.Name, matched || Counterpart(row, s, arm.Name) != nil
+				}
+			}
+			if own != "" && !matched && row.Omission == nil && !row.Ruler {
+				row.Omission = &measure.Omission{Reason: measure.Missing, Detail: "has no " + own + " in " + arm.Name}
+			}
+		}
+	}
 }
 
 // joinFacts lists once the facts that all sides share, and the rest by arm.
