@@ -91,11 +91,16 @@ type Options struct {
 	// get none, unless FillShards has them repeat another's.
 	Shard      measure.Shard
 	FillShards bool
+	// Costs, if not nil, balances the shards by time. It holds the seconds of a round of each
+	// row, by [measure.ID.Key], and must be the same for every shard.
+	Costs map[string]float64
 	// Progress, if not nil, is called between processes, never during one.
 	Progress func(Progress)
 	// Preview, if not nil, is given what would be measured, once it is built. [Run]
 	// then measures and stores nothing, and returns the set with no rounds.
 	Preview func(*Preview)
+	// Pilot is how long a preview may spend running rows whose time the harness cannot tell.
+	Pilot time.Duration
 	// After, if not nil, is called when the rounds are stored, while the suite is
 	// still built and the host reserved. It may run untimed processes, and must
 	// not change the set. A shard's set holds only some of the suite's rows, so

@@ -34,7 +34,7 @@ type PlannedRow struct {
 }
 
 // preview estimates the cost of a set that has no rounds yet.
-func (r *run) preview(set *measure.Set) *Preview {
+func (r *run) preview(set *measure.Set, expected func(row int) time.Duration) *Preview {
 	p, sources := &Preview{Name: set.Name, Rows: []PlannedRow{}, set: set}, r.sources(set)
 	var round time.Duration
 	measured := 0
@@ -48,8 +48,8 @@ func (r *run) preview(set *measure.Set) *Preview {
 		case row.Identical:
 			planned.Skipped, planned.Detail = string(report.Identical), "has the same code and data on every arm"
 		default:
-			if measured++; r.suite.Expected != nil {
-				own := r.suite.Expected(sources[i].Row) * time.Duration(len(set.Arms))
+			if measured++; expected != nil {
+				own := expected(sources[i].Row) * time.Duration(len(set.Arms))
 				round, planned.RoundSeconds = round+own, own.Seconds()
 			}
 		}

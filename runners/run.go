@@ -176,10 +176,10 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 	}
 	judge.RequireFigures()
 	r.keepShard(set, judge)
-	preview := r.preview(set)
+	preview := r.preview(set, r.expectations(ctx, set))
 	if r.Preview != nil {
 		r.Preview(preview)
-		return set, nil
+		return set, ctx.Err()
 	}
 	stale, err := r.checkInputs(ctx, set)
 	if err != nil {

@@ -53,6 +53,7 @@ type Assessment struct {
 	controls []int
 	flags    []noise.Flag
 	layout   *hosts.Layout
+	across   []hosts.Effect
 }
 
 // New analyses a set. It fails if a hypothesis does not fit the set, or if
@@ -106,6 +107,7 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 	}
 	a.Results.Geomeans = a.geomeans(ruling)
 
+	a.across = a.layout.Effects(a.pairs, a.primary(), options.Margin, options.Alpha, a.isControl)
 	a.Scorecard = ruling.Scorecard()
 	a.Scorecard.Exploratory = options.Exploratory
 	a.Scorecard.Finding = a.finding(a.Scorecard.Finding, len(skipped))
@@ -199,10 +201,11 @@ func (a *Assessment) remedy(row report.Ratio, pair compare.Pair) string {
 func (a *Assessment) geomeans(ruling *decide.Ruling) []report.Ratio {
 	var geomeans []report.Ratio
 	for _, g := range ruling.Geomeans() {
+		rows := slices.Sorted(slices.Values(g.Rows))
 		for i, pair := range a.pairs {
 			e := pair.Estimate
-			if e.Base.Arm == g.Ratio.Base.Arm && e.Head.Arm == g.Ratio.Head.Arm && e.Metric.Name == g.Ratio.Metric &&
-				slices.Contains(g.Rows, pair.Row) {
+			if _, member := slices.BinarySearch(rows, pair.Row); member &&
+				e.Base.Arm == g.Ratio.Base.Arm && e.Head.Arm == g.Ratio.Head.Arm && e.Metric.Name == g.Ratio.Metric {
 				g.Ratio.Members = append(g.Ratio.Members, i)
 			}
 		}

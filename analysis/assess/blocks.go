@@ -20,7 +20,7 @@ import (
 func (a *Assessment) Blocks() []report.Block {
 	return a.withExperiment(slices.Concat(
 		[]report.Block{a.scorecardBlock(), a.subjectBlock()},
-		a.hostBlocks(), a.checkBlocks(), a.forestBlocks(), a.resultBlocks(), a.omissionBlocks(), a.secondaryBlocks(true), show.Warnings(report.SectionResults, a.Warnings),
+		a.hostBlocks(), a.checkBlocks(), a.forestBlocks(), a.resultBlocks(), a.acrossBlocks(), a.omissionBlocks(), a.secondaryBlocks(true), show.Warnings(report.SectionResults, a.Warnings),
 		a.sweepBlocks(), a.processBlocks(), a.spreadBlocks(), a.controlBlocks(), a.rulerBlocks(), a.flagBlocks(),
 		[]report.Block{a.methodBlock()}, a.settingBlocks(), a.environmentBlocks(), a.hostEnvironmentBlocks(), []report.Block{a.limitsBlock(), a.rawBlock()},
 	))
@@ -29,7 +29,7 @@ func (a *Assessment) Blocks() []report.Block {
 // Brief returns the tables and the verdict alone, for a terminal.
 func (a *Assessment) Brief() []report.Block {
 	return a.withExperiment(slices.Concat(
-		[]report.Block{a.subjectBlock()}, a.hostBlocks(), a.resultBlocks(), a.secondaryBlocks(false), a.omissionBlocks(), show.Warnings(report.SectionResults, a.Warnings),
+		[]report.Block{a.subjectBlock()}, a.hostBlocks(), a.resultBlocks(), a.acrossBlocks(), a.secondaryBlocks(false), a.omissionBlocks(), show.Warnings(report.SectionResults, a.Warnings),
 		a.checkBlocks(), []report.Block{a.scorecardBlock()},
 	))
 }
@@ -57,7 +57,7 @@ func (a *Assessment) subjectBlock() report.Block {
 	}
 	facts = append(facts, a.Set.Subject...)
 	if a.Set.Hosts != nil {
-		facts = append(facts, measure.Fact{Name: "Merged", Value: fmt.Sprintf("%s, from %s", a.Set.Name, report.Plural(len(a.Set.Hosts), "host"))})
+		facts = append(facts, measure.Fact{Name: "Merged", Value: fmt.Sprintf("%s, from %s", a.Set.Name, a.mergedFrom())})
 	} else if design := a.Set.Design; design != nil {
 		facts = append(facts, measure.Fact{Name: "Stored as", Value: fmt.Sprintf("%s, attempt %d", a.Set.Shard.StoredName(a.Set.Name), design.Attempt)})
 	} else if a.Set.Source != "" {

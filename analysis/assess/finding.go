@@ -78,7 +78,7 @@ func (a *Assessment) finding(reason string, skipped int) string {
 	if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == "builds-differ" }) {
 		text += "; the hosts did not measure identical builds"
 	}
-	return lead + show.Join(". ", text, a.overall(), reason) + "."
+	return lead + show.Join(". ", text, a.overall(), a.acrossText(), reason) + "."
 }
 
 // startSentence gives a capital to a reason that starts with a word of ours, and not with a name.

@@ -26,6 +26,9 @@ func (a *Assessment) shardWarnings() (warnings []measure.Warning) {
 			Message: fmt.Sprintf("Missing: %s of %d.", numbered("shard", missing), set.Shard.Count),
 			Remedy:  "The results cover only the rows shown. Measure what is missing, and merge again with it.",
 		}
+		if set.Shard.Copies > 0 {
+			w.Remedy = "The results cover only the rows and hosts shown. To measure the rest, give the same command with --resume."
+		}
 		if set.Shard.Index > 0 {
 			w.Code, w.Message = "shard", fmt.Sprintf("This is shard %d of %d.", set.Shard.Index, set.Shard.Count)
 			w.Remedy = "Write each shard's bundle with -o, and join them with `perfnb merge`."
@@ -36,10 +39,10 @@ func (a *Assessment) shardWarnings() (warnings []measure.Warning) {
 		warnings = append(warnings, w)
 	}
 	var repeated []string
-	for shard := 1; shard <= set.Shard.Count && set.Shard.Count > 1; shard++ {
-		if copies := lists.Filter(set.Hosts, func(h measure.Host) bool { return h.Shard == shard }); len(copies) > 1 {
+	for _, copies := range lists.Group(set.Hosts, func(h measure.Host) int { return h.Shard }) {
+		if set.Shard.Count > 1 && len(copies) > max(set.Shard.Copies, 1) {
 			numbers := lists.Map(copies, func(h measure.Host) int { return h.Number })
-			repeated = append(repeated, fmt.Sprintf("shard %d (%s)", shard, numbered("host", numbers)))
+			repeated = append(repeated, fmt.Sprintf("shard %d (%s)", copies[0].Shard, numbered("host", numbers)))
 		}
 	}
 	if len(repeated) > 0 {
@@ -57,7 +60,22 @@ func (a *Assessment) absentRows() (names []string) {
 			names = append(names, p.String())
 		}
 	}
+	if a.Set.Unlisted() > 0 {
+		names = slices.Insert(names, 0, report.Plural(a.Set.Unlisted(), "unlisted row"))
+	}
 	return names
+}
+
+// mergedFrom counts the parts of a merged set. On a cluster, one node may have run several shards.
+func (a *Assessment) mergedFrom() string {
+	switch shard := a.Set.Shard; {
+	case shard.Copies == 0:
+		return report.Plural(len(a.Set.Hosts), "host")
+	case shard.Copies == 1 || len(a.Set.MissingShards()) > 0:
+		return report.Plural(len(a.Set.Hosts), "job") + " on a cluster"
+	default:
+		return fmt.Sprintf("%s on a cluster, each on %d nodes", report.Plural(shard.Count, "job"), shard.Copies)
+	}
 }
 
 // numbered writes "host 2" or "hosts 2 and 3".
@@ -73,9 +91,9 @@ func (a *Assessment) noiseWarnings() (warnings []measure.Warning) {
 	if a.Set.Hosts == nil {
 		return noise.Warnings(a.Set, a.Options.Margin)
 	}
-	for _, host := range a.Set.Hosts {
-		for _, w := range noise.Warnings(hosts.Part(a.Set, host), a.Options.Margin) {
-			w.Message = fmt.Sprintf("Host %d: %s", host.Number, w.Message)
+	for i, part := range hosts.Parts(a.Set) {
+		for _, w := range noise.Warnings(part, a.Options.Margin) {
+			w.Message = fmt.Sprintf("Host %d: %s", a.Set.Hosts[i].Number, w.Message)
 			warnings = append(warnings, w)
 		}
 	}
@@ -88,10 +106,11 @@ func (a *Assessment) hostBlocks() []report.Block {
 		return nil
 	}
 	table := show.Table(20, "#host", "shard", "CPU", "measured", "#attempt", "stopped")
+	byHost := hosts.Rows(a.Set)
 	for _, host := range a.Set.Hosts {
 		var rows []string
-		for i, row := range a.Set.Rows {
-			if row.Host == host.Number && !row.Ruler {
+		for _, i := range byHost[host.Number] {
+			if !a.Set.Rows[i].Ruler {
 				rows = append(rows, a.layout.Whole.Rows[a.layout.Origin[i]].String())
 			}
 		}

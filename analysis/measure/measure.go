@@ -34,9 +34,10 @@ type Set struct {
 	Warnings    []Warning `json:"warnings,omitempty"`
 
 	// Shard is set if Rows are only one part of the experiment's, or were merged
-	// from such parts. Division then lists the rows of the whole experiment.
+	// from such parts. Division then lists the rows of the whole experiment, unless Abridged is set.
 	Shard    Shard       `json:"shard,omitzero"`
 	Division []Placement `json:"division,omitempty"`
+	Abridged Abridgement `json:"abridged,omitzero"`
 	// Hosts is set only in a merged set.
 	Hosts []Host `json:"hosts,omitempty"`
 

@@ -22,7 +22,7 @@ var (
 	startsPerfnb = regexp.MustCompile(`(^|[|&] )perfnb `)
 	// slowExample needs a JVM, another language's project, a network, another host's files or minutes. Only its
 	// flags are checked.
-	slowExample = regexp.MustCompile(`perfnb (run|lab|install|doctor|heap)\b|--(jmh|pytest|cargo|gbench|serve|results|pid|list|mix|code|profile)\b|\.(jar|jfr|zip) |zstd|--rounds 500|--control`)
+	slowExample = regexp.MustCompile(`perfnb (run|lab|install|doctor|heap)\b|--(jmh|pytest|cargo|gbench|serve|results|pid|list|mix|code|profile|on)\b|\.(jar|jfr|zip) |zstd|--rounds 500|--control`)
 )
 
 // The examples keep their own limits, if they give any.

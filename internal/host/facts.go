@@ -44,8 +44,19 @@ func Facts() []measure.Fact {
 // should not be mixed with those from after.
 func Identity() string {
 	name, _ := os.Hostname()
-	return fmt.Sprintln(machine(os.DirFS("/"), name), cpuModel(), runtime.NumCPU(), system(), cpuQuota(), governor())
+	return machine(os.DirFS("/"), name) + " " + Kind()
 }
+
+// Kind is the part of [Identity] that machines of one make and set-up share.
+func Kind() string {
+	return fmt.Sprintln(cpuModel(), runtime.NumCPU(), system(), cpuQuota(), governor())
+}
+
+// NodeVariable names the node in the processes of a job that perfnb submitted.
+const NodeVariable = "PERFNB_NODE"
+
+// Node returns the name by which a cluster knows this host, or "" outside such a job.
+func Node() string { return os.Getenv(NodeVariable) }
 
 // machine tells one machine from another. Each container has a host name of its
 // own, but all on a machine share its kernel's boot.

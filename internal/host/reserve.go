@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,6 +24,17 @@ const (
 	HolderVariable = "PERFNB_LOCK_HOLDER"
 )
 
+// lockPath gives each node of a cluster a lock of its own, wherever nodes could meet at one:
+// a named file may be on a shared disk, and one machine may be divided into several nodes.
+func lockPath() string {
+	path := cmp.Or(os.Getenv(lockVariable), defaultLock)
+	name, _ := os.Hostname()
+	if node := Node(); node != "" && (path != defaultLock || !strings.HasPrefix(name+".", node+".")) {
+		return path + "." + node
+	}
+	return path
+}
+
 // Reserve waits until no other perfnb experiment is building or measuring on
 // the host, and keeps others waiting until release is called or the process
 // ends. It calls waiting if it has to wait.
@@ -31,7 +43,7 @@ func Reserve(ctx context.Context, waiting func()) (release func(), err error) {
 	if holder := os.Getenv(HolderVariable); holder != "" && holder != self {
 		return func() {}, nil // perfnb is measuring perfnb, and would wait for ever
 	}
-	path := cmp.Or(os.Getenv(lockVariable), defaultLock)
+	path := lockPath()
 	// Linux refuses O_CREATE on another user's file in /tmp, so the file is created
 	// and opened in separate steps. If making it fails, opening it says why.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o444); err == nil {

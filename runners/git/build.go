@@ -30,7 +30,7 @@ func (r Revisions) runBuilds(ctx context.Context, say func(string), trees *workt
 	builds := make([]buildcache.Build, len(checkouts))
 	for i, c := range checkouts {
 		builds[i] = buildcache.Build{Root: c.root, Dir: c.dir, Script: r.BuildScript}
-		if trees.usual && !c.uncommitted {
+		if trees.usual && (!c.uncommitted || trees.frozen) {
 			builds[i].Commit = c.commit
 		}
 		if builds[i].Lookup(ctx) {

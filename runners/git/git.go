@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/snapshot"
 	"github.com/perfnb/perfnb/internal/spec"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
@@ -67,15 +68,16 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 	if r.Harness == nil {
 		return nil, errors.New("revisions need a Harness to measure them with")
 	}
-	repo, prefix, err := open(ctx, r.Dir)
+	own, prefix, err := open(ctx, r.Dir)
 	if err != nil {
 		return nil, err
 	}
+	repo := repository(snapshot.Find(string(own)))
 	span, err := repo.resolve(ctx, repo.pinned(ctx, r.Range, workspace.Commits))
 	if err != nil {
 		return nil, err
 	}
-	trees, err := newWorktrees(repo, workspace.Dir)
+	trees, err := newWorktrees(own, workspace.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +86,15 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 			err = errors.Join(err, trees.remove())
 		}
 	}()
+	if trees.frozen = repo != own; trees.frozen {
+		// A worktree is entered in its repository, where another node would take it for abandoned.
+		if repo, err = repo.copyTo(ctx, filepath.Join(trees.parent, "snapshot")); err != nil {
+			return nil, err
+		}
+	}
 	var dirs [2]string
 	var checkouts []checkout
-	workspace.Trees = &runners.Trees{Checkout: string(repo), Folder: filepath.Join(string(repo), prefix), Changed: span.changed, Built: r.BuildScript != ""}
+	workspace.Trees = &runners.Trees{Checkout: string(own), Folder: filepath.Join(string(own), prefix), Changed: span.changed, Built: r.BuildScript != ""}
 	for i, side := range span.sides {
 		workspace.Say("checking out " + side.name)
 		root := filepath.Join(trees.parent, sideNames[i])
@@ -94,7 +102,7 @@ func (r Revisions) Build(ctx context.Context, workspace runners.Workspace) (suit
 		if err := trees.add(ctx, repo, side.commit, side.uncommitted, root); err != nil {
 			return nil, err
 		}
-		if err := relink(ctx, string(repo), root); err != nil {
+		if err := relink(ctx, string(own), root); err != nil {
 			return nil, err
 		}
 		dirs[i] = filepath.Join(root, prefix)

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/gitcmd"
+	"github.com/perfnb/perfnb/internal/snapshot"
 )
 
 // workingTree names uncommitted work in a range.
@@ -44,27 +44,9 @@ func open(ctx context.Context, dir string) (repo repository, prefix string, err 
 	return repository(top), prefix, nil
 }
 
-// changes lists the paths that differ from HEAD, with or without the untracked
-// ones. Notebooks, stored measurements and untracked reports change with every
-// run, and are left out.
-func (r repository) changes(ctx context.Context, untracked string) (paths []string, err error) {
-	entries, err := r.entries(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files="+untracked)
-	var reports []string
-	for _, entry := range entries {
-		if dir, ok := strings.CutSuffix(entry, "/report.xlsx"); ok && strings.HasPrefix(dir, "?? ") && slices.Contains(entries, dir+"/manifest.json") {
-			reports = append(reports, dir+"/")
-		}
-	}
-	for _, entry := range entries {
-		if slices.ContainsFunc(reports, func(dir string) bool { return strings.HasPrefix(entry, dir) }) {
-			continue
-		}
-		name := entry[len("XY "):]
-		if path.Ext(name) != ".ipynb" && !slices.Contains(strings.Split(name, "/"), ".perfnb") {
-			paths = append(paths, name)
-		}
-	}
-	return paths, err
+// copyTo copies a snapshot.
+func (r repository) copyTo(ctx context.Context, dir string) (repository, error) {
+	return repository(dir), snapshot.Copy(ctx, string(r), dir)
 }
 
 // side is one of the two revisions.
@@ -186,11 +168,7 @@ func (r repository) measureDistance(ctx context.Context, s *span) error {
 // checkWork warns if there is no change to measure, or one that is left out.
 func (r repository) checkWork(ctx context.Context, s *span, baseName string) error {
 	base, head := s.sides[0], s.sides[1]
-	untracked := "no"
-	if head.uncommitted {
-		untracked = "all"
-	}
-	changed, err := r.changes(ctx, untracked)
+	changed, err := snapshot.Changes(ctx, string(r), head.uncommitted)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/internal/snapshot"
 	"github.com/perfnb/perfnb/runners/internal/digest"
 	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -28,6 +29,8 @@ type worktrees struct {
 	lock   *os.File
 	usual  bool
 	made   []worktree
+	// frozen says that they come from a snapshot, which other jobs will check out too.
+	frozen bool
 	// changes identifies the uncommitted files that were copied.
 	changes  []string
 	warnings []measure.Warning
@@ -125,7 +128,7 @@ func (w *worktrees) addSubmodule(ctx context.Context, parent repository, path, c
 }
 
 func (w *worktrees) copyChanges(ctx context.Context, repo repository, dir string) error {
-	paths, err := repo.changes(ctx, "all")
+	paths, err := snapshot.Changes(ctx, string(repo), true)
 	if err != nil {
 		return err
 	}

@@ -175,8 +175,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	case len(o.parts) > 0 && len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
 		o.result = byAll
 	}
-	if o.Kind == hypothesis.Control && o.result == report.Holds && set.Hosts != nil &&
-		slices.ContainsFunc(hosts.Measuring(set), func(host int) bool { return !o.holdsOn(set, host) }) {
+	if o.Kind == hypothesis.Control && o.result == report.Holds && set.Hosts != nil && len(o.holdsOn(set)) < len(hosts.Measuring(set)) {
 		o.result = report.Undecided
 	}
 	return nil

@@ -22,7 +22,9 @@ func (r *Ruling) remedy() string {
 	}
 	set := r.judge.set
 	var sentences []string
-	if len(set.MissingShards()) > 0 {
+	if len(set.MissingShards()) > 0 && set.Shard.Copies > 0 && set.Hosts != nil {
+		sentences = append(sentences, "To measure what is missing, give the same command with `--resume`.")
+	} else if len(set.MissingShards()) > 0 {
 		sentences = append(sentences, "Join all the shards with `perfnb merge`.")
 	}
 	if missing := set.Omitted(measure.Missing); len(missing) > 0 {
@@ -152,6 +154,9 @@ func (r *Ruling) MoreData(needed time.Duration) string {
 		return fmt.Sprintf("%s: measure again with `--budget %s` (in Go, Budget) in place of the fixed rounds.", lead, show.Budget(spent+needed))
 	case r.judge.Afresh:
 		return fmt.Sprintf("%s: give the experiment `--budget %s` (in Go, Budget), and run the notebook again.", lead, show.Budget(spent+needed))
+	case set.Shard.Copies > 0:
+		each := (spent + needed) / time.Duration(max(len(set.Hosts), 1))
+		return fmt.Sprintf("%s in all: measure again with `--budget %s`, which each shard gets.", lead, show.Budget(each))
 	case set.Hosts != nil:
 		return fmt.Sprintf("%s in all: add `--extend --budget %s` on each host, and merge again.", lead, show.Budget(needed))
 	}

@@ -87,7 +87,7 @@ func Family(set *measure.Set, pairs []compare.Pair) int {
 			comparisons++
 		}
 	}
-	if len(set.MissingShards()) == 0 {
+	if set.Division == nil {
 		return comparisons
 	}
 	here := lists.Filter(set.Rows, func(r measure.Row) bool { return !r.Ruler })
@@ -99,7 +99,7 @@ func Family(set *measure.Set, pairs []compare.Pair) int {
 // takes a row there to have as many as a row here, so that the shards' shares of the
 // error rate add up to no more than all of it.
 func withMissingShards(comparisons, rowsHere, rowsElsewhere int) int {
-	return comparisons + (comparisons*rowsElsewhere+rowsHere-1)/max(rowsHere, 1)
+	return comparisons + (comparisons*rowsElsewhere+max(rowsHere-1, 0))/max(rowsHere, 1)
 }
 
 // noteTurns gives a measured row its design.

@@ -1,9 +1,8 @@
 package decide
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -13,55 +12,6 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/hypothesis"
 	"github.com/perfnb/perfnb/internal/lists"
 )
-
-// Divide places the rows of the judge's set, which must be a whole experiment's,
-// on a number of shards. The result depends only on the rows' names and the
-// hypotheses, so every host reaches it alone.
-//
-// Rows that a hypothesis compares with each other stay together. Controls and
-// rulers speak only for their host, so every shard with a row gets them. Where
-// shards outnumber the rows, the last get nothing or, if fill is set, repeat
-// the rows of the first.
-func (j *Judge) Divide(count int, fill bool) []measure.Placement {
-	rows := j.set.Rows
-	var dealt, everywhere [][]int
-	hostChecks := j.hostChecks()
-	for _, group := range j.groups(false) {
-		if slices.ContainsFunc(group, func(row int) bool { return hostChecks[row] }) {
-			everywhere = append(everywhere, group)
-		} else {
-			dealt = append(dealt, group)
-		}
-	}
-	// Dealing in the harness's order would give one shard every row of one size.
-	order := lists.Map(rows, func(row measure.Row) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(row.Key()))) })
-	for _, group := range dealt {
-		slices.SortFunc(group, func(a, b int) int { return cmp.Compare(order[a], order[b]) })
-	}
-	slices.SortFunc(dealt, func(a, b []int) int { return cmp.Or(len(b)-len(a), cmp.Compare(order[a[0]], order[b[0]])) })
-
-	placements := make([]measure.Placement, len(rows))
-	place := func(group []int, shard int) {
-		for _, row := range group {
-			placements[row] = measure.Placement{ID: rows[row].ID, Ruler: rows[row].Ruler, Shards: append(placements[row].Shards, shard+1)}
-		}
-	}
-	loads := make([]int, count)
-	for _, group := range dealt {
-		lightest := slices.Index(loads, slices.Min(loads))
-		place(group, lightest)
-		loads[lightest] += len(group)
-	}
-	for shard, load := range loads {
-		if load == 0 && fill && len(dealt) > 0 {
-			place(dealt[shard%len(dealt)], shard)
-		}
-		if load > 0 || fill || shard == 0 {
-			place(slices.Concat(everywhere...), shard)
-		}
-	}
-	return placements
-}
 
 // groups splits the rows into the smallest groups that keep compared rows together and,
 // if geomeans is set, the rows of each geomean too.
@@ -128,6 +78,9 @@ func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 			b.absent = append(b.absent, layout.Whole.Rows[whole].String())
 		}
 	}
+	if len(b.absent) == 0 && set.Unlisted() > 0 && b.Kind == hypothesis.Claim {
+		b.absent = []string{"any that are not listed here"}
+	}
 }
 
 // family returns how many parts the hypothesis has in the whole experiment.
@@ -162,28 +115,33 @@ func (o *outcome) witnesses() []*part {
 	return slices.DeleteFunc(o.partsWith(report.Holds), func(p *part) bool { return doubted[keyOf(p)] })
 }
 
-// holdsOn reports whether a control holds by one host's own rows.
-func (o *outcome) holdsOn(set *measure.Set, host int) bool {
-	held, doubted := 0, 0
-	for _, p := range o.parts {
-		switch {
-		case !slices.ContainsFunc(p.members, func(row int) bool { return set.Rows[row].Host == host }):
-		case p.result == report.Holds:
-			held++
-		default:
-			doubted++
+// holdsOn marks the hosts by whose own rows a control holds.
+func (o *outcome) holdsOn(set *measure.Set) map[int]bool {
+	held, doubted := map[int]bool{}, map[int]bool{}
+	for i := range o.parts {
+		for _, row := range o.parts[i].members {
+			if host := set.Rows[row].Host; o.parts[i].result == report.Holds {
+				held[host] = true
+			} else {
+				doubted[host] = o.Quantifier != hypothesis.Any
+			}
 		}
 	}
-	return held > 0 && (doubted == 0 || o.Quantifier == hypothesis.Any)
+	maps.DeleteFunc(held, func(host int, _ bool) bool { return doubted[host] })
+	return held
 }
 
 // refutes reports whether a refuted claim rests on hosts whose controls hold.
 func (r *Ruling) refutes(o outcome) bool {
 	set, trusted := r.judge.set, map[int]bool{}
 	for _, host := range hosts.Measuring(set) {
-		trusted[host] = !slices.ContainsFunc(r.outcomes, func(c outcome) bool {
-			return c.Kind == hypothesis.Control && c.result != report.Holds && (set.Division == nil || !c.holdsOn(set, host))
-		})
+		trusted[host] = true
+	}
+	for _, c := range r.outcomes {
+		if c.Kind == hypothesis.Control && c.result != report.Holds {
+			held := c.holdsOn(set)
+			maps.DeleteFunc(trusted, func(host int, _ bool) bool { return set.Division == nil || !held[host] })
+		}
 	}
 	doubtful := func(p *part) bool {
 		return slices.ContainsFunc(p.members, func(row int) bool { return !trusted[set.Rows[row].Host] || set.Rows[row].Unlike != "" })
@@ -203,6 +161,8 @@ func missingText(set *measure.Set) string {
 		return ""
 	case set.Shard.Index > 0:
 		return fmt.Sprintf("this is only shard %d of %d", set.Shard.Index, set.Shard.Count)
+	case set.Shard.Copies > 1:
+		return fmt.Sprintf("some of the %d hosts are missing for shard %s of %d", set.Shard.Copies, report.List(missing, 10), set.Shard.Count)
 	case len(missing) == 1:
 		return fmt.Sprintf("shard %s of %d is missing", missing[0], set.Shard.Count)
 	}

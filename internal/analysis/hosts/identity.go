@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/spec"
 )
@@ -32,8 +33,12 @@ func Identity(set, other *measure.Set) []Aspect {
 		}
 	}
 	settings, _ := spec.Methods(set.Design, other.Design)
-	for _, p := range division(set) {
-		rows, placed = append(rows, p.String()), append(placed, fmt.Sprintf("%s on shards %v", p.ID, p.Shards))
+	if set.Abridged.Hash != "" {
+		rows, placed = []string{report.Plural(set.Abridged.Rows, "row")}, []string{set.Abridged.Hash}
+	} else {
+		for _, p := range division(set) {
+			rows, placed = append(rows, p.String()), append(placed, fmt.Sprintf("%s on shards %v", p.ID, p.Shards))
+		}
 	}
 	slices.Sort(rows)
 	slices.Sort(placed)
@@ -41,7 +46,7 @@ func Identity(set, other *measure.Set) []Aspect {
 	return []Aspect{
 		one("harness", set.Source), {"arms", lists.Map(spec.Arms(set), line)}, {"rows", rows}, {"subject", subject},
 		one("hash of the git revisions", spec.Revisions(set).Hash), {"settings", lists.Map(settings, line)}, one("name", set.Name),
-		one("number of shards", max(set.Shard.Count, 1)), {"division into shards", placed},
+		one("number of shards", max(set.Shard.Count, 1)), one("number of hosts for each", set.Shard.Copies), {"division into shards", placed},
 	}
 }
 

@@ -60,14 +60,13 @@ func hostParam(division []measure.Placement) string {
 	return "host"
 }
 
-// Elsewhere counts how often the shards that a set lacks measure these rows.
-func Elsewhere(set *measure.Set, rows []measure.Placement) (count int) {
-	missing := set.MissingShards()
+// Elsewhere counts how often the hosts that a set lacks measure these rows. Any row that
+// its division leaves out may be one more of them.
+func Elsewhere(set *measure.Set, rows []measure.Placement) int {
+	missing, count := set.MissingCopies(), set.Unlisted()*max(set.Shard.Copies, 1)
 	for _, row := range rows {
 		for _, shard := range row.Shards {
-			if _, found := slices.BinarySearch(missing, shard); found {
-				count++
-			}
+			count += missing[shard]
 		}
 	}
 	return count
@@ -76,11 +75,23 @@ func Elsewhere(set *measure.Set, rows []measure.Placement) (count int) {
 // Measuring returns the numbers of the hosts that measured any row. A set that
 // is not a merge has the one host 0.
 func Measuring(set *measure.Set) []int {
-	return slices.Compact(slices.Sorted(slices.Values(lists.Map(set.Rows, func(row measure.Row) int { return row.Host }))))
+	return slices.Sorted(maps.Keys(Rows(set)))
 }
 
-// Part returns what one host of a merged set measured.
-func Part(set *measure.Set, host measure.Host) *measure.Set {
-	rows := lists.Filter(set.Rows, func(row measure.Row) bool { return row.Host == host.Number })
-	return &measure.Set{Name: set.Name, Source: set.Source, Arms: set.Arms, Rows: rows, Design: host.Design, Environment: host.Environment}
+// Rows returns the indexes of the rows that each host measured, by its number.
+func Rows(set *measure.Set) map[int][]int {
+	rows := map[int][]int{}
+	for i := range set.Rows {
+		rows[set.Rows[i].Host] = append(rows[set.Rows[i].Host], i)
+	}
+	return rows
+}
+
+// Parts returns what each host of a merged set measured.
+func Parts(set *measure.Set) []*measure.Set {
+	byHost := Rows(set)
+	return lists.Map(set.Hosts, func(host measure.Host) *measure.Set {
+		rows := lists.Map(byHost[host.Number], func(i int) measure.Row { return set.Rows[i] })
+		return &measure.Set{Name: set.Name, Source: set.Source, Arms: set.Arms, Rows: rows, Design: host.Design, Environment: host.Environment}
+	})
 }

@@ -17,7 +17,10 @@ func Merge(sets []*measure.Set) (*measure.Set, error) {
 	first := sets[0]
 	merged := &measure.Set{
 		Name: first.Name, Source: first.Source, Arms: first.Arms,
-		Shard: measure.Shard{Count: max(first.Shard.Count, 1)}, Division: division(first),
+		Shard: measure.Shard{Count: max(first.Shard.Count, 1), Copies: first.Shard.Copies}, Division: division(first), Abridged: first.Abridged,
+	}
+	if first.Abridged.Hash != "" {
+		merged.Division = joinDivisions(sets)
 	}
 	var kept []*measure.Set
 	for i, set := range sets {
@@ -52,6 +55,17 @@ func division(set *measure.Set) []measure.Placement {
 	return lists.Map(set.Rows, func(row measure.Row) measure.Placement {
 		return measure.Placement{ID: row.ID, Ruler: row.Ruler, Shards: []int{1}}
 	})
+}
+
+// joinDivisions lists every row that some set's abridged division has.
+func joinDivisions(sets []*measure.Set) []measure.Placement {
+	byPosition := map[int]measure.Placement{}
+	for _, set := range sets {
+		for _, p := range set.Division {
+			byPosition[p.Position] = p
+		}
+	}
+	return slices.SortedFunc(maps.Values(byPosition), func(a, b measure.Placement) int { return a.Position - b.Position })
 }
 
 // fullestCopy returns the index of the set with the most rounds of the same attempt as
@@ -149,10 +163,15 @@ func commonFacts(sets []*measure.Set, of func(*measure.Set) []measure.Fact) []me
 
 // addWarnings keeps each host's own, and reports builds that differ.
 func addWarnings(merged *measure.Set, sets []*measure.Set) {
-	differing := map[string]bool{}
+	differing, hostsWith := map[string]bool{}, map[measure.Warning]int{}
+	for _, set := range sets {
+		for _, w := range lists.AddNew(nil, set.Warnings...) {
+			hostsWith[w]++
+		}
+	}
 	for i, set := range sets {
 		for _, w := range set.Warnings {
-			if slices.ContainsFunc(sets, func(s *measure.Set) bool { return !slices.Contains(s.Warnings, w) }) {
+			if hostsWith[w] < len(sets) {
 				w.Message = fmt.Sprintf("Host %d: %s", merged.Hosts[i].Number, w.Message)
 			}
 			merged.Warnings = lists.AddNew(merged.Warnings, w)

@@ -22,7 +22,8 @@ func abCommand(e *env) *cobra.Command {
 			"  perfnb ab --git main --serve './server --port {port}' --cmd 'wrk --latency -d2s http://127.0.0.1:{port}/'\n" +
 			"  perfnb ab --git HEAD --build make --cmd './app input.txt'\n" +
 			"  perfnb ab --git main..HEAD --jmh target/benchmarks.jar -- -prof gc\n" +
-			"  perfnb ab --jmh benchmarks.jar --jdk 17 --jdk 25 --profile --asm",
+			"  perfnb ab --jmh benchmarks.jar --jdk 17 --jdk 25 --profile --asm\n" +
+			"  perfnb ab --git main --go ./... --on slurm -o report",
 		Annotations: call.Reads(call.Scripts),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			subject, err := a.subject(cmd, args, e)
@@ -42,5 +43,7 @@ func abCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&a.revisions.Range, "git", "", "compare this `range`: BASE..HEAD, BASE...HEAD from the merge base, or BASE against uncommitted work")
 	a.addFlags(cmd)
+	a.cluster = &clusterFlags{}
+	a.cluster.addFlags(cmd)
 	return cmd
 }

@@ -77,6 +77,8 @@ type benchFlags struct {
 	params  []string
 	control bool
 	explain explain.Options
+	// cluster is nil unless the command has those flags.
+	cluster *clusterFlags
 }
 
 func (b *benchFlags) addFlags(cmd *cobra.Command, compiled bool) {
@@ -117,6 +119,21 @@ func (b *benchFlags) run(ctx context.Context, e *env, title string, harness runn
 	if b.control {
 		harness = control.Add(harness)
 	}
+	elsewhere, err := b.cluster.wanted(e)
+	if err == nil {
+		err = b.prepare(ctx, e, title, harness)
+	}
+	switch {
+	case err != nil:
+		return err
+	case elsewhere:
+		return b.submit(ctx, e)
+	}
+	return b.runHere(ctx, e)
+}
+
+// runHere is run for an experiment that is complete.
+func (b *benchFlags) runHere(ctx context.Context, e *env) error {
 	b.options.Shard = cmp.Or(e.Settings.Shard, b.options.Shard)
 	var found *explain.Explanation
 	if b.explain != (explain.Options{}) {
@@ -126,7 +143,7 @@ func (b *benchFlags) run(ctx context.Context, e *env, title string, harness runn
 			found = explain.Measured(ctx, e.say(set.Name), suite, set, e.Settings.Store, b.explain)
 		}
 	}
-	set, err := b.measure(ctx, e, title, harness)
+	set, err := b.execute(ctx, e)
 	if err != nil || b.plan {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -32,15 +33,7 @@ func mergeCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			contents, err := merged.Contents(e.Args)
-			if err != nil {
-				return err
-			}
-			e.verdict, _ = contents.Document.Verdict()
-			if merged.Incomplete() && e.verdict != report.Fail {
-				e.verdict = report.Inconclusive
-			}
-			return errors.Join(printMerged(e, out, merged, contents.Document), out.writeBundle(cmd.Context(), e, contents))
+			return deliverMerged(cmd.Context(), e, out, merged)
 		},
 	}
 	out.addFlags(cmd)
@@ -48,15 +41,39 @@ func mergeCommand(e *env) *cobra.Command {
 	return cmd
 }
 
+// deliverMerged sets the exit status, prints the results, and writes their bundle to out and to any more.
+func deliverMerged(ctx context.Context, e *env, out output, merged *merge.Merged, more ...output) error {
+	contents, err := merged.Contents(e.Args)
+	if err != nil {
+		return err
+	}
+	e.verdict, _ = contents.Document.Verdict()
+	if merged.Incomplete() && e.verdict != report.Fail {
+		e.verdict = report.Inconclusive
+	}
+	errs := []error{printMerged(e, out, merged, contents.Document)}
+	for _, target := range append(more, out) {
+		errs = append(errs, target.writeBundle(ctx, e, contents))
+	}
+	return errors.Join(errs...)
+}
+
 func printMerged(e *env, out output, merged *merge.Merged, doc *report.Document) error {
 	r := result{blocks: func(bool) []report.Block {
-		return slices.Concat(lists.Map(merged.Experiments, (*assess.Assessment).Brief)...)
+		return slices.Concat(merged.Notes, slices.Concat(lists.Map(merged.Experiments, (*assess.Assessment).Brief)...))
 	}}
+	if merged.Notebook == nil && out.json {
+		r.json = present.NewComparison(merged.Experiments[0])
+	}
 	if e.InNotebook {
+		if merged.Notebook == nil && (out.json || out.markdown) {
+			if err := out.print(e, r, doc); err != nil {
+				return err
+			}
+		}
 		return e.Show(doc.Blocks()...) // they carry the verdict and its data
 	}
 	if merged.Notebook == nil {
-		r.json = present.NewComparison(merged.Experiments[0])
 		return out.print(e, r, doc)
 	}
 	if !out.json && !out.markdown {

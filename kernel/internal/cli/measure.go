@@ -96,29 +96,41 @@ func (m *measureFlags) reuse(e *env) runners.Reuse {
 // measure completes the experiment and runs it. It delivers a plan or a failure,
 // but not results.
 func (m *measureFlags) measure(ctx context.Context, e *env, title string, harness runners.Harness) (*measure.Set, error) {
-	if err := m.validate(); err != nil {
+	if err := m.prepare(ctx, e, title, harness); err != nil {
 		return nil, err
+	}
+	return m.execute(ctx, e)
+}
+
+// prepare completes the experiment and its options.
+func (m *measureFlags) prepare(ctx context.Context, e *env, title string, harness runners.Harness) error {
+	if err := m.validate(); err != nil {
+		return err
 	}
 	x := &m.experiment
 	x.Harness, x.Name, x.Layouts = harness, m.name(title, harness), m.chosenLayouts()
 	questions, err := m.questions(e, x.Name, title)
 	if err != nil {
-		return nil, m.deliverFailure(ctx, e, title, err)
+		return m.deliverFailure(ctx, e, title, err)
 	}
 	x.Title, x.Hypotheses, x.Margin, x.Exploratory, x.Exclude = questions.Title, questions.Hypotheses, questions.Margin, m.exploratory, m.exclude
 	if x.Hypotheses == nil && x.Budget == 0 && x.Rounds == 0 && x.Precision == 0 && !m.extend {
 		x.Rounds = m.defaultRounds
 	}
 	m.options.Reuse = m.reuse(e)
+	return nil
+}
+
+func (m *measureFlags) execute(ctx context.Context, e *env) (*measure.Set, error) {
 	var preview *runners.Preview
 	if m.plan {
 		m.options.Preview = func(p *runners.Preview) { preview = p }
 	}
 	m.options.Progress = e.Progress
-	set, err := e.Settings.Run(ctx, *x, m.options)
+	set, err := e.Settings.Run(ctx, m.experiment, m.options)
 	switch {
 	case err != nil:
-		err = m.deliverFailure(ctx, e, x.Title, err)
+		err = m.deliverFailure(ctx, e, m.experiment.Title, err)
 	case m.plan:
 		err = m.print(e, result{json: preview, blocks: always(preview.Blocks)}, nil)
 	}

@@ -36,7 +36,7 @@ func (r *reproduceFlags) prepare(plan *rerun.Plan) (*execution, error) {
 		return x, nil
 	}
 	x.notebook = &notebookRun{
-		out: x.out, notebook: plan.Notebook, name: plan.Name, dir: plan.Dir, params: plan.Params, effort: plan.Effort, shard: plan.Shard, rerun: x.settings,
+		out: x.out, notebook: plan.Notebook, name: plan.Name, dir: plan.Dir, params: plan.Params, effort: plan.Effort, shard: plan.Shard, given: x.settings,
 	}
 	return x, x.notebook.check()
 }

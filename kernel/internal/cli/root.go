@@ -63,7 +63,7 @@ func newRoot(e *env, where scope) *cobra.Command {
 			}
 		}
 	}
-	add(shell, exportCommand, installCommand, kernelCommand, labCommand, newCommand, reproduceCommand, runCommand)
+	add(shell, exportCommand, installCommand, jobCommand, kernelCommand, labCommand, newCommand, reproduceCommand, runCommand)
 	add(shell|lineMagic, abCommand, bisectCommand, compareCommand, doctorCommand, heapCommand, historyCommand, listCommand, mergeCommand,
 		profileCommand, removeCommand, showCommand, verifyCommand, versionCommand)
 	add(shell|lineMagic|cellMagic, warmupCommand)

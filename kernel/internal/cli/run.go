@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/kernel/internal/call"
 	"github.com/perfnb/perfnb/kernel/internal/executed"
 	"github.com/perfnb/perfnb/kernel/internal/headless"
 	"github.com/perfnb/perfnb/kernel/internal/ipynb"
@@ -36,13 +37,16 @@ type notebookRun struct {
 	resume    bool
 	// shard, unless it is zero, is the part of each experiment to measure.
 	shard measure.Shard
-	// rerun, if not nil, holds a reproduction's store and what it takes from its original.
-	rerun *settings.Settings
+	// given, if not nil, holds the store and all else that a reproduction or a cluster's job decides.
+	given *settings.Settings
+	// exports holds what %export asked for, if it was left to whoever joins the shards.
+	exports []output
 }
 
 func runCommand(e *env) *cobra.Command {
 	var r notebookRun
 	var params []string
+	var c clusterFlags
 	cmd := &cobra.Command{
 		Use:   "run NOTEBOOK",
 		Short: "Execute a notebook and write its report",
@@ -59,6 +63,11 @@ func runCommand(e *env) *cobra.Command {
 			if r.notebook, r.name, r.dir, err = headless.Open(args[0]); err != nil {
 				return err
 			}
+			if elsewhere, err := c.wanted(e); err != nil {
+				return err
+			} else if elsewhere {
+				return r.submit(cmd.Context(), e, &c)
+			}
 			return r.run(cmd.Context(), e)
 		},
 	}
@@ -67,7 +76,9 @@ func runCommand(e *env) *cobra.Command {
 	addEffortFlag(cmd, &r.effort, "trade time for precision: quick, standard (the default) or thorough")
 	cmd.Flags().BoolVar(&r.reuse, "reuse", false, "analyse the stored measurements again instead of measuring")
 	cmd.Flags().BoolVar(&r.resume, "resume", false, "go on from an interrupted run: keep its finished experiments, and finish the one cut short")
+	call.Mark(cmd.Flags(), call.Local, "reuse", "resume")
 	addShardFlag(cmd, &r.shard)
+	c.addFlags(cmd)
 	return cmd
 }
 
@@ -101,10 +112,10 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 		return err
 	}
 	injected := headless.Inject(r.notebook, r.params)
-	commands := &magics{settings: cmp.Or(r.rerun, settings.Default()), home: r.dir, overrides: r.params}
+	commands := &magics{settings: cmp.Or(r.given, settings.Default()), home: r.dir, overrides: r.params}
 	commands.settings.Effort, commands.settings.Reuse, commands.settings.Resume, commands.settings.Shard = r.effort, r.reuse, r.resume, r.shard
 	commands.settings.Cell.Notebook = filepath.Base(r.name)
-	if r.rerun == nil {
+	if r.given == nil {
 		commands.settings.Store = filepath.Join(r.dir, settings.StoreName)
 	}
 	terminal := headless.Terminal{Stdout: e.Stdout, Stderr: e.Stderr, Show: e.Show, Progress: e.Progress}
@@ -129,6 +140,9 @@ func (r *notebookRun) run(ctx context.Context, e *env) (err error) {
 	// After Ctrl-C the cells that did finish are still saved.
 	ctx = context.WithoutCancel(ctx)
 	errs := []error{r.out.printVerdict(e, contents.Document)}
+	if r.shard.Copies > 0 {
+		r.exports, commands.exports = commands.exports, nil
+	}
 	if failure != nil {
 		// A failed run replaces only the exports that an earlier run wrote, which would pass for its result.
 		commands.exports = lists.Filter(commands.exports, func(out output) bool {

@@ -19,6 +19,7 @@ import (
 
 // Merged is several bundles as one.
 type Merged struct {
+	Options
 	// Sources holds host 1's bundle first.
 	Sources []*bundle.Bundle
 	// Experiments is never empty.
@@ -40,11 +41,15 @@ type Options struct {
 	Target string
 	// AllowChanged accepts shards whose programs or inputs hash differently.
 	AllowChanged bool
+	// OneCommand says that the command which merges also had the hosts measure. Notes are
+	// added to the report.
+	OneCommand bool
+	Notes      []report.Block
 }
 
 // Bundles verifies and joins folders or zips.
 func Bundles(names []string, options Options) (*Merged, error) {
-	m := &Merged{}
+	m := &Merged{Options: options}
 	for _, name := range names {
 		source, err := open(name, options.Target)
 		if err != nil {

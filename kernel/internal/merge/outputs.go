@@ -32,6 +32,7 @@ func (m *Merged) joinCommand() (err error) {
 		outputs[host] = slices.DeleteFunc(source.Document.Blocks(), func(b report.Block) bool { return b.Section == report.SectionReproduce })
 	}
 	m.blocks, err = m.joinOutputs(outputs)
+	m.blocks = slices.Concat(m.Notes, m.blocks)
 	return err
 }
 
@@ -48,8 +49,12 @@ func (m *Merged) joinNotebook() error {
 	joined := make([][]report.Block, len(cells))
 	for i, outputs := range cells {
 		var err error
+		before := len(m.Experiments)
 		if joined[i], err = m.joinOutputs(outputs); err != nil {
 			return err
+		}
+		if before == 0 && len(m.Experiments) > 0 {
+			joined[i] = slices.Concat(m.Notes, joined[i])
 		}
 	}
 	for i, cell := range codeCells(m.Notebook) {
@@ -173,8 +178,9 @@ func (m *Merged) howToReproduce(args []string) report.Block {
 	for i, source := range m.Sources {
 		script += fmt.Sprintf("# host %d\nperfnb %s\n", i+1, call.Quote(source.Manifest.Command...))
 	}
-	pane := &block.Listing.Panes[0]
-	pane.Text = script + "# anywhere\n" + pane.Text
+	if pane := &block.Listing.Panes[0]; !m.OneCommand {
+		pane.Text = script + "# anywhere\n" + pane.Text
+	}
 	block.Caption = "Each host's own bundle is in the folder hosts. " +
 		"To check the report against its raw data without running anything, give its bundle to perfnb verify."
 	return block

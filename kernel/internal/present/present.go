@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/attach"
 	"github.com/perfnb/perfnb/kernel/internal/bundle"
@@ -50,6 +51,8 @@ type Comparison struct {
 	Scores   []report.Score    `json:"hypotheses"`
 	Omitted  []report.Omitted  `json:"omitted"`
 	Warnings []measure.Warning `json:"warnings"`
+	// AcrossHosts is present only if several hosts measured a row.
+	AcrossHosts []hosts.Effect `json:"across_hosts,omitempty"`
 	// Explanation is present only if it was asked for.
 	Explanation any `json:"explanation,omitempty"`
 }
@@ -61,7 +64,7 @@ func NewComparison(a *assess.Assessment) Comparison {
 		Name: a.Set.Name, Finding: card.Finding, Remedy: card.Remedy, Attempts: card.Attempts,
 		Margin: a.Results.Margin, Alpha: a.Results.Alpha, Arms: a.Set.Arms, Scores: card.Hypotheses,
 		Rows: a.Results.Figures().Rows, Geomeans: append([]report.Ratio{}, a.Results.Geomeans...),
-		Omitted: append([]report.Omitted{}, card.Omitted...), Warnings: append([]measure.Warning{}, a.Warnings...),
+		Omitted: append([]report.Omitted{}, card.Omitted...), Warnings: append([]measure.Warning{}, a.Warnings...), AcrossHosts: a.AcrossHosts(),
 	}
 	if card.Verdict != "" {
 		out.Verdict = &card.Verdict

@@ -96,9 +96,13 @@ func New(ctx context.Context, b *bundle.Bundle, options Options) (p *Plan, err e
 		maps.Copy(p.Params, options.Params)
 		_, _ = fmt.Sscanf(p.typed.Value("shard"), "%d/%d", &p.Shard.Index, &p.Shard.Count) // Most have none.
 	}
+	onCluster := slices.ContainsFunc(bundle.Outlines(p.source.Document.Blocks()), func(o bundle.Outline) bool { return o.Set.Shard.Copies > 0 })
 	if p.Rerun.Whole {
 		p.Shard = measure.Shard{}
 		p.note("The bundle joins the work of several hosts. All of its rows will be measured on this one.")
+	} else if onCluster {
+		p.Shard, p.Rerun.Whole = measure.Shard{}, true
+		p.note("The bundle is a shard whose rows were chosen by their time on a cluster. The whole experiment will be measured.")
 	} else if p.Shard.Index > 0 {
 		p.note("The bundle is shard %d/%d of its experiments, and only that shard will be measured.", p.Shard.Index, p.Shard.Count)
 	}

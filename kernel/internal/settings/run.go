@@ -53,6 +53,13 @@ func (s *Settings) Run(ctx context.Context, e runners.Experiment, options runner
 			options.Shard = measure.Shard{}
 		}
 	}
+	if s.Plans != "" && options.Shard.Count > 1 && options.Preview == nil {
+		plan, err := s.Plan(ctx, e, options)
+		if err != nil {
+			return nil, err
+		}
+		options.Costs = plan.Costs
+	}
 	if s.Cell.Session == "" || options.Preview != nil || e.Harness == nil {
 		return runners.Run(ctx, e, options)
 	}

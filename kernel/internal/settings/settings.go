@@ -41,6 +41,8 @@ type Settings struct {
 	Resume bool `json:"resume,omitempty"`
 	// Shard, unless it is zero, is the part of each experiment to measure.
 	Shard measure.Shard `json:"shard,omitzero"`
+	// Plans, on a cluster, is the folder in which the shards agree on each row's cost.
+	Plans string `json:"plans,omitempty"`
 	// Rerun is set while a bundle is reproduced.
 	Rerun *Rerun `json:"rerun,omitempty"`
 	// Params holds the notebook's parameters. It is never nil.

@@ -23,6 +23,7 @@ import (
 	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/internal/host"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/observe"
 	"github.com/perfnb/perfnb/runners/internal/script"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -81,12 +82,17 @@ func (b *Build) Lookup(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	// Any variable may matter, apart from those that only say how perfnb was started.
+	// Any variable may matter, apart from those that only say how perfnb was started. The
+	// nodes of a cluster share a build if they are of one kind, and see the same tools.
+	machine, onCluster := host.Identity(), host.Node() != ""
+	if onCluster {
+		machine = host.Kind()
+	}
 	env := slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"_", "PWD", "SHLVL", host.HolderVariable}, name)
+		return slices.Contains([]string{"_", "PWD", "SHLVL", host.HolderVariable}, name) || onCluster && observe.OnlyNamesSession(name)
 	})
-	key := slices.Concat([]string{format, b.Commit, files, b.Root, b.Dir, host.Identity()}, script.Args(b.Script), env)
+	key := slices.Concat([]string{format, b.Commit, files, b.Root, b.Dir, machine}, script.Args(b.Script), env)
 	b.entry = filepath.Join(folder, entryPrefix+digest.Strings(key...))
 	_, current := b.read()
 	return current

@@ -19,7 +19,7 @@ var sessionVariable = regexp.MustCompile(`^(` +
 
 // jobPrefixes starts the variables that describe a job, by one that marks its scheduler.
 var jobPrefixes = map[string][]string{
-	"SLURM_JOB_ID": {"SLURM"}, "GITHUB_ACTIONS": {"GITHUB_", "ACTIONS_", "RUNNER_"}, "GITLAB_CI": {"CI_", "GITLAB_"},
+	"SLURM_JOB_ID": {"SLURM", "SRUN_", "PMI_", "PMIX_", "TMPDIR", "ENVIRONMENT"}, "GITHUB_ACTIONS": {"GITHUB_", "ACTIONS_", "RUNNER_"}, "GITLAB_CI": {"CI_", "GITLAB_"},
 }
 
 func describesJob(name string) bool {
@@ -31,13 +31,18 @@ func describesJob(name string) bool {
 	return false
 }
 
+// OnlyNamesSession reports whether a variable only says which terminal, login or job this is.
+func OnlyNamesSession(name string) bool {
+	return sessionVariable.MatchString(name) || describesJob(name)
+}
+
 // Environment returns a hash for each variable that may affect a measurement. The hash
 // is too short to give away a value that is a secret.
 func Environment() map[string]string {
 	const digits = 6
 	hashes := map[string]string{}
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); !sessionVariable.MatchString(name) && !describesJob(name) {
+		if name, _, _ := strings.Cut(entry, "="); !OnlyNamesSession(name) {
 			hashes[name] = digest.Strings(entry)[:digits]
 		}
 	}

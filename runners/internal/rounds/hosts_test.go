@@ -25,7 +25,7 @@ func sharded(t *testing.T, seed int, speedup func(row int) float64, stop func(*d
 	r := rand.New(rand.NewPCG(3, uint64(seed)))
 	for index := 1; index <= count; index++ {
 		w := newWorld(t, seed, rows, 2, h)
-		w.set.Shard, w.set.Division, w.set.Rows = measure.Shard{Index: index, Count: count}, w.judge.Divide(count, false), nil
+		w.set.Shard, w.set.Division, w.set.Rows = measure.Shard{Index: index, Count: count}, w.judge.Divide(count, false, nil), nil
 		var own []int
 		for row, p := range w.set.Division {
 			if slices.Contains(p.Shards, index) {
