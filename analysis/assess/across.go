@@ -21,10 +21,11 @@ func (a *Assessment) effectLabel(e hosts.Effect) string {
 
 // acrossText is a sentence that says whether the findings hold on every host, or "".
 func (a *Assessment) acrossText() string {
-	differing := lists.Filter(a.across, func(e hosts.Effect) bool { return e.Differs && e.Agreed() == report.Unclear })
-	open := lists.Filter(a.across, func(e hosts.Effect) bool { return e.Agreed() == report.Unclear })
+	found := lists.Filter(a.across, func(e hosts.Effect) bool { return e.Differs || e.Findings[report.Unclear] < len(e.Speedups) })
+	open := lists.Filter(found, func(e hosts.Effect) bool { return e.Agreed() == report.Unclear })
+	differing := lists.Filter(open, func(e hosts.Effect) bool { return e.Differs })
 	switch {
-	case len(a.across) == 0:
+	case len(found) == 0:
 		return ""
 	case len(differing) > 0:
 		return "The effect depends on the host in " + report.List(lists.Map(differing, a.effectLabel), 3)
@@ -48,7 +49,9 @@ func (a *Assessment) acrossBlocks() []report.Block {
 	for _, e := range slices.Concat(lists.Filter(a.across, differs), slices.DeleteFunc(slices.Clone(a.across), differs)) {
 		var counts []string
 		for _, finding := range findings {
-			if n := e.Findings[finding]; n == len(e.Speedups) {
+			if n := e.Findings[finding]; n == 2 && len(e.Speedups) == 2 {
+				counts = append(counts, string(finding)+" on both")
+			} else if n == len(e.Speedups) {
 				counts = append(counts, fmt.Sprintf("%s on all %d", finding, n))
 			} else if n > 0 {
 				counts = append(counts, fmt.Sprintf("%s on %d", finding, n))
