@@ -20,8 +20,8 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/internal/script"
-	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/internal/shared"
+	"github.com/perfnb/perfnb/runners/internal/snippet"
 	"github.com/perfnb/perfnb/runners/process"
 )
 

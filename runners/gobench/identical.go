@@ -83,7 +83,9 @@ func (b *builder) lateReaders(key string) func(function string) bool {
 	if len(names) == 0 {
 		return func(string) bool { return false }
 	}
-	users, known := testUsers(base.sources, func(_ *ast.File, d ast.Decl) []string { return namesOfQuoter(d, names) })
+	users, known := testUsers(base.sources, func(file *ast.File, d ast.Decl) []string {
+		return append(namesOfQuoter(d, names), embeddedNames(file, d)...) // an embedded file may hold the name
+	})
 	if !known || base.arm.quotes(names) {
 		return all
 	}

@@ -75,6 +75,10 @@ func TestADocumentThatIsReadLateCounts(t *testing.T) {
 		watched []string
 	}{
 		"through a constant": {files{"m_test.go": source("const doc = `README.md`\nfunc load() { os.ReadFile(doc) }\n" + late("load()") + pure)}, []string{"Late"}},
+		"from start-up":      {files{"m_test.go": source("var doc string\nvar _ = keep(`README.md`)\nfunc keep(s string) int { doc = s; return 0 }\n" + late("os.ReadFile(doc)") + pure)}, []string{"Late", "Pure"}},
+		"from an embedded list": {files{
+			"list": "README.md", "list_test.go": "package m\n\nimport _ \"embed\"\n\n//go:embed list\nvar doc string\n", "m_test.go": source(late("os.ReadFile(doc)") + pure),
+		}, []string{"Late"}},
 		"by the package": {files{
 			"m.go": "package m\n\nimport \"os\"\n\nfunc load() { os.ReadFile(\"README.md\") }\n", "m_test.go": source(late("load()") + pure),
 		}, []string{"Late", "Pure"}},

@@ -24,7 +24,7 @@ func testUsers(sources []string, holds func(*ast.File, ast.Decl) []string) (user
 		}
 		for _, d := range file.Decls {
 			for _, name := range holds(file, d) {
-				if users[name] = true; !calledByName(d) && isFunc(d) {
+				if users[name] = true; runsUnnamed(d) {
 					return nil, false
 				}
 			}
@@ -45,9 +45,17 @@ func testUsers(sources []string, holds func(*ast.File, ast.Decl) []string) (user
 	return users, true
 }
 
-func isFunc(d ast.Decl) bool {
-	_, ok := d.(*ast.FuncDecl)
-	return ok
+// runsUnnamed reports whether a declaration has code that may run where nothing names it.
+func runsUnnamed(d ast.Decl) bool {
+	if _, ok := d.(*ast.FuncDecl); ok {
+		return !calledByName(d)
+	}
+	for node := range ast.Preorder(d) {
+		if _, ok := node.(*ast.CallExpr); ok {
+			return true
+		}
+	}
+	return false
 }
 
 // calledByName reports whether a declaration is a function that only runs where code names it.

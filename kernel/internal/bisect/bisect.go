@@ -42,6 +42,8 @@ type Result struct {
 	// comparisons holds all that were made, in order, and ends those that say what changed.
 	comparisons, ends []*comparison
 	hunts             []*hunt
+	// unfollowed holds the added rows that could not be compared with their first commits.
+	unfollowed []measure.ID
 	// tried holds the commits that were compared with their parents.
 	tried []*culprit
 	// broken says why a commit could not be measured, by its hash. lacking marks those
@@ -62,7 +64,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	r.follow(ctx, r.Line, ends)
 	added := lists.Map(ends.set.Omitted(measure.Added), func(row *measure.Row) measure.ID { return row.ID })
-	r.followAdded(ctx, 0, len(r.Line)-1, added)
+	r.followAdded(ctx, r.Line, 0, len(r.Line)-1, added, nil)
 	return r, r.interruption(ctx)
 }
 
@@ -70,50 +72,66 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 func (r *Result) follow(ctx context.Context, line []commits.Commit, ends *comparison) {
 	r.ends = append(r.ends, ends)
 	targets := r.changed(ends)
-	cost := func(t target) float64 { return t.roundTime.Seconds() * t.spread * t.spread / (t.whole.size * t.whole.size) }
-	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(cost(a), cost(b)) })
+	cost := func(t outcome) float64 { return t.roundTime.Seconds() * t.spread * t.spread / (t.size * t.size) }
+	slices.SortStableFunc(targets, func(a, b outcome) int { return cmp.Compare(cost(a), cost(b)) })
 	for _, t := range targets {
-		h := &hunt{Result: r, target: t, peers: targets, line: line}
+		h := &hunt{Result: r, outcome: t, peers: targets, line: line}
 		r.hunts = append(r.hunts, h)
-		h.search(ctx, stretch{0, len(line) - 1, t.whole})
+		h.search(ctx, stretch{0, len(line) - 1, t.change})
 	}
 }
 
-// changed returns the metrics that differ by more than the margin, or surely differ and seem to.
-func (r *Result) changed(ends *comparison) (targets []target) {
+// changed returns the targets: the metrics that differ by more than the margin, or surely differ and seem to.
+func (r *Result) changed(ends *comparison) []outcome {
 	gated := len(r.Experiment.Hypotheses) > 0
-	for _, o := range ends.outcomes {
-		size := math.Abs(o.size)
-		if o.result == "" || (gated && o.size < 0) || (o.result != report.Refuted && (!o.Confirmed || size < r.margin)) {
-			continue
-		}
-		targets = append(targets, target{outcome: o, sign: math.Copysign(1, o.size), whole: change{size, o.se}})
-	}
-	return targets
+	return lists.Filter(ends.outcomes, func(o outcome) bool {
+		return o.result != "" && (!gated || o.size > 0) && (o.result == report.Refuted || (o.Confirmed && math.Abs(o.size) > r.margin))
+	})
 }
 
-// followAdded finds where rows first appear, given that the line's commit at from lacks them
-// and the one at to has them. Each is then followed from there to the end.
-func (r *Result) followAdded(ctx context.Context, from, to int, rows []measure.ID) {
-	last := len(r.Line) - 1
+// followAdded finds where rows first appear, given that a line's commit at from lacks them and the
+// one at to has them. Each is then followed from there to the end. Entered holds the merges behind the line.
+func (r *Result) followAdded(ctx context.Context, line []commits.Commit, from, to int, rows []measure.ID, entered []string) {
 	for len(rows) > 0 && r.interruption(ctx) == nil {
-		at := middle(from, to, func(i int) bool { return r.broken[r.Line[i].Hash] == "" })
-		if at < 0 && to < last {
-			if ends := r.compareEnds(ctx, r.Line[to:], rows); ends.err == nil {
-				r.follow(ctx, r.Line[to:], ends)
-			}
-		}
+		at := middle(from, to, func(i int) bool { return r.broken[line[i].Hash] == "" })
 		if at < 0 {
+			r.followFrom(ctx, line, to, rows, entered)
 			return
 		}
-		present, err := r.list(ctx, r.Line[at], r.Line[last], rows)
+		present, err := r.list(ctx, line[at], line[len(line)-1], rows)
 		if err != nil {
-			r.broken[r.Line[at].Hash] = err.Error()
+			r.broken[line[at].Hash] = err.Error()
 			continue
 		}
-		r.followAdded(ctx, from, at, lists.Filter(rows, present))
+		r.followAdded(ctx, line, from, at, lists.Filter(rows, present), entered)
 		from, rows = at, slices.DeleteFunc(slices.Clone(rows), present)
 	}
+}
+
+// followFrom follows rows from the first commit of a line that has them. If that is a merge, they began on its branch.
+func (r *Result) followFrom(ctx context.Context, line []commits.Commit, first int, rows []measure.ID, entered []string) {
+	if branches := r.branches(ctx, line[first-1], line[first]); branches != nil && !slices.Contains(entered, line[first].Hash) {
+		r.followAdded(ctx, slices.Concat(branches[0], line[first:]), 0, len(branches[0]), rows, append(entered, line[first].Hash))
+	} else if first < len(line)-1 {
+		if ends := r.compareEnds(ctx, line[first:], rows); ends.err == nil {
+			r.follow(ctx, line[first:], ends)
+		} else {
+			r.unfollowed = append(r.unfollowed, rows...)
+		}
+	}
+}
+
+// branches returns the lines that a commit merges into its parent, each from where it parted.
+func (r *Result) branches(ctx context.Context, parent, merge commits.Commit) (lines [][]commits.Commit) {
+	for _, other := range merge.Parents {
+		if other != parent.Hash && len(merge.Parents) > 1 {
+			// One that shares no history has no range.
+			if line, _ := commits.Range(ctx, r.Dir, commits.Base(ctx, r.Dir, parent.Hash, other)+".."+other); len(line) > 1 {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }
 
 // middle returns the middle of the longest run of usable positions between two others, or -1.

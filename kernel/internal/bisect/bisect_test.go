@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/gitcmd"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
 )
@@ -27,22 +30,47 @@ func TestHistories(t *testing.T) {
 		merged        int
 		blamed, words string
 	}{
-		"a regression":      {oneRow(map[int]float64{23: 1.15}), 0, "c23:parse", "“c23” made parse slower, at 0.8"},
-		"a gain":            {oneRow(map[int]float64{40: 0.5}), 0, "c40:parse", "parse faster, at"},
-		"the first commit":  {oneRow(map[int]float64{1: 1.3}), 0, "c1:parse", ""},
-		"the last commit":   {oneRow(map[int]float64{64: 1.3}), 0, "c64:parse", ""},
-		"no change":         {oneRow(nil), 0, "", "the same within 5%, so nothing is blamed"},
-		"a change undone":   {oneRow(map[int]float64{10: 2, 50: 0.5}), 0, "", "nothing is blamed"},
-		"two regressions":   {oneRow(map[int]float64{9: 1.2, 45: 1.2}), 0, "c45:parse c9:parse", ""},
-		"a small second":    {oneRow(map[int]float64{40: 3, 45: 1.12}), 0, "c40:parse c45:parse", ""},
-		"a partial repair":  {oneRow(map[int]float64{20: 2, 50: 0.7}), 0, "c20:parse", ""},
-		"broken elsewhere":  {oneRow(map[int]float64{23: 1.15}, 32, 16), 0, "c23:parse", ""},
-		"broken beside it":  {oneRow(map[int]float64{31: 1.3}, 31, 32), 0, "c31+c32+c33:parse", "One of the 3 commits"},
-		"a creep":           {oneRow(creep), 0, "", "builds up over many"},
-		"the merge's fault": {func(s string) map[string]float64 { return oneRow(map[int]float64{30: 1.3})(s) }, 30, "c30:parse", ""},
+		"a regression":        {oneRow(map[int]float64{23: 1.15}), 0, "c23:parse", "“c23” made parse slower, at 0.8"},
+		"a gain":              {oneRow(map[int]float64{40: 0.5}), 0, "c40:parse", "parse faster, at"},
+		"the first commit":    {oneRow(map[int]float64{1: 1.3}), 0, "c1:parse", ""},
+		"the last commit":     {oneRow(map[int]float64{64: 1.3}), 0, "c64:parse", ""},
+		"no change":           {oneRow(nil), 0, "", "the same within 5%, so nothing is blamed"},
+		"a change undone":     {oneRow(map[int]float64{10: 2, 50: 0.5}), 0, "", "nothing is blamed"},
+		"two regressions":     {oneRow(map[int]float64{9: 1.2, 45: 1.2}), 0, "c45:parse c9:parse", ""},
+		"a small second":      {oneRow(map[int]float64{40: 3, 45: 1.12}), 0, "c40:parse c45:parse", ""},
+		"a partial repair":    {oneRow(map[int]float64{20: 2, 50: 0.7}), 0, "c20:parse c50:parse", ""},
+		"a larger one undone": {oneRow(map[int]float64{20: 1.5, 40: 1 / 1.5, 50: 1.3}), 0, "c20:parse c40:parse c50:parse", ""},
+		"broken elsewhere":    {oneRow(map[int]float64{23: 1.15}, 32, 16), 0, "c23:parse", ""},
+		"broken beside it":    {oneRow(map[int]float64{31: 1.3}, 31, 32), 0, "c31+c32+c33:parse", "One of the 3 commits"},
+		"a creep":             {oneRow(creep), 0, "", "builds up over many"},
+		"the merge's fault":   {func(s string) map[string]float64 { return oneRow(map[int]float64{30: 1.3})(s) }, 30, "c30:parse", ""},
 		"inside a merge": {func(s string) map[string]float64 {
 			return oneRow(map[int]float64{map[byte]int{'c': 30, 's': 6}[s[0]]: 1.3})(map[bool]string{true: s, false: "c0"}[s != "c25"])
 		}, 30, "s6:parse", "It was merged by"},
+		"the merge and a small part": {func(s string) map[string]float64 {
+			if s[0] == 's' {
+				return oneRow(map[int]float64{3: 1.1})(s)
+			}
+			return oneRow(map[int]float64{30: 2})(s)
+		}, 30, "c30:parse s3:parse", "It is a merge"},
+		"a branch from a broken commit": {func(s string) map[string]float64 {
+			if s[0] == 's' {
+				return oneRow(map[int]float64{6: 1.3}, 8)(s)
+			}
+			return oneRow(map[int]float64{30: 1.3}, 25)(s)
+		}, 30, "s6:parse", ""},
+		"added and slowed on a branch": {func(s string) map[string]float64 {
+			costs := map[string]float64{"old": 100}
+			if s[0] == 's' && number(s) >= 2 {
+				costs["new"] = steps(s, map[int]float64{5: 2})
+			} else if s[0] == 'c' && number(s) >= 30 {
+				costs["new"] = 200
+			}
+			return costs
+		}, 30, "s5:new", ""},
+		"from nothing, and then more": {func(s string) map[string]float64 {
+			return map[string]float64{"parse": steps(s, map[int]float64{50: 100}) * float64(min(number(s)/10, 1))}
+		}, 0, "c10:parse c50:parse", ""},
 		"rows of their own": {func(s string) map[string]float64 {
 			return map[string]float64{
 				"a": steps(s, map[int]float64{5: 2}), "b": steps(s, map[int]float64{5: 1.4}), "c": steps(s, map[int]float64{60: 0.7}), "d": 100,
@@ -64,6 +92,27 @@ func TestHistories(t *testing.T) {
 				t.Errorf("blamed %q, want %q and %q: %s %s", blamed(r), c.blamed, c.words, card.Verdict, card.Finding)
 			}
 		})
+	}
+}
+
+func TestARevertedCommitIsNotBlamedForALaterOneOfTheSameSize(t *testing.T) {
+	p := newProject(t, 4, 0)
+	for _, args := range [][]string{{"reset", "--hard"}, {"revert", "--no-edit", "HEAD~2"}, {"commit", "--allow-empty", "-m", "c6"}} {
+		if args[0] == "commit" {
+			if err := os.WriteFile(filepath.Join(p.dir, "c0.go"), []byte("new"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			args[1] = "-a"
+		}
+		if _, err := gitcmd.Run(t.Context(), p.dir, append([]string{"-c", "user.name=A", "-c", "user.email=a@example.com"}, args...)...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	options := p.options(t)
+	p.subjects[options.Line[5].Hash], p.subjects[options.Line[6].Hash] = "c5", "c6"
+	p.cost = oneRow(map[int]float64{2: 1.5, 5: 1 / 1.5, 6: 1.5})
+	if r := search(t, options); blamed(r) != "c6:parse" || !strings.Contains(r.scorecard().Finding, "“c2” made was undone by") {
+		t.Errorf("blamed %q: %+v", blamed(r), r.scorecard())
 	}
 }
 

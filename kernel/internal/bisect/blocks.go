@@ -180,6 +180,6 @@ func (r *Result) method() report.Block {
 		fmt.Sprintf("The ends were compared first, and only the rows that differ by more than %s were searched. Each step compared two commits in paired rounds, "+
 			"and followed the half with more of the change. Steps only guide the search. A commit is blamed if fresh rounds against its parent show a change of more than %s. "+
 			"Where that did not explain the whole change, the commits on each side were searched again.", report.Percent(margin), report.Percent(margin/2)),
-		"A change that a later commit undoes does not show at the ends, and is not looked for.",
+		"Changes that cancel out between two measured commits are not seen.",
 	)}
 }

@@ -41,7 +41,7 @@ func (h *hunt) chart() report.Block {
 		Y:      report.Axis{Label: "speedup over " + commits.Short(h.line[0].Hash), Log: true},
 		Layers: []report.Layer{dots}, Guides: []report.Guide{{OnY: true, From: 1, To: 1}}, NotesOnly: true,
 	}
-	for _, cut := range h.known(stretch{to: len(h.line) - 1}) {
+	for _, cut := range h.known(h.whole()) {
 		chart.Guides = append(chart.Guides, report.Guide{From: float64(cut.from), To: float64(cut.to), Label: commits.Short(h.line[cut.to].Hash)})
 	}
 	return report.Block{

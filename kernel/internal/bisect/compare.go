@@ -65,6 +65,11 @@ type outcome struct {
 	unlike string
 }
 
+// exceeds reports whether the whole interval lies further than a distance, in logarithms, from no change.
+func (o outcome) exceeds(distance float64) bool {
+	return o.result == report.Refuted || (o.Confirmed && (float64(o.Low) > math.Exp(distance) || float64(o.High) < math.Exp(-distance)))
+}
+
 func (o outcome) id() measure.ID { return measure.ID{Name: o.Name, Params: o.Params} }
 
 func (o outcome) key() string { return o.id().Key() + "\x00" + o.Metric }
@@ -85,15 +90,21 @@ func (c *comparison) find(key string) (outcome, bool) {
 	return c.outcomes[at], true
 }
 
-// maxSize stands for a change from or to zero.
-const maxSize = 7
+// isIdentical reports whether a row took no rounds, its code being the same. It then has no other metrics.
+func (c *comparison) isIdentical(id measure.ID) bool {
+	return c.err == nil && slices.ContainsFunc(c.set.Rows, func(row measure.Row) bool { return row.Identical && row.Key() == id.Key() })
+}
+
+// nearZero is added to both sides of a change from or to zero, so that changes still add up.
+const nearZero = 1e-3
 
 func newOutcome(x report.Ratio, set *measure.Set, card *report.Scorecard) outcome {
 	o := outcome{Ratio: x}
-	if o.size = min(-math.Log(float64(x.Speedup)), maxSize); math.IsNaN(o.size) {
-		o.size = 0
+	if o.size = -math.Log(float64(x.Speedup)); x.Estimator == report.Fieller {
+		if o.size = math.Log((max(float64(x.Head.Mean), 0) + nearZero) / (max(float64(x.Base.Mean), 0) + nearZero)); x.HigherIsBetter {
+			o.size = -o.size
+		}
 	}
-	o.size = max(o.size, -maxSize)
 	if n := len(x.Base.Values); n > 1 && x.Estimator != report.Fieller {
 		logs := lists.Map(lists.Indexes(n), func(i int) float64 { return math.Log(x.Head.Values[i] / x.Base.Values[i]) })
 		o.spread = stat.StdDev(logs, nil)
@@ -132,7 +143,7 @@ func (r *Result) compareEnds(ctx context.Context, line []commits.Commit, rows []
 }
 
 // compareStep measures a target for a fixed number of rounds.
-func (r *Result) compareStep(ctx context.Context, from, to commits.Commit, t target, rounds int) *comparison {
+func (r *Result) compareStep(ctx context.Context, from, to commits.Commit, t outcome, rounds int) *comparison {
 	c := &comparison{purpose: step, from: from, to: to}
 	x, options := r.experiment(c, []measure.ID{t.id()}, false), r.Options.Options
 	x.Rounds, x.Budget, x.Precision = rounds, 0, 0
@@ -166,7 +177,7 @@ func (r *Result) compareAfresh(ctx context.Context, from, to commits.Commit, row
 
 // list builds two commits, and returns a test for the rows that both have.
 func (r *Result) list(ctx context.Context, from, to commits.Commit, rows []measure.ID) (func(measure.ID) bool, error) {
-	r.say("looking for the first commit that has %s", report.List(lists.Map(rows, measure.ID.String), 3))
+	r.say("seeing whether %.7s has %s", from.Hash, report.List(lists.Map(rows, measure.ID.String), 3))
 	c, options := &comparison{purpose: step, from: from, to: to}, r.Options.Options
 	x := r.experiment(c, rows, false)
 	x.Hypotheses, options.Preview = nil, func(*runners.Preview) {}

@@ -115,7 +115,7 @@ func (h harness) Build(context.Context, runners.Workspace) (*runners.Suite, erro
 	}
 	suite := &runners.Suite{Arms: []measure.Arm{{Name: "base"}, {Name: "head"}}, Discovered: true, Unlike: map[int]string{}, Artifacts: map[string]string{"commits": h.from + h.to}}
 	for _, name := range slices.Sorted(maps.Keys(costs[1])) {
-		if costs[0][name] == 0 {
+		if _, has := costs[0][name]; !has {
 			suite.Omitted = append(suite.Omitted, measure.Row{ID: measure.ID{Name: name}, Omission: &measure.Omission{Reason: measure.Added, Detail: "is only on head"}})
 			continue
 		}

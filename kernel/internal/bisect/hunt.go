@@ -26,81 +26,92 @@ const (
 	stepTime = time.Minute
 )
 
-// target is a metric of a row that differs between the ends. The search turns
-// changes by its sign, so that one in the same direction is positive.
-type target struct {
-	outcome
-	sign  float64
-	whole change
-}
-
 // stretch is a part of a line, by the positions of its ends, with the change between them.
 type stretch struct {
 	from, to int
 	change
 }
 
-// hunt is the search for one target's culprits in one line.
+// hunt is the search of one line for the culprits of one target: a metric of a row that differs between the ends.
 type hunt struct {
 	*Result
-	target
+	outcome
 	// peers holds all that changed with the target, whose culprits may be the same.
-	peers []target
+	peers []outcome
 	line  []commits.Commit
 	// merge is the culprit that brought the line in, if it is a branch.
 	merge *culprit
 	// misses counts the descents that found no culprit, and gradual those of
-	// them in which the change fell into two parts at least twice.
+	// them in which the change fell into parts.
 	misses, gradual int
 }
 
-// search looks for the culprits in a stretch whose change was measured. It goes down to
-// one, and then measures the two flanks if that does not explain the change. So a second
-// culprit is found in the same way as the right one after a wrong step.
+// search looks for the culprits in a stretch whose change was measured. It goes down to one, and
+// measures the gaps on each side if that does not add up to the change. So a second culprit, or
+// a commit that undoes the first, is found in the same way as the right one after a wrong step.
 func (h *hunt) search(ctx context.Context, s stretch) {
-	for h.interruption(ctx) == nil {
+	for h.interruption(ctx) == nil && (h.misses < maxMisses || h.known(s) != nil) {
 		cuts := h.known(s)
 		if cuts == nil {
-			if h.misses == maxMisses {
-				return
-			}
 			cuts = []stretch{h.descend(ctx, s)}
 		}
-		rest := s.change
+		if h.tryReverts(ctx, s); h.known(s) != nil {
+			cuts = h.known(s)
+		}
 		for _, cut := range cuts {
 			h.enterMerge(ctx, cut)
-			rest = rest.minus(cut.change)
 		}
-		if rest.size < max(h.margin*3/4, rest.se) {
+		rest := s.without(cuts)
+		short, over := math.Abs(rest.size) > max(h.margin*3/4, rest.se), h.isSure(rest)
+		if (rest.size*s.size > 0 && !short) || (rest.size*s.size <= 0 && !over) {
 			return
 		}
-		var flanks []stretch
-		for _, f := range []stretch{{from: s.from, to: cuts[0].from}, {from: cuts[0].to, to: s.to}} {
-			if f.change, _ = h.step(ctx, h.line[f.from], h.line[f.to], rest.size); h.isWorthSearching(f.change) {
-				flanks = append(flanks, f)
+		var gaps []stretch
+		for i, from := 0, s.from; i <= len(cuts); i++ {
+			gap := stretch{from: from, to: s.to}
+			if i < len(cuts) {
+				gap.to, from = cuts[i].from, cuts[i].to
+			}
+			if gap.change, _ = h.step(ctx, h.line[gap.from], h.line[gap.to], rest.size); h.isWorthSearching(gap.change) && gap.size*rest.size > 0 {
+				gaps = append(gaps, gap)
 			}
 		}
-		slices.SortFunc(flanks, func(a, b stretch) int { return cmp.Compare(b.size, a.size) })
-		for _, f := range flanks {
-			h.search(ctx, f)
+		slices.SortFunc(gaps, func(a, b stretch) int { return cmp.Compare(math.Abs(b.size), math.Abs(a.size)) })
+		for _, gap := range gaps {
+			h.search(ctx, gap)
 		}
-		if flanks != nil || h.known(s) != nil {
+		if gaps != nil || h.known(s) != nil {
 			return
 		}
 	}
 }
 
-func (h *hunt) isWorthSearching(c change) bool { return c.size > max(h.margin/2, 2*c.se) }
+// without returns the change that is left of a stretch's, beside that of some parts.
+func (s stretch) without(parts []stretch) change {
+	for _, part := range parts {
+		s.change = s.minus(part.change)
+	}
+	return s.change
+}
 
-// known returns the parts of a stretch that are already shown to change the target.
+func (r *Result) isWorthSearching(c change) bool { return math.Abs(c.size) > max(r.margin/2, 2*c.se) }
+
+// isSure reports whether a change is too large to be noise, or to be left out of an answer.
+func (r *Result) isSure(c change) bool { return math.Abs(c.size) > max(r.margin, 2*c.se) }
+
+func (h *hunt) whole() stretch { return stretch{0, len(h.line) - 1, h.change} }
+
+// known returns the parts of a stretch that are already shown to change the target, in order.
 func (h *hunt) known(s stretch) (cuts []stretch) {
 	for _, c := range h.tried {
 		cut := stretch{from: h.position(c.from), to: h.position(c.to)}
-		if b, ok := c.blames[h.key()]; ok && cut.from >= s.from && cut.to <= s.to && cut.to > cut.from {
-			cut.change = change{h.sign * b.size, b.se}
+		total, ok := c.totals[h.key()]
+		if ok && cut.from >= s.from && cut.to <= s.to && cut.to > cut.from && !slices.ContainsFunc(cuts, func(d stretch) bool { return d.from < cut.to && cut.from < d.to }) {
+			cut.change = total
 			cuts = append(cuts, cut)
 		}
 	}
+	slices.SortFunc(cuts, func(a, b stretch) int { return a.from - b.from })
 	return cuts
 }
 
@@ -111,8 +122,8 @@ func (h *hunt) position(c commits.Commit) int {
 // descend follows the larger half of a change until no commit is left between the
 // ends, which it then tries, or too little of the change is left.
 func (h *hunt) descend(ctx context.Context, s stretch) stretch {
-	divisions := 0
-	for s.size >= h.margin/2 && h.interruption(ctx) == nil {
+	divisions, sign := 0, math.Copysign(1, s.size)
+	for sign*s.size >= h.margin/2 && h.interruption(ctx) == nil {
 		at := middle(s.from, s.to, func(i int) bool {
 			return h.broken[h.line[i].Hash] == "" && !h.lacking[[2]string{h.line[i].Hash, h.key()}]
 		})
@@ -129,17 +140,17 @@ func (h *hunt) descend(ctx context.Context, s stretch) stretch {
 			continue
 		}
 		larger, smaller := stretch{s.from, at, first}, stretch{at, s.to, s.minus(first)}
-		if larger.size < smaller.size {
+		if sign*larger.size < sign*smaller.size {
 			larger, smaller = smaller, larger
 		}
 		if math.Abs(smaller.size) < distinct*smaller.se { // the whole change is known better than its half
 			larger.change = s.change
-		} else if smaller.size > larger.size/3 {
+		} else if smaller.size/larger.size > 1.0/3 {
 			divisions++
 		}
 		s = larger
 	}
-	if h.misses++; divisions > 1 || (divisions > 0 && s.size < h.margin/2 && s.to-s.from > 1) {
+	if h.misses++; divisions > 1 || (divisions > 0 && sign*s.size < h.margin/2 && s.to-s.from > 1) {
 		h.gradual++
 	}
 	return s
@@ -151,26 +162,26 @@ func (h *hunt) step(ctx context.Context, from, to commits.Commit, size float64) 
 	if files, err := commits.Files(ctx, h.Dir, from.Hash, to.Hash); (err == nil && len(files) == 0) || h.interruption(ctx) != nil {
 		return change{}, true
 	}
-	aim, rounds, spread := max(size, h.margin)/sharpness, 0.0, h.spread
+	aim, rounds, spread := max(math.Abs(size), h.margin)/sharpness, 0.0, h.spread
 	for range 1 + maxRepeats {
 		wanted := spread*spread/(aim*aim) - rounds
 		affordable := float64(cmp.Or(h.Experiment.Budget, stepTime)) / float64(max(h.roundTime, 1))
 		n := max(2*int(math.Ceil(min(wanted, affordable)/2)), minRounds)
-		measured := h.compareStep(ctx, from, to, h.target, n)
+		measured := h.compareStep(ctx, from, to, h.outcome, n)
 		o, found := measured.find(h.key())
-		if measured.err != nil && measured.set == nil {
+		if measured.isIdentical(h.id()) {
+			return change{}, true
+		} else if measured.set == nil {
 			h.broken[to.Hash] = measured.err.Error()
 		}
 		if !found {
 			h.say("%s cannot be measured at %.7s", h.title(), to.Hash)
 			h.lacking[[2]string{to.Hash, h.key()}] = true
 			return change{}, false
-		} else if o.Design == report.Identical {
-			return change{}, true
 		}
 		// A few rounds may agree by chance, so the noise is never taken for less than that of the ends.
 		spread = max(spread, o.spread)
-		c.size += (h.sign*o.size - c.size) * float64(n) / (rounds + float64(n))
+		c.size += (o.size - c.size) * float64(n) / (rounds + float64(n))
 		rounds += float64(n)
 		if c.se = spread / math.Sqrt(rounds); c.se < 1.2*aim || math.Abs(c.size-size/2) > distinct*c.se {
 			break

@@ -114,3 +114,8 @@ func log(ctx context.Context, dir string, args ...string) (found []Commit, err e
 func Base(ctx context.Context, dir, a, b string) string {
 	return gitcmd.Query(ctx, dir, "merge-base", "--end-of-options", a, b)
 }
+
+// Reverts returns the hashes of the commits up to last whose messages say that they revert one.
+func Reverts(ctx context.Context, dir, hash, last string) []string {
+	return strings.Fields(gitcmd.Query(ctx, dir, "rev-list", "--grep=reverts commit "+hash, hash+".."+last, "--"))
+}
