@@ -120,10 +120,18 @@ func (a *Analysis) regressions() (found []change, doubts []doubt) {
 	return found, doubts
 }
 
+// Unfinished is the code of a warning that commits which were to be measured are missing.
+const Unfinished = "shards-missing"
+
 // doubts lists what could hide a recent slowdown.
 func (a *Analysis) doubts() (doubts []doubt) {
 	h, limit := a.history, -math.Log1p(a.options.Margin)
 	newest := len(h.Commits) - 1
+	for _, w := range h.Warnings {
+		if w.Code == Unfinished {
+			doubts = append(doubts, doubt{strings.TrimSuffix(w.Message, "."), w.Remedy})
+		}
+	}
 	for _, f := range h.Failures {
 		// A benchmark that never worked hides nothing.
 		if f.Commit == newest && (f.Row == "" || slices.ContainsFunc(a.rows, func(r *analysed) bool { return r.String() == f.Row })) {

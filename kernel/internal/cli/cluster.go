@@ -96,7 +96,7 @@ func (c *clusterFlags) run(ctx context.Context, e *env, out output, r cluster.Re
 	typed = typed.Without(call.Output, call.Local)
 	w.Command, w.KeepPrivate, w.Include = typed.Words(), out.keepPrivate, out.include
 	slices.SortStableFunc(typed.Flags, func(a, b call.Flag) int { return strings.Compare(a.Name, b.Name) })
-	r.Job.Identity, r.Job.Shards, r.Job.Hosts = settings.Digest(typed.Words()), cmp.Or(c.shards, r.Job.Shards), c.hosts
+	r.Job.Identity, r.Job.Shards, r.Job.Hosts = settings.Digest(typed.Words()), c.shards, c.hosts
 	if r.Job.Options, err = slurm.ParseOptions(c.sbatch); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/perfnb/perfnb/runners/explain"
 )
 
-// work is what each task of a job does: an experiment or a notebook.
+// work is what each task of a job does: an experiment, a notebook or some commits of a history.
 type work struct {
 	// Command is only for the task's report.
 	Command     []string `json:"command"`
@@ -28,6 +28,7 @@ type work struct {
 	Experiment json.RawMessage `json:"experiment,omitempty"`
 	Explain    explain.Options `json:"explain,omitzero"`
 	Notebook   *notebookWork   `json:"notebook,omitempty"`
+	History    *historyWork    `json:"history,omitempty"`
 }
 
 type notebookWork struct {
@@ -79,19 +80,19 @@ const secondsPerShard = 60
 
 func (w work) do(ctx context.Context, e *env, task cluster.Task) (_ any, err error) {
 	b := benchFlags{explain: w.Explain}
-	worth := func() (int, error) { return task.MaxShards, nil }
 	if w.Experiment != nil {
 		if err := json.Unmarshal(w.Experiment, &b.experiment); err != nil {
 			return nil, err
 		}
-		worth = func() (int, error) {
-			plan, err := e.Settings.Plan(ctx, b.experiment, runners.Options{Progress: e.Progress})
-			return min(int(math.Ceil(plan.Seconds/secondsPerShard)), len(plan.Costs)), err
-		}
 	}
-	shard, err := task.Shard(ctx, worth)
+	shard, err := task.Shard(ctx, func() (int, error) {
+		plan, err := e.Settings.Plan(ctx, b.experiment, runners.Options{Progress: e.Progress})
+		return min(int(math.Ceil(plan.Seconds/secondsPerShard)), len(plan.Costs)), err
+	})
 	if err != nil {
 		return nil, err
+	} else if w.History != nil {
+		return nil, w.History.do(ctx, e, shard)
 	}
 	typed, err := parseCall(w.Command)
 	if err != nil {

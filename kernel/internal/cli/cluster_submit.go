@@ -26,7 +26,7 @@ func (b *benchFlags) submit(ctx context.Context, e *env) error {
 	if err != nil {
 		return fail(err)
 	}
-	r := cluster.Request{Job: cluster.Job{Name: b.experiment.Name}, Resume: b.resume || e.Settings.Resume}
+	r := cluster.Request{Job: cluster.Job{Name: b.experiment.Name}, Planned: true, Resume: b.resume || e.Settings.Resume}
 	typed := func(name string) string { return b.cluster.cmd.Flags().Lookup(name).Value.String() }
 	if r.Checkout, err = checkoutFor(ctx, typed("git"), r.Resume); err != nil {
 		return fail(err)
@@ -76,6 +76,11 @@ const notebookShards = 4
 
 var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 
+// shortName makes any text fit for part of a name in the store.
+func shortName(text string) string {
+	return fmt.Sprintf("%.25s", notInName.ReplaceAllString(text, "-"))
+}
+
 // submit has a cluster run the notebook, and delivers the result.
 func (r *notebookRun) submit(ctx context.Context, e *env, c *clusterFlags) error {
 	r.out.dir = cmp.Or(r.out.dir, ipynb.Stem(r.name)+"-report")
@@ -89,7 +94,7 @@ func (r *notebookRun) submit(ctx context.Context, e *env, c *clusterFlags) error
 		return fail(err)
 	}
 	request := cluster.Request{
-		Job:   cluster.Job{Name: fmt.Sprintf("notebook-%.25s", notInName.ReplaceAllString(ipynb.Stem(r.name), "-")), MaxShards: notebookShards},
+		Job:   cluster.Job{Name: "notebook-" + shortName(ipynb.Stem(r.name)), MaxShards: notebookShards},
 		Store: filepath.Join(dir, settings.StoreName), Resume: r.resume, Repository: dir,
 	}
 	if slices.ContainsFunc(r.notebook.Cells, func(cell ipynb.Cell) bool {

@@ -90,9 +90,9 @@ func (q *historyQuestion) answer(ctx context.Context, e *env, h *timeline.Histor
 	e.verdict = a.Scorecard.Verdict
 	r := result{title: cmp.Or(q.title, "History of "+h.Name), blocks: func(complete bool) []report.Block {
 		if complete {
-			return a.Blocks()
+			return append(a.Blocks(), q.more...)
 		}
-		return a.Brief()
+		return slices.Concat(q.more, a.Brief())
 	}}
 	if h.Name == history.DefaultName {
 		r.title = cmp.Or(q.title, "Benchmark history")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -41,8 +43,14 @@ func historyRunCommand(e *env) *cobra.Command {
 			"  perfnb history run main~200..main --every 10 --build make --cmd './app input.txt'",
 		Annotations: call.Reads(call.Scripts),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.complete(cmd, args, e); err != nil {
+			elsewhere, err := f.cluster.wanted(e)
+			if err == nil {
+				err = f.complete(cmd, args, e)
+			}
+			if err != nil {
 				return err
+			} else if elsewhere {
+				return f.submit(cmd.Context(), e)
 			}
 			if f.plan {
 				return f.showPending(cmd, e)
@@ -51,7 +59,7 @@ func historyRunCommand(e *env) *cobra.Command {
 			if err != nil {
 				return f.deliverFailure(cmd.Context(), e, cmp.Or(f.title, "Benchmark history"), err)
 			}
-			return f.conclude(cmd, e, measured)
+			return f.conclude(cmd.Context(), e, measured)
 		},
 	}
 	flags, r := cmd.Flags(), &f.runner
@@ -70,6 +78,10 @@ func historyRunCommand(e *env) *cobra.Command {
 	flags.Lookup("rounds").Usage = "run this many rounds for each commit (default 10, or 6 and 30 by --effort)"
 	flags.Lookup("budget").Usage = "instead of fixed rounds, measure each commit until it is settled against the reference or this time is spent"
 	f.question.addFlags(cmd)
+	f.cluster = &clusterFlags{}
+	f.cluster.addFlags(cmd, "hosts")
+	flags.BoolVar(&f.resume, "resume", false, "with --on, attach to the jobs of this command (without it, a run always goes on from the commits stored)")
+	call.Mark(flags, call.Local, "resume")
 	return cmd
 }
 
@@ -171,7 +183,7 @@ func (f *historyRunFlags) showPending(cmd *cobra.Command, e *env) error {
 }
 
 // conclude shows the history, after the commits with these hashes were added to it.
-func (f *historyRunFlags) conclude(cmd *cobra.Command, e *env, measured []string) error {
+func (f *historyRunFlags) conclude(ctx context.Context, e *env, measured []string, warnings ...measure.Warning) error {
 	if f.runner.Shard.Count > 0 && !f.runner.Folder.Exists() { // shards may outnumber the commits
 		return nil
 	}
@@ -180,5 +192,6 @@ func (f *historyRunFlags) conclude(cmd *cobra.Command, e *env, measured []string
 	if err != nil {
 		return err
 	}
-	return f.question.answer(cmd.Context(), e, h, append([]string{}, measured...))
+	h.Warnings = append(h.Warnings, warnings...)
+	return f.question.answer(ctx, e, h, append([]string{}, measured...))
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/snapshot"
 	"github.com/perfnb/perfnb/kernel/internal/slurm"
 )
@@ -77,10 +79,10 @@ func Open(dir string) (*Job, error) {
 // Dir returns the job's folder.
 func (j *Job) Dir() string { return j.dir }
 
-// Number counts the work's submissions, from 1.
-func (j *Job) Number() int {
-	n, _ := strconv.Atoi(filepath.Base(j.dir))
-	return n
+// measured counts the work's submissions that began to measure.
+func (j *Job) measured() int {
+	attempts, _ := fs.Glob(os.DirFS(filepath.Dir(j.dir)), "*/shard-*/store/*/1")
+	return len(lists.Group(attempts, func(path string) string { return strings.Split(path, "/")[0] }))
 }
 
 // Plans returns the folder in which the shards agree on their plans.

@@ -62,12 +62,17 @@ func (w *watcher) outcome() (*Outcome, error) {
 // Blocks says what a report of the finished shards could not: why the others are missing,
 // and whether there were earlier submissions.
 func (o *Outcome) Blocks() (blocks []report.Block) {
-	if n := o.Job.Number(); n > 1 {
+	if n := o.Job.measured(); n > 1 {
 		blocks = show.Warnings(report.SectionResults, []measure.Warning{{
 			Code: "resubmitted", Message: fmt.Sprintf("This is submission %d under this name.", n),
 			Remedy: "Choosing among submissions by their results makes a false finding likelier; report them all.",
 		}})
 	}
+	return append(blocks, o.MissingBlocks()...)
+}
+
+// MissingBlocks shows the end of each missing shard's log.
+func (o *Outcome) MissingBlocks() (blocks []report.Block) {
 	const maxOpen = 3
 	for i, m := range o.Missing {
 		blocks = append(blocks, report.Block{

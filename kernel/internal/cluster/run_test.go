@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -109,6 +110,8 @@ func TestTheCountOfShardsFollowsTheExpectedTime(t *testing.T) {
 	l := newLab(t, 2)
 	command := []string{"ab", "sleep 0.0{n}", "sleep 0.0{n} 0", "--param", "n=1..4", "--on", "slurm"}
 	l.perfnb(command, "--rounds", "2").ends(0, "from 1 job")
+	l.perfnb(command, "--rounds", "2", "--sbatch=--partition=none").ends(2)
+	l.perfnb(command, "--rounds", "2").ends(0, "This is submission 2 under this name")
 	// Nobody is attached, so the first shard must queue the second.
 	l.perfnb(command, "--rounds", "2000", "--name", "long", "--detach").ends(0, "scancel --name perfnb-")
 	l.await("two shards", func() bool {
@@ -134,13 +137,10 @@ func TestEachRowRunsOnSeveralHostsAndOneThatDiffersIsNamed(t *testing.T) {
 func TestAQueuedJobMeasuresTheCheckoutAsItWasAndBuildsItOnce(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, 1)
-	git := func(args ...string) {
-		l.must(append([]string{"git", "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
-	}
 	l.write("app.in", "set $1 2; "+figure)
-	git("init", "-q", "-b", "main")
-	git("add", ".")
-	git("commit", "-qm", "base")
+	l.git("init", "-q", "-b", "main")
+	l.git("add", ".")
+	l.git("commit", "-qm", "base")
 	l.write("app.in", ". ./extra; "+figure)
 	l.write("extra", "set $1 1")
 	command := []string{"ab", "--git", "main", "--build", "cat app.in >app", "--cmd", "sh app {n}", "--param", "n=1..2", "--metric", `time=(\d+) (ms)`,
@@ -148,8 +148,8 @@ func TestAQueuedJobMeasuresTheCheckoutAsItWasAndBuildsItOnce(t *testing.T) {
 	l.perfnb(command, "--sbatch=--hold", "--detach").ends(0)
 
 	l.write("extra", "set $1 9")
-	git("add", ".")
-	git("commit", "-qm", "later")
+	l.git("add", ".")
+	l.git("commit", "-qm", "later")
 	job, _, _ := strings.Cut(l.queue()[0], "_")
 	l.must("scontrol", "release", job)
 	if found := l.perfnb(command, "--resume", "--json").ends(0).comparison().findings(); !slices.Equal(found, []string{"1 faster", "2 faster"}) {
@@ -194,4 +194,24 @@ func TestANotebookRunsOnTheClusterWholeOrOneCellOfIt(t *testing.T) {
 	l.perfnb(run, "-o", "cell").ends(0, "submitted 2 shards", "of 2 shards done")
 	l.perfnb([]string{"verify", "cell"}).ends(0, "Its verdict is PASS")
 	contains(t, l.read("cell/report.md"), "The last has 2.0", "from 2 jobs")
+}
+
+func TestAHistoryIsMeasuredOnTheClusterAndCannotPassWithAShardMissing(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, 2)
+	l.git("init", "-q", "-b", "main")
+	for commit := range 12 {
+		l.write("app", fmt.Sprintf("# %d\necho %d ms\n", commit, 1000-commit/6*500))
+		l.git("add", ".")
+		l.git("commit", "-qm", fmt.Sprint("commit ", commit))
+	}
+	step := l.must("git", "rev-parse", "HEAD~5")
+	l.write(".perfnb/faulty", "")
+	die := `[ "$SLURM_ARRAY_TASK_ID" != 3 ] || [ ! -e "$FAULTY" ] || scancel ${SLURM_ARRAY_JOB_ID}_3`
+	l.env = append(l.env, "FAULTY="+l.path(".perfnb/faulty"))
+	command := []string{"history", "run", "main~11..main", "--build", die, "--cmd", "sh app", "--metric", `time=(\d+) (ms)`, "--rounds", "2", "--fail-on", "slower", "--on", "slurm"}
+	l.perfnb(command, "--shards", "3", "-o", "out").ends(3, "Shard 3 of 3 is missing", "left 4 commits of the range unmeasured", "INCONCLUSIVE")
+	l.perfnb([]string{"verify", "out"}).ends(0, "INCONCLUSIVE")
+	os.Remove(l.path(".perfnb/faulty"))
+	l.perfnb(command, "--json").ends(0, "submitted 2 shards", `"verdict": "PASS"`, `"commit": "`+step)
 }

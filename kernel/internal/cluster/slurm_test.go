@@ -216,6 +216,11 @@ func (l *lab) must(args ...string) string {
 	return strings.TrimSpace(l.start(args...).ends(0).stdout.String())
 }
 
+func (l *lab) git(args ...string) {
+	l.t.Helper()
+	l.must(append([]string{"git", "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
+}
+
 // perfnb starts a command with some more arguments.
 func (l *lab) perfnb(command []string, more ...string) *program {
 	l.t.Helper()

@@ -29,8 +29,10 @@ const maxDefaultShards = 32
 
 // Request is what a user asks of a cluster.
 type Request struct {
-	// Job is the one to submit. Where there is no count of Shards, MaxShards may bound it.
+	// Job is the one to submit. Without a count of Shards it gets MaxShards, or as many as there are
+	// nodes. If it is Planned, its first task may choose fewer.
 	Job      Job
+	Planned  bool
 	Store    string
 	Checkout Checkout
 	// Repository is a folder of that checkout, by default the current one.
@@ -104,8 +106,8 @@ func (r Request) job(ctx context.Context, parent string) (*Job, error) {
 	}
 	j := r.Job
 	j.Hosts = max(j.Hosts, 1)
-	if j.MaxShards = max(min(nodes/j.Hosts, maxTasks, cmp.Or(j.MaxShards, maxDefaultShards)), 1); j.Shards == 0 && j.MaxShards == 1 {
-		j.Shards = 1
+	if j.MaxShards = max(min(nodes/j.Hosts, maxTasks, cmp.Or(j.MaxShards, maxDefaultShards)), 1); j.Shards == 0 && (j.MaxShards == 1 || !r.Planned) {
+		j.Shards = j.MaxShards
 	}
 	switch {
 	case maxTasks < 1:

@@ -25,6 +25,8 @@ type Runner struct {
 	// Shard, unless it is zero, takes one of several parts. It is a part of the range, so
 	// the parts do not depend on when each starts.
 	Shard measure.Shard
+	// Only, if not nil, holds the hashes of the only commits to measure.
+	Only map[string]bool
 	// Retry measures again the commits at which something failed.
 	Retry bool
 	// Reference, if not empty, replaces the history's own, which at first is the range's oldest commit.
@@ -65,7 +67,7 @@ func (r *Runner) Pending(ctx context.Context) (pending []commits.Commit, err err
 	}
 	entries, err := r.entries()
 	for i, c := range r.chosen {
-		if (r.Shard.Count == 0 || i%r.Shard.Count == r.Shard.Index-1) && !r.isDone(entries, c) {
+		if (r.Shard.Count == 0 || i%r.Shard.Count == r.Shard.Index-1) && (r.Only == nil || r.Only[c.Hash]) && !r.isDone(entries, c) {
 			pending = append(pending, c)
 		}
 	}
