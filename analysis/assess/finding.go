@@ -204,6 +204,8 @@ func (a *Assessment) describeMany(rows []shownRow, controls int) string {
 	subject, noun := a.firstWord("Against")+" "+a.Set.Arms[0].Name+", "+a.Set.Arms[1].Name+" is", "benchmark"
 	if len(a.Set.Arms) > 2 {
 		subject, noun = a.firstWord("Against")+" "+a.Set.Arms[0].Name+", the other arms are", "comparison"
+	} else if len(a.across) > 0 { // each host's copy of a benchmark is counted
+		noun = "comparison"
 	}
 	var clauses []string
 	var detail string

@@ -32,8 +32,12 @@ func (a *Assessment) gateAnswer() (text string, whole bool) {
 		return "", false
 	}
 	text = fmt.Sprintf("No slowdown of more than %s was shown, but the data cannot rule one out", margin)
+	noun := "benchmark"
+	if len(a.across) > 0 {
+		noun = "comparison"
+	}
 	if len(score.Rows) > 1 {
-		text += fmt.Sprintf(" in %s of %s", report.Count(open).Text, report.Plural(len(score.Rows), "benchmark"))
+		text += fmt.Sprintf(" in %s of %s", report.Count(open).Text, report.Plural(len(score.Rows), noun))
 	}
 	if bound := a.slowdownRuledOut(); bound > a.Options.Margin && bound < 1 {
 		text += fmt.Sprintf(". One of more than %s is ruled out", report.Percent(bound))

@@ -68,14 +68,14 @@ func (a *Assessment) absentRows() (names []string) {
 
 // mergedFrom counts the parts of a merged set. On a cluster, one node may have run several shards.
 func (a *Assessment) mergedFrom() string {
-	switch shard := a.Set.Shard; {
-	case shard.Copies == 0:
+	if a.Set.Shard.Copies == 0 {
 		return report.Plural(len(a.Set.Hosts), "host")
-	case shard.Copies == 1 || len(a.Set.MissingShards()) > 0:
-		return report.Plural(len(a.Set.Hosts), "job") + " on a cluster"
-	default:
-		return fmt.Sprintf("%s on a cluster, each on %d nodes", report.Plural(shard.Count, "job"), shard.Copies)
 	}
+	text := report.Plural(len(lists.Group(a.Set.Hosts, func(h measure.Host) int { return h.Shard })), "job") + " on a cluster"
+	if a.Set.Shard.Copies > 1 {
+		text += fmt.Sprintf(", each on %d nodes", a.Set.Shard.Copies)
+	}
+	return text
 }
 
 // numbered writes "host 2" or "hosts 2 and 3".

@@ -161,8 +161,8 @@ func missingText(set *measure.Set) string {
 		return ""
 	case set.Shard.Index > 0:
 		return fmt.Sprintf("this is only shard %d of %d", set.Shard.Index, set.Shard.Count)
-	case set.Shard.Copies > 1:
-		return fmt.Sprintf("some of the %d hosts are missing for shard %s of %d", set.Shard.Copies, report.List(missing, 10), set.Shard.Count)
+	case slices.ContainsFunc(set.MissingCopies()[1:], func(n int) bool { return n > 0 && n < set.Shard.Copies }):
+		return fmt.Sprintf("shard %s of %d did not finish on all %d hosts", report.List(missing, 10), set.Shard.Count, set.Shard.Copies)
 	case len(missing) == 1:
 		return fmt.Sprintf("shard %s of %d is missing", missing[0], set.Shard.Count)
 	}

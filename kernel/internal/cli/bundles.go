@@ -52,10 +52,28 @@ func deliverMerged(ctx context.Context, e *env, out output, merged *merge.Merged
 		e.verdict = report.Inconclusive
 	}
 	errs := []error{printMerged(e, out, merged, contents.Document)}
+	if merged.OneCommand && out.dir != "" {
+		sayInputs(e, merged.Sources[0].Manifest.Inputs)
+	}
 	for _, target := range append(more, out) {
 		errs = append(errs, target.writeBundle(ctx, e, contents))
 	}
 	return errors.Join(errs...)
+}
+
+// sayInputs tells the user which files the shards, which could not, have put into their bundles.
+func sayInputs(e *env, inputs []bundle.Input) {
+	var copied []string
+	for _, input := range inputs {
+		if input.File == "" {
+			fmt.Fprintf(e.Stderr, "The bundle has no copy of %s: %s.\n", input.Name, input.Omitted)
+		} else {
+			copied = append(copied, input.Name)
+		}
+	}
+	if copied != nil {
+		fmt.Fprintf(e.Stderr, "The bundle includes %s.\n", report.List(copied, 20))
+	}
 }
 
 func printMerged(e *env, out output, merged *merge.Merged, doc *report.Document) error {

@@ -99,7 +99,7 @@ func (w work) do(ctx context.Context, e *env, task cluster.Task) (_ any, err err
 		return nil, err
 	}
 	e.Args = typed.With("shard", fmt.Sprintf("%d/%d", shard.Index, shard.Count)).Words()
-	out := output{dir: task.Bundle(), keepPrivate: w.KeepPrivate, include: w.Include}
+	out := output{dir: task.Bundle(), keepPrivate: w.KeepPrivate, include: w.Include, quiet: true}
 	if n := w.Notebook; n != nil {
 		r := notebookRun{out: out, name: n.Name, dir: n.Dir, params: n.Params, effort: n.Effort, resume: true, shard: shard, given: e.Settings}
 		if r.notebook, err = ipynb.Parse(n.Name, n.Data); err == nil {

@@ -27,6 +27,8 @@ type output struct {
 	json, markdown bool
 	keepPrivate    bool
 	include        []string
+	// quiet is set for a bundle that is only a part of the user's.
+	quiet bool
 	// original is set in a rerun.
 	original *bundle.Manifest
 }
@@ -156,7 +158,11 @@ func (o *output) writeBundle(ctx context.Context, e *env, c bundle.Contents) err
 	if e.Body != "" { // a cell's bundle needs the parameters that the cell reads
 		c.Params = kind.Request{Body: e.Body, Variables: e.Settings.Params}.UsedVariables()
 	}
-	c.Say = func(message string) { fmt.Fprintln(e.Stderr, message) }
+	c.Say = func(message string) {
+		if !o.quiet {
+			fmt.Fprintln(e.Stderr, message)
+		}
+	}
 	if err := bundle.Write(ctx, o.dir, c); err != nil || e.rerunTo != nil {
 		return err
 	}

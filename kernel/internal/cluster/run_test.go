@@ -70,7 +70,7 @@ func TestThreeShardsOnTwoNodesGiveOneHostsVerdictInABundleThatVerifiesAndReprodu
 	}
 	l.perfnb(command, "--on", "slurm").ends(2, "is still in the queue", "--resume")
 	l.must("scontrol", "release", job)
-	joined := l.perfnb(command, "--on", "slurm", "--shards", "3", "--resume", "-o", "out").ends(0).comparison()
+	joined := l.perfnb(command, "--on", "slurm", "--shards", "3", "--resume", "-o", "out").ends(0, "The bundle includes figure.sh").comparison()
 	if joined.Verdict != alone.Verdict || !slices.Equal(joined.findings(), alone.findings()) || len(joined.findings()) != 6 {
 		t.Errorf("the cluster found %v, and one host %v", joined, alone)
 	}
