@@ -19,14 +19,18 @@ type point struct {
 
 // detector holds one series and the room to work on it.
 type detector struct {
-	points   []point
+	points []point
+	// outliers lie further than limit from their neighbours.
 	outliers []int
+	limit    float64
 	// A segment has at least minRun points, or minEndRun at either end of the series.
 	minRun, minEndRun int
 	// jitter is the noise from one point to the next.
 	jitter float64
 	// The variance is at least floor, which also counts as priorDF degrees of freedom.
 	floor, priorDF float64
+	// wanders says that the noise may have a slow part.
+	wanders bool
 
 	groups []sums
 	gains  []float64
@@ -66,7 +70,14 @@ func newDetector(s Series, alpha float64) *detector {
 		d.jitter = max(quantile(stated, 0.5), minNoise)
 		d.floor, d.priorDF = square(d.jitter), ErrorDF
 	}
-	last, aside := slices.Repeat([]int{-1}, len(members)), d.outliers
+	d.takePoints(s)
+	return d
+}
+
+// takePoints lists all but the outliers.
+func (d *detector) takePoints(s Series) {
+	d.points = d.points[:0]
+	last, aside := slices.Repeat([]int{-1}, len(d.groups)), d.outliers
 	for i, v := range s.Values {
 		if len(aside) > 0 && aside[0] == i {
 			aside = aside[1:]
@@ -80,7 +91,27 @@ func newDetector(s Series, alpha float64) *detector {
 		}
 		last[p.group], d.points = len(d.points), append(d.points, p)
 	}
-	return d
+}
+
+// readmit takes back the outliers that lie near the level before or after them, and reports whether
+// there were any. Beside a step, one real outlier can tip the running median and make false ones.
+func (d *detector) readmit(s Series, levels []float64) bool {
+	was := d.outliers
+	d.outliers = lists.Filter(was, func(i int) bool {
+		for _, way := range []int{-1, 1} {
+			for j := i + way; j >= 0 && j < len(levels) && way*(j-i) <= outlierWindow; j += way {
+				if _, aside := slices.BinarySearch(was, j); aside || s.group(j) != s.group(i) {
+					continue
+				} else if math.Abs(s.Values[i]-levels[j]) < d.limit/2 {
+					return false
+				}
+				break
+			}
+		}
+		return true
+	})
+	d.takePoints(s)
+	return len(d.outliers) < len(was)
 }
 
 // findOutliers sets aside the points far from their neighbours, unless so many come
@@ -96,6 +127,7 @@ func (d *detector) findOutliers(values []float64, members [][]int, alpha float64
 	}
 	const thirdQuartile = 1.15 // of a standard normal value's size
 	limit := outlierLimit * max(quantile(sizes, 0.75)/thirdQuartile, d.jitter)
+	d.limit = limit
 	type run struct {
 		points []int
 		// length counts only the points that are about as far out as the furthest.

@@ -97,6 +97,8 @@ func (d *detector) clearGroups(window []point) {
 type cut struct {
 	split
 	rho, variance, df float64
+	// stdErr is that of the size.
+	stdErr float64
 	// evidence is twice the log likelihood ratio of the step against none.
 	evidence float64
 }
@@ -127,7 +129,15 @@ func (d *detector) test(from, to int) cut {
 		flat, _ := deviance(s.squares, s.penalty)
 		without = min(without, flat)
 		if stepped, variance := deviance(s.squares-s.gain, s.penalty); stepped < with && s.at > 0 {
-			with, best = stepped, cut{split: s, rho: rho, variance: variance, df: df}
+			with, best = stepped, cut{split: s, rho: rho, variance: variance, df: df, stdErr: math.Sqrt(variance / s.information)}
+		}
+	}
+	for i := 0; d.wanders && i < len(wanderRhos)*len(wanderShares); i++ {
+		s := d.fitWander(from, to, best.at, wanderRhos[i/len(wanderShares)], wanderShares[i%len(wanderShares)])
+		flat, _ := deviance(s.squares, s.penalty)
+		without = min(without, flat)
+		if stepped, variance := deviance(s.squares-s.gain, s.penalty); stepped < with {
+			with, best.size, best.stdErr = stepped, s.size, math.Sqrt(variance/s.information)
 		}
 	}
 	best.evidence = without - with

@@ -65,13 +65,24 @@ const (
 // Find returns the steps of a series. Alpha bounds the chance of finding any in one that has none.
 func Find(s Series, alpha float64) Fit {
 	d := newDetector(s, alpha)
-	var fit Fit
+	fit := d.fit(s, alpha)
+	if len(fit.Steps) > 0 && d.readmit(s, fit.Levels) {
+		return d.fit(s, alpha)
+	}
+	return fit
+}
+
+func (d *detector) fit(s Series, alpha float64) (fit Fit) {
 	// A group's first point only sets its offset.
 	compared := lists.Sum(d.points, func(p point) int { return min(p.previous+1, 1) })
 	if fit.TooShort = compared+1 < minPoints && (s.Errors == nil || compared == 0); !fit.TooShort {
 		// Bonferroni's bound over every place that a step could have.
 		z := distuv.UnitNormal.Quantile(alpha / 2 / float64(len(d.points)-1))
+		d.wanders = false
 		cuts := d.prune(d.candidates(z*z), z*z)
+		if d.wanders = len(cuts) > 0 && d.showsWander(cuts); d.wanders {
+			cuts = d.prune(cuts, z*z)
+		}
 		for i, gradual := range d.findSlopes(cuts, z*z) {
 			step := d.describe(cuts, i)
 			step.Gradual = gradual
@@ -198,7 +209,7 @@ func (d *detector) describe(cuts []cut, i int) Step {
 	}
 	return Step{
 		At: d.points[c.at].index, Before: d.points[first-1].index, After: d.points[last].index,
-		Size: c.size, Reach: infer.StudentT(0.05, c.df) * math.Sqrt(c.variance/c.information),
+		Size: c.size, Reach: infer.StudentT(0.05, c.df) * c.stdErr,
 	}
 }
 

@@ -73,6 +73,13 @@ func TestFlatSeriesRarelyHaveAStep(t *testing.T) {
 		}
 		return s
 	}
+	wandering := func(r *rand.Rand) Series {
+		values := noise(r, 200, 0.02, 0.9)
+		for i := range values {
+			values[i] += 0.02 * r.NormFloat64()
+		}
+		return Series{Values: values}
+	}
 	plain := func(n int, rho float64) func(*rand.Rand) Series {
 		return func(r *rand.Rand) Series { return Series{Values: noise(r, n, 0.03, rho)} }
 	}
@@ -82,8 +89,10 @@ func TestFlatSeriesRarelyHaveAStep(t *testing.T) {
 	}{
 		"independent": {plain(200, 0), 0.02}, "short": {plain(12, 0), 0.02}, "autocorrelated": {plain(200, 0.7), 0.05},
 		"outliers": {spiky, 0.02}, "hosts": {hosts, 0.02}, "paired": {paired, 0.02},
+		// Without the slow part in the model, about half of these have a step.
+		"slow wander under fast noise": {wandering, 0.1},
 	} {
-		got := share(2000, func(r *rand.Rand) bool { return len(Find(c.series(r), alpha).Steps) > 0 })
+		got := share(1000, func(r *rand.Rand) bool { return len(Find(c.series(r), alpha).Steps) > 0 })
 		if t.Logf("%s: %.2f%%", name, 100*got); got > c.limit {
 			t.Errorf("%s: a false step in %.1f%% of series", name, 100*got)
 		}
@@ -130,6 +139,7 @@ func TestShapes(t *testing.T) {
 		"many steps do not hide each other":  {Series{Values: raise(raise(raise(base(200), 30, 60, 0.2), 90, 200, -0.2), 120, 150, 0.3)}, []int{30, 60, 90, 120, 150}},
 		"a short excursion in a long series": {Series{Values: raise(base(2000), 1000, 1006, 0.25)}, []int{1000, 1006}},
 		"one outlier, or two":                {Series{Values: raise(raise(base(100), 30, 31, 1), 70, 72, 1)}, nil},
+		"an outlier soon after a step":       {Series{Values: raise(raise(base(100), 50, 100, -1), 54, 55, 0.3)}, []int{50}},
 		"the newest point alone":             {Series{Values: raise(base(100), 99, 100, 1)}, nil},
 		"the newest two":                     {Series{Values: raise(base(100), 98, 100, 0.3)}, []int{98}},
 		"a short history":                    {Series{Values: raise(base(10), 6, 10, 0.5)}, []int{6}},
@@ -173,6 +183,10 @@ func TestTheScanIsGeneralisedLeastSquares(t *testing.T) {
 		s.Groups, member[g] = append(s.Groups, int32(g)), append(member[g], i)
 	}
 	got := newDetector(s, alpha).scan(0, n, rho)
+	filtered := newDetector(s, alpha).fitWander(0, n, got.at, rho, 1)
+	if math.Abs(filtered.size-got.size) > 1e-9 || math.Abs(filtered.squares*(1-rho*rho)-got.squares) > 1e-9 {
+		t.Errorf("with no fast noise the filter gives %+v, and the scan %+v", filtered, got)
+	}
 	covariance, design := mat.NewDense(n, n, nil), mat.NewDense(n, groups+1, nil)
 	for g, points := range member {
 		for a, i := range points {

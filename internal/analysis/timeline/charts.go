@@ -44,7 +44,9 @@ func (a *Analysis) chart(r *analysed, limit int) *report.Chart {
 		scale = scaled / top
 	}
 	chart := &report.Chart{X: report.Axis{Label: "commit number"}, Y: report.Axis{Label: r.Metric.Name}, Zoom: true, NotesOnly: true}
-	if unit != "" && unit != r.Metric.Name {
+	if r.Metric.Name == r.Metric.Unit {
+		chart.Y.Label = unit
+	} else if unit != "" {
 		chart.Y.Label += " (" + unit + ")"
 	}
 	chart.Y.Log = slices.Min(r.Values) > 0 && top > 10*slices.Min(r.Values)

@@ -54,6 +54,8 @@ func historyRunCommand(e *env) *cobra.Command {
 			}
 			if f.plan {
 				return f.showPending(cmd, e)
+			} else if e.Settings.Reuse {
+				return f.conclude(cmd, e, nil)
 			}
 			measured, err := f.runner.Run(cmd.Context())
 			if err != nil {
@@ -97,8 +99,8 @@ func (f *historyRunFlags) complete(cmd *cobra.Command, args []string, e *env) (e
 		return errors.New("--every and --tags each choose the commits; use one")
 	case len(f.failOn) > 0 && (f.plan || r.Shard.Count > 0):
 		return errors.New("--fail-on needs every commit's results; give it to `perfnb history show` once they are measured")
-	case f.experiment.Rounds > 0 && f.experiment.Budget > 0:
-		return errors.New("--rounds and --budget each say how long to measure; choose one")
+	case f.experiment.Rounds > 0 && (f.experiment.Budget > 0 || f.experiment.Precision > 0):
+		return errors.New("--rounds leaves no room for --budget or --precision; choose one")
 	}
 	if r.Folder, err = f.place.folder(e); cmp.Or(err, f.validate(), f.question.check()) != nil {
 		return cmp.Or(err, f.validate(), f.question.check())
@@ -119,9 +121,7 @@ func (f *historyRunFlags) complete(cmd *cobra.Command, args []string, e *env) (e
 	}
 	r.Subject, r.Experiment, r.Progress = f.subjectWords(cmd), f.experiment, e.Progress
 	r.Experiment.Exclude, r.Experiment.Effort = f.exclude, cmp.Or(e.Settings.Effort, f.experiment.Effort)
-	if r.Shard = cmp.Or(e.Settings.Shard, r.Shard); cmd.Flags().Changed("layouts") {
-		r.Experiment.Layouts = &f.layouts
-	}
+	r.Experiment.Layouts = f.chosenLayouts()
 	r.Say = func(message string) { fmt.Fprintln(e.Stderr, message) }
 	return nil
 }

@@ -137,7 +137,7 @@ func rowResults(set *measure.Set, row *measure.Row, id measure.ID, reference int
 func (r *Runner) runAlone(ctx context.Context, commit string) outcome {
 	if _, known := r.alone[commit]; !known {
 		x := r.Experiment
-		x.Rounds, x.Budget, x.Lockstep = 1, 0, runners.LockstepOff
+		x.Rounds, x.Budget, x.Precision, x.Lockstep = 1, 0, 0, runners.LockstepOff
 		r.alone[commit] = r.run(ctx, x, commit, commit, func(suite *runners.Suite) error {
 			for _, why := range suite.Unlike {
 				return fmt.Errorf("the benchmarks %s; fetch it, or add --allow-changed", why)
@@ -152,7 +152,7 @@ func (r *Runner) runAlone(ctx context.Context, commit string) outcome {
 // runPair measures a commit against a reference.
 func (r *Runner) runPair(ctx context.Context, reference, commit string, done map[string]bool) outcome {
 	x := r.Experiment
-	if x.Rounds == 0 && x.Budget == 0 {
+	if x.Rounds == 0 && x.Budget == 0 && x.Precision == 0 {
 		if x.Rounds = effortRounds[x.Effort]; x.Rounds == 0 {
 			x.Rounds = defaultRounds
 		}

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -36,7 +39,7 @@ type builder struct {
 	metrics []string
 }
 
-// series is a row being built. Bases and Errors stay nil until it has a paired value.
+// series is a row being built. Its bases and Errors stay nil until it has a paired value.
 type series struct {
 	timeline.Row
 	bases []float64
@@ -99,8 +102,13 @@ func (s *series) sort() {
 }
 
 func (b *builder) history() (*timeline.History, error) {
-	var negative, ended []string
+	var negative, ended, alike []string
+	spellings := map[string]string{}
 	for _, s := range b.all {
+		folded := measure.ID{Name: strings.TrimRight(strings.ToLower(norm.NFKC.String(s.Name)), "."), Params: s.Params}.Key()
+		if spellings[folded] = cmp.Or(spellings[folded], s.Name); spellings[folded] != s.Name {
+			alike = append(alike, fmt.Sprintf("%q beside %q", s.Name, spellings[folded]))
+		}
 		switch {
 		case len(s.Values) == 0:
 		case slices.Min(s.Values) < 0:
@@ -117,6 +125,7 @@ func (b *builder) history() (*timeline.History, error) {
 		}
 	}
 	warn(negative, "negative-values", "A negative value has no speedup, so these rows are left out: %s.", "Correct the values.")
+	warn(alike, "similar-names", "These are taken as different benchmarks: %s.", "If they are one, write them alike.")
 	warn(ended, "not-in-newest", "The newest commit has no result for %s.", "Unless that is meant, check that all the benchmarks ran.")
 	b.Failures = lists.Filter(b.Failures, func(f timeline.Failure) bool { return f.Row == "" || b.hasRow(measure.ID{Name: f.Row}) })
 	switch {
