@@ -55,7 +55,7 @@ func historyRunCommand(e *env) *cobra.Command {
 			if f.plan {
 				return f.showPending(cmd, e)
 			} else if e.Settings.Reuse {
-				return f.conclude(cmd, e, nil)
+				return f.conclude(cmd.Context(), e, nil)
 			}
 			measured, err := f.runner.Run(cmd.Context())
 			if err != nil {
