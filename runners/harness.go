@@ -38,6 +38,8 @@ type Workspace struct {
 	// Lockstep and Layouts are the experiment's, for a harness that must build to suit them.
 	Lockstep Lockstep
 	Layouts  *int
+	// Pilot says that processes will only be timed roughly, so they need no warm-up.
+	Pilot bool
 	// Trees is set when the arms are revisions of a repository.
 	Trees *Trees
 }

@@ -58,16 +58,13 @@ func (r *run) expectations(ctx context.Context, set *measure.Set) func(row int) 
 	times := map[int]time.Duration{}
 	for _, row := range append(rows, rows[0]) { // The first run pays for what a harness does once.
 		start := time.Now()
-		readings, err := r.suite.Measure(ctx, row, 0)
+		_, _ = r.suite.Measure(ctx, row, 0) // A failure is left for the rounds to report.
 		took := time.Since(start)
-		if err == nil && len(readings) > 0 {
-			took /= time.Duration(1 + len(readings[0].Warmup))
-		}
 		if ctx.Err() != nil {
 			times[row] = max(times[row], took)
 			break
 		}
-		times[row] = took // A failure is left for the rounds to report.
+		times[row] = took
 	}
 	mean := lists.Sum(rows, func(row int) time.Duration { return times[row] }) / time.Duration(len(times))
 	return func(row int) time.Duration { return cmp.Or(times[row], mean) }

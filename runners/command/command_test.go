@@ -217,3 +217,14 @@ func TestAFailureInTheTracedRunStandsUnlessTracingCausedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAPilotRunsEachRowsBaseOnceWithNoWarmUp(t *testing.T) {
+	t.Chdir(t.TempDir())
+	h := command.Harness{Commands: lines(`sh -c 'echo base >>log # {n}'`, `sh -c 'echo head >>log # {n}'`), Params: map[string][]string{"n": {"1", "2", "3"}}, Warmup: 2}
+	var plan *runners.Preview
+	_, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: h}, runners.Options{Pilot: time.Minute, Preview: func(p *runners.Preview) { plan = p }})
+	if err != nil || plan.MinSeconds == 0 {
+		t.Fatalf("got %+v (%v)", plan, err)
+	}
+	expectLog(t, "base base base base") // The first row is timed again.
+}

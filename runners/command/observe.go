@@ -138,7 +138,7 @@ func (p *plan) watch(ctx context.Context, j *job) (hook, command observe.Use, er
 	if failure, failed := errors.AsType[*process.Error](err); failed && mode != "" && (command.Untraced == "" || mode == keeper.Filter) && (!failure.TimedOut || p.Timeout < time.Minute) {
 		hook, command, err = p.runWithoutTracing(ctx, j, mode, err)
 	}
-	j.warmups = 1
+	j.warmups = max(j.warmups, 1)
 	if command.Untraced != "" {
 		for i, word := range shared.Words(j.line + " " + j.serve) {
 			if path := j.locate(word, i == 0 || p.Shell, p.environment(j, j.ownEnv)); !paths.Contains(j.dir, path) && paths.IsCode(path) && !strings.Contains(word, ".") {

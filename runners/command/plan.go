@@ -106,6 +106,9 @@ func newPlan(h Harness, suite *runners.Suite, workspace runners.Workspace) (*pla
 	for row, id := range p.rows {
 		for arm, c := range h.Commands {
 			j := &job{arm: suite.Arms[arm].Name, index: arm, line: c.Line, setupScript: h.Setup, prepare: c.Prepare, cleanup: h.Cleanup, serve: c.Serve, results: h.Results}
+			if workspace.Pilot {
+				j.warmups = h.Warmup
+			}
 			for _, text := range []*string{&j.line, &j.setupScript, &j.prepare, &j.cleanup, &j.serve} {
 				if *text, err = script.Fill(*text, id.Params); err != nil {
 					return nil, err
