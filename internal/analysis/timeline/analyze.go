@@ -149,10 +149,11 @@ func (r *Row) gain(difference float64) float64 {
 
 func (c change) gain() float64 { return c.row.gain(c.Size) }
 
-// isVague reports whether the change may have come at another of the measured commits.
-func (c change) isVague() bool {
-	at := c.row.Commits[c.At]
-	return c.row.Commits[c.Before+1] != at || c.row.Commits[c.After] != at
+// isVague reports whether a change may have come at another commit, measured or not.
+func (a *Analysis) isVague(c change) bool {
+	at, parent := c.row.Commits[c.At], a.commitAt(c.row, c.At).Parent
+	skipped := c.row.Commits[c.Before] < at-1 || (parent != "" && parent != a.commitAt(c.row, c.Before).ID)
+	return skipped || c.row.Commits[c.Before+1] != at || c.row.Commits[c.After] != at
 }
 
 // commit is the index of the first commit after the change.

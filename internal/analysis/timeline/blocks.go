@@ -99,7 +99,7 @@ func (a *Analysis) span(c change) report.Cell {
 
 func (a *Analysis) commitCell(c change) report.Cell {
 	text := a.commitAt(c.row, c.At).label()
-	if c.isVague() {
+	if a.isVague(c) {
 		text += "?"
 	}
 	return report.Text(text)
@@ -108,8 +108,8 @@ func (a *Analysis) commitCell(c change) report.Cell {
 func (a *Analysis) stepTable() report.Block {
 	changes := a.changes()
 	table, caption := changeTable(changes), "Newest first. The commit is the first that was measured at the new level."
-	if show.AddColumn(table, "commit", changes, a.commitCell); slices.ContainsFunc(changes, change.isVague) {
-		caption += " With a question mark, it may be one nearby."
+	if show.AddColumn(table, "commit", changes, a.commitCell); slices.ContainsFunc(changes, a.isVague) {
+		caption += " With a question mark, the cause may be another nearby."
 	}
 	if slices.ContainsFunc(changes, func(c change) bool { return a.commitAt(c.row, c.At).Subject != "" }) {
 		show.AddColumn(table, "subject", changes, func(c change) report.Cell { return report.Text(a.commitAt(c.row, c.At).Subject) })

@@ -68,7 +68,7 @@ func (a *Analysis) overview() string {
 // sentence describes a step.
 func (a *Analysis) sentence(c change) string {
 	text := fmt.Sprintf("%s %s at ", c.row.label(), c.words())
-	if c.isVague() {
+	if a.isVague(c) {
 		text += "or near "
 	}
 	return text + a.commitAt(c.row, c.At).label()
