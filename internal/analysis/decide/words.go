@@ -14,6 +14,9 @@ import (
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
+// OnEveryHost is what a statement gains when several hosts measured one of its rows.
+const OnEveryHost = ", on every host that measured it"
+
 // statement writes out what the hypothesis says.
 func (o *outcome) statement() string {
 	text := fmt.Sprintf("The check “%s” passes.", o.Command)
@@ -33,7 +36,7 @@ func (o *outcome) scope() string {
 	}
 	count, where := len(o.named)-len(o.omitted), ""
 	if len(o.chosen) > len(o.named)-len(o.absent) {
-		where = ", on every host that measured it"
+		where = OnEveryHost
 	}
 	if len(o.lacking) > 0 && !o.incomplete() {
 		var covered []int

@@ -19,6 +19,10 @@ const (
 // Replicate compares a rerun with its original. Measurements from before the rerun
 // started do not count.
 func Replicate(original, rerun *Bundle, started time.Time) (*replication.Report, error) {
+	return replicate(original, rerun, started, replication.Version)
+}
+
+func replicate(original, rerun *Bundle, started time.Time, version int) (*replication.Report, error) {
 	first, second := original.run(), rerun.run()
 	// A rerun has no copy of what the original was asked to include.
 	for _, in := range rerun.Manifest.Inputs {
@@ -27,7 +31,7 @@ func Replicate(original, rerun *Bundle, started time.Time) (*replication.Report,
 			second.Inputs[in.Name] = first.Inputs[in.Name]
 		}
 	}
-	return replication.Compare(first, second, started)
+	return replication.Compare(first, second, started, version)
 }
 
 func (b *Bundle) run() replication.Run {
@@ -71,7 +75,7 @@ func (b *Bundle) checkReplication() (*report.Scorecard, error) {
 	if stated.Version > replication.Version {
 		return nil, fmt.Errorf("it is in replication format %d, and this perfnb reads up to %d; upgrade perfnb", stated.Version, replication.Version)
 	}
-	truth, err := Replicate(original, rerun, stated.Started)
+	truth, err := replicate(original, rerun, stated.Started, stated.Version)
 	if err != nil {
 		b.Audit.mismatch("%s and %s cannot be compared: %v", OriginalFolder, RerunFolder, err)
 		return nil, nil

@@ -3,13 +3,15 @@ package replication
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 )
 
 func isClaim(s report.Score) bool { return s.Kind == "claim" }
 
-func (p pair) hypotheses(e Experiment, rows []Row) (all []Hypothesis) {
+func (p pair) hypotheses(e Experiment, rows []Row, version int) (all []Hypothesis) {
 	if p.original == nil {
 		return nil
 	}
@@ -26,6 +28,9 @@ func (p pair) hypotheses(e Experiment, rows []Row) (all []Hypothesis) {
 				after = &scores[at]
 				h.Rerun = &Result{after.Result, after.Evidence}
 			}
+		}
+		if version > 1 { // A merge is measured again on one host.
+			before.Statement = strings.Replace(before.Statement, decide.OnEveryHost, "", 1)
 		}
 		h.Outcome, h.Reason = p.judge(e, &before, after)
 		if h.Outcome == Replicated && isClaim(before) && before.Result == report.Refuted && reversed {

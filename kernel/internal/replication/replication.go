@@ -10,10 +10,11 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 )
 
-// The format and version of a [Report] as raw data.
+// The format and version of a [Report] as raw data. In version 1, a hypothesis that
+// several hosts had tested was never replicated by one.
 const (
 	Format  = "replication"
-	Version = 1
+	Version = 2
 )
 
 // Outcome says what became of a hypothesis, a row or a whole report.
@@ -147,10 +148,10 @@ type Fact struct {
 }
 
 // Compare works out from the two runs' raw data what replicated. Measurements from
-// before the rerun started do not count as its own.
-func Compare(original, rerun Run, started time.Time) (*Report, error) {
+// before the rerun started do not count as its own. It goes by the rules of a version.
+func Compare(original, rerun Run, started time.Time, version int) (*Report, error) {
 	r := &Report{
-		Version: Version, Started: started, Original: origin(original), Rerun: origin(rerun), manyArms: map[string]bool{},
+		Version: version, Started: started, Original: origin(original), Rerun: origin(rerun), manyArms: map[string]bool{},
 		Experiments: []Experiment{}, Hypotheses: []Hypothesis{}, Rows: []Row{}, Artifacts: []Fact{}, Settings: []Fact{}, Environment: []Fact{},
 	}
 	pairs, err := pairUp(original.Document, rerun.Document)
@@ -166,7 +167,7 @@ func Compare(original, rerun Run, started time.Time) (*Report, error) {
 		r.Experiments = append(r.Experiments, e)
 		r.manyArms[e.Name] = p.original.arms() > 2 || p.rerun.arms() > 2
 		rows := p.rows(e, !claimed)
-		r.Hypotheses, r.Rows = append(r.Hypotheses, p.hypotheses(e, rows)...), append(r.Rows, rows...)
+		r.Hypotheses, r.Rows = append(r.Hypotheses, p.hypotheses(e, rows, version)...), append(r.Rows, rows...)
 	}
 	r.addFacts(original, rerun, pairs)
 	r.profiles = profileBlocks(original.Document, rerun.Document)

@@ -11,6 +11,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/hosts"
 )
 
 var began = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
@@ -30,12 +31,11 @@ type effect struct {
 	speedup float64
 }
 
-func (x trial) blocks(t *testing.T, name string, seed uint64) []report.Block {
-	t.Helper()
+func (x trial) set(name string, seed uint64) *measure.Set {
 	random := rand.New(rand.NewPCG(seed, 1))
 	set := &measure.Set{
 		Name: name, Arms: []measure.Arm{{Name: "base"}, {Name: "head"}},
-		Design:      &measure.Design{Attempt: 1, Started: began.Add(time.Second), Stopped: measure.Settled, Artifacts: map[string]string{"binary": "aa"}},
+		Design:      &measure.Design{Seed: seed, Attempt: 1, Started: began.Add(time.Second), Stopped: measure.Settled, Artifacts: map[string]string{"binary": "aa"}},
 		Environment: []measure.Fact{{Name: "CPU", Value: "one"}},
 	}
 	for _, e := range x.rows {
@@ -52,6 +52,12 @@ func (x trial) blocks(t *testing.T, name string, seed uint64) []report.Block {
 	if x.edit != nil {
 		x.edit(set)
 	}
+	return set
+}
+
+func (x trial) blocks(t *testing.T, name string, seed uint64) []report.Block {
+	t.Helper()
+	set := x.set(name, seed)
 	options := assess.Options{Exploratory: x.exploratory}
 	var err error
 	if x.hypotheses != "" {
@@ -76,7 +82,7 @@ func runOf(blocks ...[]report.Block) Run {
 
 func expect(t *testing.T, original, rerun Run, outcome Outcome, words ...string) *Report {
 	t.Helper()
-	r, err := Compare(original, rerun, began)
+	r, err := Compare(original, rerun, began, Version)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,6 +180,23 @@ func TestOutcomes(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			expect(t, runOf(c.original.blocks(t, "trial", 1)), runOf(c.rerun.blocks(t, "trial", 2)), c.want, c.words)
 		})
+	}
+}
+
+func TestOneHostReplicatesWhatSeveralFound(t *testing.T) {
+	alone := trial{rows: []effect{{"parse", 2}, {"idle", 1}}, hypotheses: "H1 claim: parse faster by 1.2x\nC control: idle same within 5%"}
+	merged := alone
+	merged.edit = func(s *measure.Set) {
+		both, err := hosts.Merge([]*measure.Set{alone.set("trial", 3), alone.set("trial", 4)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		*s = *both
+	}
+	original, rerun := runOf(merged.blocks(t, "trial", 1)), runOf(alone.blocks(t, "trial", 2))
+	expect(t, original, rerun, Replicated)
+	if r, err := Compare(original, rerun, began, 1); err != nil || r.Outcome != Inconclusive {
+		t.Errorf("a report of version 1 would no longer verify: %+v (%v)", r, err)
 	}
 }
 
