@@ -36,10 +36,13 @@ func (r *run) keepShard(set *measure.Set, judge *decide.Judge) {
 	set.Rows = own
 }
 
+// piloting reports whether the run is a preview that may time rows.
+func (r *run) piloting() bool { return r.Pilot > 0 && r.Preview != nil }
+
 // expectations returns how long one process of a row takes, or nil if that is unknown.
 // A pilot times the base on as many rows as it can, and gives the rest their mean.
 func (r *run) expectations(ctx context.Context, set *measure.Set) func(row int) time.Duration {
-	if r.suite.Expected != nil || r.Pilot == 0 || r.Preview == nil {
+	if r.suite.Expected != nil || !r.piloting() {
 		return r.suite.Expected
 	}
 	var rows []int
