@@ -124,3 +124,15 @@ func withoutMessages(err error) error {
 	}
 	return err
 }
+
+// aligning returns variables that also make rustc start each function on a cache line. Cargo adds
+// CARGO_BUILD_RUSTFLAGS to a project's own flags, and lets RUSTFLAGS replace both.
+func aligning(env []string) []string {
+	name, value := "CARGO_BUILD_RUSTFLAGS", ""
+	for _, entry := range slices.Concat(os.Environ(), env) {
+		if key, flags, _ := strings.Cut(entry, "="); key == name || key == "RUSTFLAGS" {
+			name, value = key, flags
+		}
+	}
+	return append(slices.Clip(env), name+"="+value+" -Cllvm-args=-align-all-functions=6")
+}

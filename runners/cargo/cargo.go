@@ -56,8 +56,14 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		Name: name, Bench: h.Bench, Time: h.Time, Env: h.Env, Timeout: h.Timeout, Clock: external.Preloaded,
 		Remedy: "give --cargo the folder of a crate that has some, and --cargo-flags any features that they need",
 	}
+	var flags []string
 	for _, arm := range h.Arms {
+		flags = append(flags, arm.Flags...)
 		tool.Arms = append(tool.Arms, external.Arm{Name: arm.Name, Detail: strings.Join(arm.Flags, " "), Dir: filepath.Join(arm.Dir, h.Crate)})
+	}
+	env, align := h.Env, external.ShouldAlign(workspace, slices.Concat(flags, h.Env))
+	if align {
+		env = aligning(env)
 	}
 	builds, identity, versions := make([]*build, len(h.Arms)), []string{h.Crate}, []string{}
 	for i, arm := range h.Arms {
@@ -66,7 +72,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 			return nil, err
 		}
 		workspace.Say("building " + tool.ArmName(i))
-		builds[i] = &build{dir: tool.Arms[i].Dir, target: filepath.Join(workspace.Dir, fmt.Sprint("target-", i)), flags: arm.Flags, env: h.Env}
+		builds[i] = &build{dir: tool.Arms[i].Dir, target: filepath.Join(workspace.Dir, fmt.Sprint("target-", i)), flags: arm.Flags, env: env}
 		if workspace.Trees != nil { // The guard takes a program in the tree for the revision's own.
 			builds[i].target = filepath.Join(builds[i].dir, "target")
 		}
@@ -87,7 +93,9 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	if err != nil {
 		return nil, err
 	}
-	suite.Artifacts[name] = digest.Strings(identity...)
+	if suite.Artifacts[name] = digest.Strings(identity...); align {
+		suite.Subject = append(suite.Subject, external.Aligned)
+	}
 	suite.Environment = []measure.Fact{{Name: "Cargo", Value: strings.Join(slices.Compact(versions), "; ")}}
 	for _, target := range builds[len(builds)-1].foreign {
 		suite.Omitted = append(suite.Omitted, measure.Row{ID: measure.ID{Name: target}, Omission: &measure.Omission{

@@ -19,8 +19,17 @@ import (
 	"github.com/perfnb/perfnb/runners/process"
 )
 
-// programs returns the arm's, after building them if need be.
-func (a Arm) programs(ctx context.Context, workspace runners.Workspace, name string, env []string) ([]string, error) {
+// builder builds the arms that are CMake projects.
+type builder struct {
+	workspace runners.Workspace
+	env       []string
+	// align says whether to align their functions, and aligned that some were.
+	align, aligned bool
+}
+
+// programs returns an arm's, after building them if need be.
+func (b *builder) programs(ctx context.Context, a Arm, name string) ([]string, error) {
+	workspace := b.workspace
 	path := a.Path
 	if !filepath.IsAbs(path) {
 		path, _ = filepath.Abs(filepath.Join(a.Dir, path)) // Stat reports a folder that is gone.
@@ -44,7 +53,7 @@ func (a Arm) programs(ctx context.Context, workspace runners.Workspace, name str
 		}
 	}
 	workspace.Say("building " + name)
-	if err := a.build(ctx, path, out, env); err != nil {
+	if err := b.build(ctx, path, out, a.Flags); err != nil {
 		return nil, fmt.Errorf("building %s: %w", name, err)
 	}
 	return findPrograms(out)
@@ -53,17 +62,27 @@ func (a Arm) programs(ctx context.Context, workspace runners.Workspace, name str
 // benchmarkOption matches a project's switch for its benchmarks, in CMake's cache, if that is off.
 var benchmarkOption = regexp.MustCompile(`(?im)^((?:\w+_)?(?:bench|benchmarks?|benchmarking)):BOOL=(?:OFF|FALSE|NO|0)$`)
 
+// alignScript adds to a project's flags, where a variable would replace them.
+const alignScript = "add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-falign-functions=64>)\n"
+
 // build configures a release, with the project's benchmarks turned on.
-func (a Arm) build(ctx context.Context, source, out string, env []string) error {
+func (b *builder) build(ctx context.Context, source, out string, flags []string) error {
 	if _, err := external.Version(ctx, source, "Install CMake, or build the benchmarks with --build", "cmake", "--version"); err != nil {
 		return err
 	}
 	cmake := func(args ...string) error {
-		_, err := process.Run(ctx, process.Command{Args: append([]string{"cmake"}, args...), Dir: source, Env: env})
+		_, err := process.Run(ctx, process.Command{Args: append([]string{"cmake"}, args...), Dir: source, Env: b.env})
 		return err
 	}
 	configure := []string{"-S", source, "-B", out, "-DCMAKE_BUILD_TYPE=Release"}
-	if err := cmake(slices.Concat(configure, a.Flags)...); err != nil {
+	if b.align {
+		script := filepath.Join(b.workspace.Dir, "align.cmake")
+		if err := os.WriteFile(script, []byte(alignScript), 0o600); err != nil {
+			return err
+		}
+		configure, b.aligned = append(configure, "-DCMAKE_PROJECT_INCLUDE="+script), true
+	}
+	if err := cmake(slices.Concat(configure, flags)...); err != nil {
 		return err
 	}
 	cache, err := os.ReadFile(filepath.Join(out, "CMakeCache.txt"))
@@ -74,7 +93,7 @@ func (a Arm) build(ctx context.Context, source, out string, env []string) error 
 		for _, option := range options {
 			configure = append(configure, "-D"+string(option[1])+"=ON")
 		}
-		if err := cmake(slices.Concat(configure, a.Flags)...); err != nil {
+		if err := cmake(slices.Concat(configure, flags)...); err != nil {
 			return err
 		}
 	}

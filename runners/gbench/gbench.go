@@ -60,18 +60,21 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		Name: name, Bench: h.Bench, Time: h.Time, Env: h.Env, Timeout: h.Timeout, Clock: external.Preloaded,
 		Remedy: "turn the benchmarks on with --cmake-flags, or build them with --build and give --gbench the program",
 	}
+	var flags []string
 	for _, arm := range h.Arms {
+		flags = append(flags, arm.Flags...)
 		detail := strings.Join(arm.Flags, " ")
 		if arm.Path != h.Arms[len(h.Arms)-1].Path || arm.Path != h.Arms[0].Path {
 			detail = arm.Path
 		}
 		tool.Arms = append(tool.Arms, external.Arm{Name: arm.Name, Detail: detail, Dir: arm.Dir})
 	}
+	cmake := builder{workspace: workspace, env: h.Env, align: external.ShouldAlign(workspace, slices.Concat(flags, h.Env))}
 	programs, identity := make([][]string, len(h.Arms)), slices.Clone(h.Args)
 	for i, arm := range h.Arms {
 		err := shared.RefuseCheckout(workspace.Trees, arm.Path)
 		if err == nil {
-			programs[i], err = arm.programs(ctx, workspace, tool.ArmName(i), h.Env)
+			programs[i], err = cmake.programs(ctx, arm, tool.ArmName(i))
 		}
 		if err != nil {
 			return nil, err
@@ -87,10 +90,13 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		return h.list(ctx, run, programs[arm])
 	}
 	suite, err := tool.Build(ctx, workspace)
-	if err == nil {
-		suite.Artifacts[name] = digest.Strings(identity...)
+	if err != nil {
+		return nil, err
 	}
-	return suite, err
+	if suite.Artifacts[name] = digest.Strings(identity...); cmake.aligned {
+		suite.Subject = append(suite.Subject, external.Aligned)
+	}
+	return suite, nil
 }
 
 var ownFlag = regexp.MustCompile(`^--benchmark_(filter|min_time|repetitions|out|format|list_tests)`)
