@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/textfile"
 )
 
@@ -132,6 +133,11 @@ func (c *column) times(unit string) ([]float64, string, error) {
 // checkSingle refuses what may be more than one column of one process.
 func (c *column) checkSingle() error {
 	const minRun = 10
+	if runTitle.MatchString(c.heading) || iterationTitle.MatchString(c.heading) || indexTitle.MatchString(c.heading) {
+		if counts := lists.Map(c.numbers, func(n string) int { count, _ := wholeNumber(n); return count }); slices.Max(append(counts, 0)) > 0 && (countsIterations(counts) || countsRuns(counts)) {
+			return fmt.Errorf(`the column %q only counts, and no other holds times; add one, such as "time (ms)"`, c.heading)
+		}
+	}
 	if n := len(c.gaps); n > 0 && c.breaks == nil && c.gaps[0] >= minRun && len(c.numbers) == (n+1)*c.gaps[0] && c.gaps[n-1] == n*c.gaps[0] {
 		return fmt.Errorf(`line %d: empty lines cut the times into equal parts, which may be several processes; start each with a line such as "# run 2", or remove the empty lines`, c.lines[c.gaps[0]])
 	}

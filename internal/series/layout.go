@@ -89,7 +89,7 @@ func (l layout) fits(lines []string, delimiter rune) bool {
 	if delimiter == ' ' && len(row.cells) < len(l.header)-len(l.remarks) {
 		return false
 	}
-	if delimiter != ' ' && len(row.cells) == len(l.header) && (l.run >= 0 || l.iteration >= 0) {
+	if delimiter != ' ' && len(row.cells) == len(l.header) && (l.run >= 0 || l.iteration >= 0 || row.cell(l.time) == "") {
 		return true
 	}
 	time := row.cell(l.time)

@@ -83,19 +83,24 @@ func findTable(text []byte) (*table, error) {
 var (
 	// runHeading matches a line that starts the times of another process.
 	runHeading = regexp.MustCompile(`(?i)^[#=\- ]*(?:run|process|fork|trial|launch)[ #:]*\d+\b[^,;\t|]*$`)
-	rule       = regexp.MustCompile(`^[-|:,;" \t]*$`)
+	// errorCell matches a row that starts with a spreadsheet's error, and is no comment.
+	errorCell = regexp.MustCompile(`^#(?:[A-Z/0]+[!?]|N/A)[,;\t|]`)
+	rule      = regexp.MustCompile(`^[-|:,;" \t]*$`)
 )
 
 func isBlank(text string) bool {
-	return text == "" || text[0] == '#' || strings.HasPrefix(text, "```") || (text[0] > '9' || text[0] < '0') && rule.MatchString(text)
+	return text == "" || (text[0] == '#' && !errorCell.MatchString(text)) || strings.HasPrefix(text, "```") || (text[0] > '9' || text[0] < '0') && rule.MatchString(text)
 }
 
 func readTable(text []byte, l layout, headerLine int, delimiter rune) (*table, error) {
 	t, section := &table{layout: l, delimiter: delimiter}, 0
+	inQuotes := false
 	for number, raw := range textfile.Lines(text) {
 		row := strings.TrimPrefix(string(raw), "# ")
 		cells := split(row, delimiter)
 		switch {
+		case inQuotes: // a remark of several lines
+			inQuotes = strings.Count(row, `"`)%2 == 0
 		case number <= headerLine:
 		case (headerLine > 0 && slices.Equal(cells, l.header)) || (!strings.ContainsAny(row[:min(1, len(row))], "0123456789") && runHeading.MatchString(row) && l.run < 0):
 			section++
@@ -105,7 +110,11 @@ func readTable(text []byte, l layout, headerLine int, delimiter rune) (*table, e
 			return nil, fmt.Errorf("line %d has %d cells and the table %d columns; quote any cell that holds %q", number, len(cells), len(l.header), delimiter)
 		default:
 			t.lines = append(t.lines, line{number, cells, section})
+			inQuotes = strings.Count(row, `"`)%2 == 1 && strings.Contains(row, string(delimiter)+`"`) && delimiter != ' '
 		}
+	}
+	if inQuotes {
+		return nil, fmt.Errorf("line %d opens a quotation mark that is never closed; close it", t.lines[len(t.lines)-1].number)
 	}
 	return t, nil
 }
@@ -151,6 +160,11 @@ func (t *table) parse(unit string) (*measure.Set, error) {
 // runs divides the lines into processes, each in order. skips is the first line
 // whose iteration does not follow the one before, or 0.
 func (t *table) runs() (runs [][]line, skips int, err error) {
+	for _, l := range t.lines {
+		if notANumber.MatchString(l.cell(t.run)) {
+			return nil, 0, fmt.Errorf("line %d: %q does not name a run; correct it, or remove the line", l.number, l.cell(t.run))
+		}
+	}
 	groups := lists.Group(t.lines, func(l line) [3]string { return [3]string{l.cell(t.name), l.cell(t.run), strconv.Itoa(l.section)} })
 	if t.iteration < 0 {
 		return groups, 0, nil
