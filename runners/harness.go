@@ -119,6 +119,9 @@ type Suite struct {
 	// after that the answer stays. A benchmark that fails is no error here:
 	// Measure reports it, and works for a row that was never calibrated.
 	Calibrate func(ctx context.Context, row int, stored map[string]string) (map[string]string, error)
+	// Postpone, if not nil, says whether a calibrated row is costly, and has shown no gross difference
+	// between the arms. In a large suite it is then measured last, and not at all after a FAIL.
+	Postpone func(ctx context.Context, row int) bool
 	// BeginRound, if not nil, is called before each round of a row, and may build. Measure then
 	// places code and data by the layout, a random number, or in the plain way if that is 0.
 	BeginRound func(ctx context.Context, row int, layout int64) error

@@ -37,6 +37,9 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	if spare, err := t.takeSpare(row, arms); spare != nil || err != nil {
 		return spare, err
 	}
+	if t.suite.Postpone != nil && t.scheduler.MayPostpone(row) && !t.set.Rows[row].Ruler && t.suite.Postpone(ctx, t.sources[row].Row) {
+		return nil, cmp.Or(ctx.Err(), rounds.ErrPostponed)
+	}
 	if err := t.layOut(ctx, row); err != nil {
 		return nil, err
 	}

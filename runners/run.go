@@ -212,9 +212,8 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 			set.Design.Declarations = append(set.Design.Declarations, d)
 		}
 	}
-	unseen := slices.ContainsFunc(set.Rows, func(row measure.Row) bool { return row.Measurable() && !row.Ruler && len(row.Runs) == 0 })
 	sharper := set.Design.Stopped == measure.Settled && rounds.Coarse(set, r.Precision, judge.Alpha) != nil
-	if (r.Reuse == IfUnchanged || r.Reuse == Resume) && set.Design.Stopped != "" && !unseen && !sharper {
+	if (r.Reuse == IfUnchanged || r.Reuse == Resume) && set.Design.Stopped != "" && !rounds.Unseen(set, judge) && !sharper {
 		err := attempt.SaveHeader()
 		return markReused(set, "The experiment and its artifacts are unchanged."), err
 	}

@@ -87,6 +87,9 @@ func New(set *measure.Set, options Options) (*Assessment, error) {
 		}
 	}
 	ruling, err := judge.Look()
+	if err == nil {
+		err = ruling.CheckFinished()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -71,6 +72,9 @@ func (a *Assessment) finding(reason string, skipped int) string {
 		text += fmt.Sprintf("; %s could not be compared", report.Plural(skipped, "other row"))
 	} else if slices.ContainsFunc(a.Set.Warnings, func(w measure.Warning) bool { return w.Code == "one-sided" }) {
 		text += "; benchmarks that only one side has were left out"
+	}
+	if waiting := len(decide.Waiting(a.Set)); waiting > 0 {
+		text += fmt.Sprintf("; the run ended before measuring %s", report.Plural(waiting, "other benchmark"))
 	}
 	if excluded := len(a.Set.Omitted(measure.Excluded)); excluded > 0 {
 		text += fmt.Sprintf("; the user excluded %s", report.Plural(excluded, "row"))

@@ -52,6 +52,8 @@ func (a *Assessment) warnings(skipped []string, ruling *decide.Ruling, patterns 
 	}
 	add(len(skipped) > 0, "one-sided", fmt.Sprintf("Not compared: %s.", report.List(skipped, 10)),
 		"No finding or hypothesis covers these rows. Check whether they were renamed, added or removed.")
+	waiting := lists.Map(decide.Waiting(a.Set), func(row *measure.Row) string { return row.String() })
+	add(len(waiting) > 0, "not-measured", fmt.Sprintf("The run ended before measuring %s.", report.List(waiting, 5)), "--extend measures them.")
 	add(len(controls) > 0, "control-differs", "The control, which runs the same code on every arm, shows a difference.",
 		"Distrust differences of that size, and measure again.")
 	add(a.Set.Design == nil && len(a.pairs) > len(betweenRuns), "unpaired",

@@ -149,6 +149,7 @@ func setPace(suite *runners.Suite, rows []*pace.Row, folders, trees []string) {
 	suite.Calibrate = func(ctx context.Context, row int, stored map[string]string) (map[string]string, error) {
 		return rows[row].Calibrate(ctx, stored)
 	}
+	suite.Postpone = func(_ context.Context, row int) bool { return rows[row].CanWait() }
 	suite.Lengthen = func(ctx context.Context, row int) bool { return rows[row].Lengthen(ctx) }
 	suite.Turns = func(ctx context.Context, row int) lockstep.Fit { return rows[row].Fit(ctx) }
 	suite.Expected = func(row int) time.Duration { return rows[row].Expected() }

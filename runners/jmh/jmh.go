@@ -129,7 +129,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		suite.Rows = append(suite.Rows, row.id)
 	}
 	suite.Measure, suite.Calibrate, suite.Expected = r.measure, r.calibrate, r.expected
-	suite.BeginRound, suite.Turns, suite.Timed = r.beginRound, r.fit, true
+	suite.BeginRound, suite.Turns, suite.Postpone, suite.Timed = r.beginRound, r.fit, r.canWait, true
 	suite.Observe, suite.Timeout = r.observer(workspace.Trees), cmp.Or(h.Timeout, defaultTimeout)
 	suite.Probes = (&prober{runner: r, jdk: oldest}).probes(suite.Rows)
 	return suite, nil

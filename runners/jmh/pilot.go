@@ -159,3 +159,24 @@ func coldIterations(costs []float64) int {
 	level := max(slices.Sorted(slices.Values(costs))[n/8]*coldRatio, slices.Min(costs[n-2:]))
 	return slices.IndexFunc(costs, func(cost float64) bool { return cost <= level })
 }
+
+// canWait implements [runners.Suite.Postpone], for a row that a brief pilot has found to need long forks.
+func (r *runner) canWait(ctx context.Context, index int) bool {
+	const alikeFactor = 1.5
+	row := &r.rows[index]
+	if row.curves == nil || row.calls == nil {
+		return false
+	}
+	usual := slices.Clone(row.on)
+	defer func() { row.on = usual }()
+	row.shorten()
+	for arm := range row.on {
+		if row.calls[arm] == 0 {
+			if costs, _ := r.pilot(ctx, index, arm, briefPlan.Warmups+lookAhead); costs != nil {
+				readings, _ := readFork(r.host.out, usual[arm])
+				row.noteCall(arm, max(usual[arm].slowestMember(readings), slices.Min(costs)))
+			}
+		}
+	}
+	return float64(slices.Max(row.calls)) < alikeFactor*float64(slices.Min(row.calls))
+}

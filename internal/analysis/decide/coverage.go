@@ -27,6 +27,8 @@ type coverage struct {
 	// lacking names the chosen rows that a side lacks, and unmeasured those whose
 	// figures are needed although they took no rounds.
 	lacking, unmeasured []string
+	// waiting holds the rows that have had no round, which only a claim about every row can do without.
+	waiting []int
 	// omitted holds the rows of the whole experiment that are passed over.
 	omitted []int
 }
@@ -77,7 +79,10 @@ func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm st
 		return nil
 	}
 	if set.Design != nil && len(own.Series) == 0 {
-		return fmt.Errorf("%s has no finished round; finish the experiment %s", own.ID, ByResuming)
+		if c.waiting = append(c.waiting, row); b.coversAllRows() {
+			return nil
+		}
+		return unfinished(own)
 	}
 	key, runs := partKey{row, other, arm}, len(own.Runs)+len(set.Rows[other].Runs)
 	found := b.cached[key]
@@ -94,4 +99,28 @@ func (b *binding) coverRow(c *coverage, set *measure.Set, row, other int, arm st
 	}
 	c.parts = append(c.parts, found.parts...)
 	return nil
+}
+
+func unfinished(row *measure.Row) error {
+	return fmt.Errorf("%s has no finished round; finish the experiment %s", row.ID, ByResuming)
+}
+
+// CheckFinished returns an error if a row that has had no round could change the verdict.
+func (r *Ruling) CheckFinished() error {
+	for _, o := range r.outcomes {
+		if len(o.waiting) > 0 && !r.Concluded() {
+			return o.Errorf("%w", unfinished(&r.judge.set.Rows[o.waiting[0]]))
+		}
+	}
+	return nil
+}
+
+// Waiting returns the rows of an experiment that could be measured, and have had no round.
+func Waiting(set *measure.Set) (rows []*measure.Row) {
+	for i := range set.Rows {
+		if row := &set.Rows[i]; set.Design != nil && row.Measurable() && !row.Ruler && len(row.Series) == 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }

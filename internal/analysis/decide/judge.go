@@ -170,7 +170,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 	case o.Quantifier == hypothesis.Geomean && len(o.unmeasured) > 0:
 	case len(deciding) > 0:
 		o.result = byOne
-	case len(o.parts)+len(o.absent) == 0 && o.coversAllRows() && len(set.Omitted(measure.Added)) > 0 && len(set.Omitted(measure.Broken)) == 0:
+	case len(o.parts)+len(o.absent)+len(o.waiting) == 0 && o.coversAllRows() && len(set.Omitted(measure.Added)) > 0 && len(set.Omitted(measure.Broken)) == 0:
 		o.result = report.Holds // a project's first benchmarks cannot be worse than before
 	case len(o.parts) > 0 && len(o.partsWith(byAll)) == len(o.parts) && !o.incomplete() && len(o.absent) == 0:
 		o.result = byAll
@@ -184,7 +184,7 @@ func (o *outcome) decide(set *measure.Set, alpha float64) (err error) {
 // incomplete reports whether a row that the hypothesis singles out cannot be compared. A
 // bare * and a geomean cover only the rows that can be; the verdict deals with missing ones.
 func (o *outcome) incomplete() bool {
-	return len(o.unmeasured) > 0 || len(o.lacking) > 0 && o.Quantifier != hypothesis.Geomean && (o.Rows.Pattern != "*" || len(o.Rows.Filters) > 0)
+	return len(o.unmeasured)+len(o.waiting) > 0 || len(o.lacking) > 0 && o.Quantifier != hypothesis.Geomean && (o.Rows.Pattern != "*" || len(o.Rows.Filters) > 0)
 }
 
 func (o *outcome) partsWith(result report.Result) []*part {

@@ -61,6 +61,18 @@ func (r *Ruling) Concluded() bool {
 	return r.Verdict() == report.Fail && slices.ContainsFunc(r.outcomes, func(o outcome) bool { return o.coversAllRows() })
 }
 
+// CanSpare reports whether only claims about every row speak of a row, so that a FAIL needs none of its rounds.
+func (j *Judge) CanSpare(row int) (gated bool) {
+	for i := range j.bindings {
+		if b := &j.bindings[i]; b.coversAllRows() {
+			gated = true
+		} else if slices.Contains(b.chosen, row) || slices.Contains(b.others, row) {
+			return false
+		}
+	}
+	return gated
+}
+
 func (b *binding) refutableByOne() bool {
 	return b.Kind == hypothesis.Claim && b.Quantifier == hypothesis.All
 }

@@ -81,7 +81,7 @@ func Tabulate(set *measure.Set, pairs []compare.Pair, margin, alpha float64) *re
 // Family returns how many comparisons of the whole experiment could be wrong, given
 // those of a set, which may lack some shards.
 func Family(set *measure.Set, pairs []compare.Pair) int {
-	comparisons := 0
+	comparisons := len(Waiting(set)) * (len(set.Arms) - 1)
 	for i := range pairs {
 		if pairs[i].Estimate.Estimator != report.NoEstimator {
 			comparisons++

@@ -86,7 +86,7 @@ func (b *binding) place(layout *hosts.Layout, set *measure.Set) {
 // family returns how many parts the hypothesis has in the whole experiment.
 func (o *outcome) family() int {
 	// A part with identical code cannot be wrong, so it does not count.
-	parts := 0
+	parts := len(o.waiting)
 	for i := range o.parts {
 		if !o.parts[i].identical() {
 			parts++

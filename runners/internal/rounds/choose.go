@@ -27,14 +27,22 @@ func (s *Scheduler) crowded() bool { return len(s.rows) > batchRows }
 
 // Settled reports whether a set leaves open no question that its verdict needs.
 func Settled(set *measure.Set, judge *decide.Judge) (bool, error) {
+	ruling, err := judge.Look()
+	if err != nil || (Unseen(set, judge) && !ruling.Concluded()) {
+		return false, err
+	}
+	return !slices.ContainsFunc(ruling.Open(), func(q decide.Question) bool { return !q.Optional }), nil
+}
+
+// Unseen reports whether a row that is to be measured has had no round.
+func Unseen(set *measure.Set, judge *decide.Judge) bool {
 	named, _ := judge.Rows()
 	for i := range set.Rows {
 		if row := &set.Rows[i]; row.Measurable() && len(row.Runs) == 0 && (!row.Ruler || slices.Contains(named, i)) {
-			return false, nil
+			return true
 		}
 	}
-	ruling, err := judge.Look()
-	return err == nil && !slices.ContainsFunc(ruling.Open(), func(q decide.Question) bool { return !q.Optional }), err
+	return false
 }
 
 // next returns the rows of the next block, or the reason why there is none. The

@@ -196,3 +196,25 @@ func TestRowsComparedWithEachOtherShareANumberOnlyWhenMeasuredTogether(t *testin
 		t.Errorf("the rows share %d rounds", shared)
 	}
 }
+
+func TestPostponedRowsAreSparedOnlyByAFailure(t *testing.T) {
+	t.Parallel()
+	run := func(budget int, slowdowns map[int]float64) (report.Verdict, int) {
+		w := suite(t, 1, 0.01, slowdowns)
+		w.costly = map[int]bool{3: true, 4: true}
+		w.run(t, affording(budget, suiteRows))
+		got, _ := w.results(t)
+		return got, min(w.set.Rounds(3), w.set.Rounds(4))
+	}
+	if got, rounds := run(16, map[int]float64{7: 12}); got != report.Fail || rounds != 0 {
+		t.Errorf("a regression elsewhere gives %s, with %d rounds of the postponed rows", got, rounds)
+	}
+	if got, rounds := run(30, nil); got != report.Pass || rounds < 6 {
+		t.Errorf("no regression gives %s, with %d rounds of the postponed rows", got, rounds)
+	}
+	for _, budget := range []int{0, 16} {
+		if got, _ := run(budget, map[int]float64{3: 1.4}); got != report.Fail {
+			t.Errorf("a regression in a postponed row gives %s, with a budget of %d rounds", got, budget)
+		}
+	}
+}

@@ -45,6 +45,9 @@ const maxRulerShare = 0.01
 // omission. The round is dropped, and the other rows go on.
 var ErrOmitted = errors.New("the row is omitted")
 
+// ErrPostponed is what [Scheduler.Round] returns for a costly row that can wait.
+var ErrPostponed = errors.New("the row is postponed")
+
 // Scheduler measures a set in balanced blocks of rounds.
 type Scheduler struct {
 	// Set has its arms, rows and design, and may hold earlier rounds.
@@ -71,6 +74,8 @@ type Scheduler struct {
 	spent []float64
 	// screening is how long the rows' first rounds took, if this run took them.
 	screening time.Duration
+	// isScreening is set while first rounds are taken, and mayPostpone until each row has been offered one.
+	isScreening, mayPostpone bool
 	// open counts the rows that were undecided at the last look.
 	open   int
 	random *rand.Rand
@@ -83,16 +88,9 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	s.Set.Design.Stopped = ""
 	unseen := s.below(s.rows, 1)
 	if len(unseen) > 0 {
-		// Many rows are screened by one round each, which is enough to rank them.
-		s.open = len(unseen)
-		turns := s.blockSize()
-		if s.crowded() && s.Set.Design.FixedRounds == 0 {
-			turns = 1
-		}
-		if err := s.measureRows(ctx, unseen, turns); err != nil {
+		if err := s.screen(ctx, unseen); err != nil {
 			return err
 		}
-		s.screening = s.Elapsed()
 	}
 	for first := len(unseen) == 0; ; first = false {
 		rows, stop, err := s.next(first)
@@ -171,7 +169,7 @@ func (s *Scheduler) measureRows(ctx context.Context, rows []int, turns int) erro
 		numbers := s.roundNumbers(rows)
 		s.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		for _, row := range rows {
-			if err := s.measureRound(ctx, row, numbers[row]); err != nil && !errors.Is(err, ErrOmitted) {
+			if err := s.measureRound(ctx, row, numbers[row]); err != nil && !errors.Is(err, ErrOmitted) && !errors.Is(err, ErrPostponed) {
 				return err
 			}
 		}
@@ -244,7 +242,7 @@ func (s *Scheduler) Status() (rows int, remaining time.Duration) {
 
 // Unscreened returns how many of a large suite's rows still wait for their first round.
 func (s *Scheduler) Unscreened() int {
-	if !s.crowded() {
+	if !s.crowded() || !s.isScreening {
 		return 0
 	}
 	return len(s.below(s.rows, 1))

@@ -91,8 +91,10 @@ type world struct {
 	set     *measure.Set
 	judge   *decide.Judge
 	// time returns the iterations of a process.
-	time     func(row, arm int) []float64
-	order    []string
+	time  func(row, arm int) []float64
+	order []string
+	// costly marks the rows that are postponed when that is allowed.
+	costly   map[int]bool
 	tooShort func(budget, needed time.Duration)
 }
 
@@ -115,11 +117,15 @@ func newWorld(t *testing.T, seed, rows, arms int, hypotheses ...verdict.Hypothes
 func (w *world) run(t *testing.T, plan Plan) {
 	t.Helper()
 	var clock time.Duration
-	s := Scheduler{
+	var s Scheduler
+	s = Scheduler{
 		Set: w.set, Judge: w.judge, Plan: plan, TooShort: w.tooShort,
 		Elapsed:  func() time.Duration { return clock },
 		Finished: func(journal.Round) error { return nil },
 		Round: func(_ context.Context, row int, arms []int) (processes []journal.Process, _ error) {
+			if w.costly[row] && s.MayPostpone(row) {
+				return nil, ErrPostponed
+			}
 			for i, arm := range arms {
 				if i == 0 || !w.overlap {
 					clock += time.Second

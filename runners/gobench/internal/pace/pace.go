@@ -32,6 +32,9 @@ const (
 	maxStretch = 4
 )
 
+// costly is how many times the usual time a process must take for its row to be postponed.
+const costly = 3
+
 // trialTime is what a process of a trial of turns aims at, with between an eighth and a half of the count.
 const trialTime = 50 * time.Millisecond
 
@@ -70,6 +73,8 @@ type Row struct {
 	failures   []error
 	// wall is the mean time of a process, if that has been predicted.
 	wall time.Duration
+	// alike says that every arm's probes resembled the first's.
+	alike bool
 }
 
 // Calibrate does the work of [runners.Suite.Calibrate]. It returns no settings
@@ -96,10 +101,15 @@ func (r *Row) calibrate(ctx context.Context) error {
 		return r.adopt(map[string]string{iterationsKey: "1"})
 	}
 	curves, timed := map[int]*curve{}, false
+	r.alike = len(r.Arms) > 1
 	for arm := range r.Arms {
-		c, err := r.trace(ctx, arm)
-		if worthRetrying(err) {
-			c, err = r.trace(ctx, arm)
+		var err error
+		c := r.follow(ctx, arm, curves[0])
+		if c == nil {
+			r.alike = r.alike && arm == 0
+			if c, err = r.trace(ctx, arm); worthRetrying(err) {
+				c, err = r.trace(ctx, arm)
+			}
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -229,6 +239,9 @@ func (r *Row) Measure(ctx context.Context, arm int) (Sample, error) {
 	}
 	return s, err
 }
+
+// CanWait does the work of [runners.Suite.Postpone].
+func (r *Row) CanWait() bool { return r.alike && r.wall > costly*r.Time }
 
 // Expected estimates how long a process takes, without running any.
 func (r *Row) Expected() time.Duration {

@@ -158,3 +158,32 @@ func TestALateCostDoesNotGiveASlowBaseTheFastArmsCount(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArmLikeTheBaseTakesOneProbe(t *testing.T) {
+	for _, c := range []struct {
+		name            string
+		head            model
+		oneProbe, waits bool
+	}{
+		{"the same", line(50*ms, 50), true, true},
+		{"slower", line(50*ms, 150), false, false},
+		{"a longer setup", line(120*ms, 50), false, false},
+	} {
+		arms, probes := []model{line(50*ms, 50), c.head}, 0
+		sample := func(arm, n int) pace.Sample {
+			ns := arms[arm](float64(n))
+			return pace.Sample{N: n, Usage: process.Usage{Wall: time.Duration(ns), User: time.Duration(ns)}, Readings: []measure.Reading{
+				{Metric: measure.Metric{Unit: "ns/op"}, Values: []float64{ns / float64(n)}},
+			}}
+		}
+		row := &pace.Row{Arms: []string{"base", "head"}, Time: 100 * time.Millisecond, Cold: []pace.Sample{sample(0, 1), sample(1, 1)}}
+		row.Run = func(_ context.Context, arm int, benchtime string) (pace.Sample, error) {
+			n, err := strconv.Atoi(strings.TrimSuffix(benchtime, "x"))
+			probes += arm
+			return sample(arm, n), err
+		}
+		if _, err := row.Calibrate(t.Context(), nil); err != nil || (probes == 1) != c.oneProbe || row.CanWait() != c.waits {
+			t.Errorf("%s: %d probes of head, and the row can wait: %v (%v)", c.name, probes, row.CanWait(), err)
+		}
+	}
+}

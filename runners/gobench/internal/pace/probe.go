@@ -21,6 +21,13 @@ const parallelOverhead = 50
 // clearGrowth is a factor by which no drift of the host slows an iteration.
 const clearGrowth = 4
 
+// alikeFactor is how far apart the host's noise can put two probes of the same code.
+const alikeFactor = 1.5
+
+// runtimeBytes is more than a whole process allocates without its operations doing so:
+// starting a thread takes the runtime 5 KiB.
+const runtimeBytes = 16 << 10
+
 // errUntimed is for a benchmark that reports no ns/op, by which to count.
 var errUntimed = errors.New("no time is reported")
 
@@ -77,6 +84,30 @@ func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
 		return nil, ignoresNError{r.Name}
 	}
 	return c, nil
+}
+
+// follow repeats the longest probe of the base on another arm. If that and the cold run are like
+// the base's, so is the curve between them, which it returns. Otherwise the arm must be traced.
+func (r *Row) follow(ctx context.Context, arm int, base *curve) *curve {
+	if base == nil || base.grows || base.once || len(r.Cold) <= arm {
+		return nil
+	}
+	like := func(a, b, slack float64) bool { return max(a, b) <= alikeFactor*min(a, b)+slack }
+	cold, last := r.Cold[arm], base.last()
+	if cold.elapsed() <= 0 || !like(cold.elapsed(), base.cold.elapsed(), base.target/100) || !like(cold.PerOp("B/op"), base.cold.PerOp("B/op"), runtimeBytes) {
+		return nil
+	}
+	// A benchmark that became far slower must not be given the base's count.
+	limited, cancel := context.WithTimeout(ctx, 2*last.Usage.Wall+r.Time)
+	defer cancel()
+	s, err := r.probe(limited, arm, last.N)
+	if err != nil || s.N != last.N || !like(s.elapsed(), last.elapsed(), 0) || !like(float64(s.Usage.Wall), float64(last.Usage.Wall), 0) ||
+		!like(s.PerOp("B/op"), last.PerOp("B/op"), bytesSlack) || !like(float64(s.Usage.PeakMemory), float64(last.Usage.PeakMemory), 0) {
+		return nil
+	}
+	c := *base
+	c.cold = cold
+	return &c
 }
 
 // confirmGrowth reports whether the last probe's iterations are slower than an
@@ -180,13 +211,11 @@ func (s Sample) busy() float64 {
 
 const millisecond = float64(time.Millisecond)
 
-// dropRuntimeBytes counts as nothing the few bytes that a whole process allocates
-// without its operations doing so: starting a thread takes the runtime 5 KiB.
-// `go test` spreads them over ten times as many operations.
+// dropRuntimeBytes counts the runtime's own bytes as nothing. `go test` spreads them over
+// ten times as many operations.
 func (s Sample) dropRuntimeBytes() {
-	const maxBytes = 16 << 10
 	for _, r := range s.Readings {
-		if r.Metric.Unit == "B/op" && s.PerOp("allocs/op") == 0 && r.Values[0]*float64(s.N) < maxBytes {
+		if r.Metric.Unit == "B/op" && s.PerOp("allocs/op") == 0 && r.Values[0]*float64(s.N) < runtimeBytes {
 			r.Values[0] = 0
 		}
 	}
