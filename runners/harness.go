@@ -190,8 +190,10 @@ type Evidence struct {
 	Skip func(methods []string) int
 	// Code is the hot part of the compiled code.
 	Code report.Pane
-	// Counts holds events for each operation, by perf's names for them.
-	Counts map[string]float64
+	// Counts holds events for each operation, by perf's names for them. Stepped says that
+	// they were counted by single-stepping, which is exact.
+	Counts  map[string]float64
+	Stepped bool
 	// Warnings say what the host could not give.
 	Warnings []measure.Warning
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/perfnb/perfnb/analysis/report"
@@ -44,14 +43,6 @@ func TestTheBetterRemedyDependsOnTheData(t *testing.T) {
 			t.Errorf("shortcuts of length %d: %+v, %v", length, blocks[1].Scorecard, err)
 		}
 	}
-	for gain, lead := range map[float64]Estimate{0: {5, 4, 6}, 0.2: {-0.3, -0.4, -0.2}} {
-		if card := remedyScorecard("H1", 8, gain, lead); card.Verdict != report.Inconclusive || !strings.Contains(card.Finding, "Neither gains") {
-			t.Errorf("neither remedy helped, but the verdict is %s: %s", card.Verdict, card.Finding)
-		}
-	}
-	if card := remedyScorecard("H1", 8, 5, Estimate{1, -1, 3}); card.Verdict != report.Inconclusive {
-		t.Errorf("an interval around 0 gave %s", card.Verdict)
-	}
 	if _, err := (Survey{runOf(t, Options{}, Lists(1, 2))}).Remedies("H1"); err == nil {
 		t.Error("remedies that were not tried were compared")
 	}
@@ -59,10 +50,10 @@ func TestTheBetterRemedyDependsOnTheData(t *testing.T) {
 
 func TestRemediesAreComparedOnTheTracersAskedFor(t *testing.T) {
 	// Eight lists keep 8 tracers busy, so only more tracers leave room to help.
-	for tracers, want := range map[int]report.Verdict{0: report.Inconclusive, 64: report.Fail} {
+	for tracers, want := range map[int]report.Result{0: report.Refuted, 64: report.Holds} {
 		options := Options{Tracers: []int{1}, Shortcuts: &Shortcuts{Size: 1, Length: 2, Distance: 2}, Speculation: DefaultSpeculation(), CompareOn: tracers}
 		blocks, err := Survey{runOf(t, options, Lists(8, 5000))}.Remedies("H1")
-		if err != nil || blocks[1].Scorecard.Verdict != want || blocks[0].Title != "Worst ITU on "+report.Plural(max(tracers, 8), "tracer") {
+		if err != nil || blocks[1].Scorecard.Hypotheses[0].Result != want || blocks[0].Title != "Worst ITU on "+report.Plural(max(tracers, 8), "tracer") {
 			t.Errorf("%s: %+v, %v", blocks[0].Title, blocks[1].Scorecard, err)
 		}
 	}

@@ -38,6 +38,8 @@ type Part struct {
 	// Blocks, other than scorecards and warnings.
 	HideSource bool `json:"hide_source,omitempty"`
 	HideOutput bool `json:"hide_output,omitempty"`
+	// Abstract moves the part to the top of the pages, under the verdict.
+	Abstract bool `json:"abstract,omitempty"`
 	// Skipped says that Code was meant not to run.
 	Skipped bool `json:"skipped,omitempty"`
 }
@@ -77,7 +79,11 @@ func (d *Document) Verdict() (verdict Verdict, finding string) {
 			passed++
 		}
 	}
-	if judged > 1 && title != "" {
+	switch abstract := slices.ContainsFunc(d.Parts, func(p Part) bool { return p.Abstract }); {
+	case judged > 1 && abstract && passed < judged:
+	case judged > 1 && abstract:
+		finding = fmt.Sprintf("Every hypothesis of the %d experiments holds.", judged) // The abstract says what they show.
+	case judged > 1 && title != "":
 		finding = fmt.Sprintf("%d of %d experiments passed. In “%s”: %s", passed, judged, title, finding)
 	}
 	return verdict, finding

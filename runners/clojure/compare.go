@@ -73,7 +73,7 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 			Flags: slices.Concat(heap, flags, []string{"-Dworkload.function=" + a.Function}),
 		})
 	}
-	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: iterations.Options(workspace.Effort, nil), Allocation: true})
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: []string{"-i", "6"}, Warmup: 700 * time.Millisecond, Allocation: true}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +96,6 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 		return readings, err
 	}
 	return suite, nil
-}
-
-var iterations = study.Iterations{
-	runners.Quick: "-wi 5 -w 200ms -i 3 -r 200ms", runners.Standard: "-wi 5 -w 300ms -i 5 -r 300ms", runners.Thorough: "-wi 5 -w 1s -i 5 -r 1s",
 }
 
 func (a Arm) watched() bool { return a.Sampled != 0 || len(a.Timed) > 0 }

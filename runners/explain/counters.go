@@ -30,13 +30,15 @@ var usualCounters = []string{"instructions", "cycles", cpi, "L1-dcache-loads", "
 func (e *explainer) count(ctx context.Context, row *Row) error {
 	// values is indexed by name, arm and process.
 	values := map[string][][]float64{}
-	for _, arm := range e.turns() {
-		if e.noCounters {
-			return nil
+	stepped := false
+	for i, arm := range e.turns() {
+		if stepped && i == len(e.suite.Arms) {
+			break
 		}
 		e.say(fmt.Sprintf("reading the counters of %s on %s", row.ID, e.suite.Arms[arm].Name))
+		counted := false
 		err := e.probe(ctx, e.suite.Probes.Count, row.ID, arm, func(found runners.Evidence) error {
-			e.noCounters = len(found.Counts) == 0
+			counted, stepped = len(found.Counts) > 0, found.Stepped
 			if cycles, instructions := found.Counts["cycles"], found.Counts["instructions"]; cycles > 0 && instructions > 0 {
 				found.Counts[cpi] = cycles / instructions
 			}
@@ -48,7 +50,7 @@ func (e *explainer) count(ctx context.Context, row *Row) error {
 			}
 			return nil
 		})
-		if err != nil {
+		if err != nil || !counted {
 			return err
 		}
 	}
@@ -60,12 +62,19 @@ func (e *explainer) count(ctx context.Context, row *Row) error {
 			row.Counters = append(row.Counters, newCounter(name, values[name]))
 		}
 	}
+	if stepped {
+		e.show(report.Block{
+			Title: "Instructions of " + row.String(), Table: counterTable(row.Counters, e.suite.Arms, false),
+			Caption: "Instructions for each operation, with JMH's own loop, counted by single-stepping one extra, untimed process on each arm.",
+		})
+		return nil
+	}
 	caption := fmt.Sprintf("Events for each operation during the measured iterations, by JMH's perfnorm: the mean and the range of %d extra, untimed processes on each arm. "+
 		"They count all of the JVM's threads. CPI is cycles for each instruction.", e.processes())
 	if len(lacking) > 0 {
 		caption += " This host did not give " + report.List(lacking, len(lacking)) + "."
 	}
-	e.show(report.Block{Title: "Hardware counters of " + row.String(), Caption: caption, Table: counterTable(row.Counters, e.suite.Arms)})
+	e.show(report.Block{Title: "Hardware counters of " + row.String(), Caption: caption, Table: counterTable(row.Counters, e.suite.Arms, true)})
 	return nil
 }
 
@@ -82,10 +91,12 @@ func newCounter(name string, arms [][]float64) Counter {
 	return c
 }
 
-func counterTable(counters []Counter, arms []measure.Arm) *report.Table {
+func counterTable(counters []Counter, arms []measure.Arm, ranges bool) *report.Table {
 	table := &report.Table{Columns: []report.Column{{Title: "counter"}}}
 	for _, arm := range arms {
-		table.Columns = append(table.Columns, report.Column{Title: arm.Name, Numeric: true}, report.Column{Title: "range of " + arm.Name, Numeric: true})
+		if table.Columns = append(table.Columns, report.Column{Title: arm.Name, Numeric: true}); ranges {
+			table.Columns = append(table.Columns, report.Column{Title: "range of " + arm.Name, Numeric: true})
+		}
 	}
 	for _, arm := range arms[1:] {
 		table.Columns = append(table.Columns, report.Column{Title: arm.Name + " ÷ " + arms[0].Name, Numeric: true})
@@ -94,7 +105,9 @@ func counterTable(counters []Counter, arms []measure.Arm) *report.Table {
 	for _, c := range counters {
 		cells := []report.Cell{report.Text(c.Name)}
 		for i, mean := range c.PerOp {
-			cells = append(cells, report.Value(float64(mean), digits(mean)), report.Text(digits(c.Min[i])+" to "+digits(c.Max[i])))
+			if cells = append(cells, report.Value(float64(mean), digits(mean))); ranges {
+				cells = append(cells, report.Text(digits(c.Min[i])+" to "+digits(c.Max[i])))
+			}
 		}
 		for _, mean := range c.PerOp[1:] {
 			cells = append(cells, report.Value(float64(mean/c.PerOp[0]), digits(mean/c.PerOp[0])))

@@ -105,8 +105,6 @@ type explainer struct {
 	suite *runners.Suite
 	say   func(string)
 	found Explanation
-	// noCounters is set once the host has shown that it has no counters.
-	noCounters bool
 }
 
 // The codes of this package's warnings.

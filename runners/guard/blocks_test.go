@@ -16,7 +16,7 @@ import (
 func row(name string, head float64, allocated ...float64) measure.Row {
 	r := measure.Row{ID: measure.ID{Name: name}}
 	add := func(arm string, round, position int, speed, bytes float64) {
-		r.Add(measure.Run{Arm: arm, Round: round + 1, Position: position, Seconds: 2}, []measure.Reading{
+		r.Add(measure.Run{Arm: arm, Round: round + 1, Position: position, Start: float64(4*round + 2*map[string]int{"head": 1}[arm]), Seconds: 2}, []measure.Reading{
 			{Metric: measure.Metric{Name: "throughput", Unit: "ops/us", Primary: true, HigherIsBetter: true, Resolution: 1e-6}, Values: []float64{speed}},
 			{Metric: measure.Metric{Name: Bytes, Unit: "B/op", Negligible: 0.5}, Values: []float64{bytes}},
 		})
@@ -63,12 +63,12 @@ func TestTheTablesSayWhereThisHostDiffers(t *testing.T) {
 	// The half-width of each interval is 4.2509 × ln(1.01) × √(8/7) / √8, or 1.6%.
 	blocks := Speedups(set)
 	expect(t, texts(blocks[0].Table),
-		"site_arity1 | 10.0 ns/op | 2.22 ns/op | 4.50× | 4.43 to 4.57 | 1.56× | higher",
-		"site_arity3 | 10.0 ns/op | 5.00 ns/op | 2.000× | 1.968 to 2.032 | 2.00× | compatible",
-		"site_arity4 | 10.0 ns/op | 3.33 ns/op | 3.000× | 2.952 to 3.048 | 4.68× | lower",
-		"alone_arity3 | 10.0 ns/op | 20.0 ns/op | 0.500× | 0.492 to 0.508 | – | –",
-		"geomean of site, arity 1, 3 and 4 | – | – | 3.000× | 2.952 to 3.048 | – | –",
-		"geomean of site, arity 1 and 3 | – | – | 3.000× | 2.952 to 3.048 | – | –")
+		"site_arity1 | 10.0 ns/op | 2.22 ns/op | 4.50× | 4.43 to 4.57 | 1.56× | higher | unknown",
+		"site_arity3 | 10.0 ns/op | 5.00 ns/op | 2.000× | 1.968 to 2.032 | 2.00× | agrees | ",
+		"site_arity4 | 10.0 ns/op | 3.33 ns/op | 3.000× | 2.952 to 3.048 | 4.68× | lower | unknown",
+		"alone_arity3 | 10.0 ns/op | 20.0 ns/op | 0.500× | 0.492 to 0.508 | – | – | ",
+		"geomean of site, arity 1, 3 and 4 | – | – | 3.000× | 2.952 to 3.048 | – | – | ",
+		"geomean of site, arity 1 and 3 | – | – | 3.000× | 2.952 to 3.048 | – | – | ")
 	expect(t, texts(blocks[2].Table)[1:3],
 		"site_arity3 | 8 | 2.02× | 1.98× | 2.00× | 1.98× | 2.01× | 2.00×",
 		"site_arity4 | 8 | 3.03× | 2.97× | 3.00× | 4.68× | 4.69× | 4.68×")
@@ -79,11 +79,14 @@ func TestTheTablesSayWhereThisHostDiffers(t *testing.T) {
 		"alone_arity3 | 32 B | 0 B | 0 B | removed | – | – | –")
 	expect(t, Findings(set).Prose.Bullets,
 		"A call through the site is faster at arity 1, 3 and 4. "+
-			"Beside the published figure, its speedup is higher at arity 1; compatible at arity 3; lower at arity 4. "+
+			"Beside the published speedup: higher at arity 1; agrees at arity 3; lower at arity 4. "+
 			"The collector's array is removed at arity 1; removed in 4 of 8 forks at arity 3; allocated at arity 4.",
 		"The guard alone is slower at arity 3. The collector's array is removed at arity 3.",
 		"The geomean of site, arity 1, 3 and 4, is 3.000× (2.952 to 3.048).",
 		"No control was declared.")
+
+	expect(t, texts(Speedups(set, example(t, "groovy", "", row("dynamic_arity4", 200, 0)))[0].Table)[6:],
+		"dynamic_arity4 | 10.0 ns/op | 5.00 ns/op | 2.000× | 1.968 to 2.032 | 4.68× | lower | a call saves 0 B here, and 32 B there")
 
 	other := row("site_arity4", 200, 32)
 	other.Params = map[string]string{"jdk": "17"}
@@ -96,8 +99,8 @@ func TestThePublishedSpeedupsGiveThePublishedGeomeans(t *testing.T) {
 	set := example(t, "groovy", "",
 		row("dynamic_arity1", 156, 0), row("dynamic_arity2", 190, 0), row("dynamic_arity3", 200, 0), row("dynamic_arity4", 468, 32), row("dynamic_arity5", 108, 40))
 	expect(t, texts(Speedups(set)[0].Table)[5:],
-		"geomean of dynamic, arity 1, 2, 3 and 4 | – | – | 2.295× | 2.259 to 2.332 | 2.29× | compatible",
-		"geomean of dynamic, arity 1, 2 and 3 | – | – | 1.810× | 1.781 to 1.839 | 1.81× | compatible")
+		"geomean of dynamic, arity 1, 2, 3 and 4 | – | – | 2.295× | 2.259 to 2.332 | 2.29× | agrees | ",
+		"geomean of dynamic, arity 1, 2 and 3 | – | – | 1.810× | 1.781 to 1.839 | 1.81× | agrees | ")
 	expect(t, Findings(set).Prose.Bullets[2:3], "The forks for H1 took 128 s. The published protocol spends 512 s on 4 rows.")
 }
 

@@ -128,7 +128,7 @@ func Findings(set *measure.Set) report.Block {
 		}
 		text := fmt.Sprintf("%s is %s.", subjects[kind], direction)
 		if beside := byArity(rows, func(r result) string { return study.Beside(r.speed, published(r.row.Name).speedup) }); beside != "" {
-			text += " Beside the published figure, its speedup is " + beside + "."
+			text += " Beside the published speedup: " + beside + "."
 		}
 		if rows[0].collects() {
 			text += " The collector's array is " + byArity(rows, func(r result) string { return arrayOutcome(r.bytes.Base.Values, arraySize(set, r.arity)) }) + "."
@@ -140,9 +140,7 @@ func Findings(set *measure.Set) report.Block {
 		bullets = append(bullets, fmt.Sprintf("The %s, is %s (%s).", speed.Name, speed.SpeedupText(), speed.IntervalText()))
 	}
 	if h1 := lists.Filter(all, func(r result) bool { return r.kind == "dynamic" && r.treated() }); len(h1) > 0 {
-		seconds := lists.Sum(h1, func(r result) float64 {
-			return lists.Sum(r.row.Runs, func(run measure.Run) float64 { return run.Seconds })
-		})
+		seconds := lists.Sum(h1, func(r result) float64 { return measure.Elapsed(r.row.Runs) })
 		bullets = append(bullets, fmt.Sprintf("The forks for H1 took %.0f s. The published protocol spends %d s on %s.",
 			seconds, len(h1)*publishedSeconds, report.Plural(len(h1), "row")))
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -118,7 +119,7 @@ func (g Groovy) buildMode(ctx context.Context, workspace runners.Workspace, jdk 
 	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
 		return nil, fmt.Errorf("%s, %s: %w", arms[i].Name, builds[i], failures[i])
 	}
-	suite, err := buildRows(ctx, workspace, jdk, arms, methods, g.Flags, groovyIterations.Options(workspace.Effort, g.Options))
+	suite, err := buildRows(ctx, workspace, jdk, arms, methods, g.Flags, g.Options, groovyWarmup)
 	if err != nil {
 		return nil, err
 	}
@@ -168,4 +169,4 @@ func (b build) compile(ctx context.Context, jdk *jvm.JDK, annotations []string, 
 
 // Groovy links a site for good only after thousands of calls, so it warms up for
 // longer than [Mechanism].
-var groovyIterations = study.Iterations{runners.Standard: "-wi 9 -w 100ms -i 4 -r 100ms", runners.Thorough: "-wi 5 -w 500ms -i 5 -r 500ms"}
+const groovyWarmup = 600 * time.Millisecond

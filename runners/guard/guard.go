@@ -95,8 +95,8 @@ var arraySizeLine = regexp.MustCompile(`(?m)^\s*size (.*\S)`)
 
 // buildRows builds some benchmark methods. It names each row for its method alone,
 // keeps the two metrics that the study is about, and records the JVM's array sizes.
-func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, arms []jmh.Arm, methods, flags, options []string) (*runners.Suite, error) {
-	options = append(options, `\.(`+strings.Join(methods, "|")+")$")
+func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, arms []jmh.Arm, methods, flags, own []string, warmup time.Duration) (*runners.Suite, error) {
+	options := []string{`\.(` + strings.Join(methods, "|") + ")$"}
 	// As JMH options, the flags that both arms share are shown once in the report.
 	options = append(options, lists.Map(flags, func(flag string) string { return "-jvmArgsAppend=" + flag })...)
 	layout, err := java(ctx, jdk, flags, arms[0].Classpath, "guard.Layout")
@@ -104,7 +104,7 @@ func buildRows(ctx context.Context, workspace runners.Workspace, jdk *jvm.JDK, a
 		return nil, fmt.Errorf("measuring the size of arrays: %w", err)
 	}
 	sizes := lists.Map(arraySizeLine.FindAllSubmatch(layout, -1), func(match [][]byte) string { return string(match[1]) })
-	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options, Allocation: true})
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options, Warmup: warmup, Allocation: true}, own)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +143,11 @@ func join(suite, other *runners.Suite, label string) *runners.Suite {
 		own, row := owner(row)
 		return own.Expected(row)
 	}
+	suite.Calibrate = func(ctx context.Context, row int, stored map[string]string) (map[string]string, error) {
+		own, row := owner(row)
+		return own.Calibrate(ctx, row, stored)
+	}
+	suite.Postpone = nil
 	suite.BeginRound = func(ctx context.Context, row int, layout int64) error {
 		own, row := owner(row)
 		return own.BeginRound(ctx, row, layout)

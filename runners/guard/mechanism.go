@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -60,7 +61,7 @@ func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*run
 	arms := lists.Map([]string{Collector, Specialised}, func(name string) jmh.Arm {
 		return jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{"-Dguard=" + name}}
 	})
-	suite, err := buildRows(ctx, workspace, jdk, arms, rows, m.Flags, mechanismIterations.Options(workspace.Effort, m.Options))
+	suite, err := buildRows(ctx, workspace, jdk, arms, rows, m.Flags, m.Options, mechanismWarmup)
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +74,8 @@ func (m Mechanism) Build(ctx context.Context, workspace runners.Workspace) (*run
 	return suite, nil
 }
 
-// A call site this small is steady within a third of a second, so forks can be
-// short and many.
-var mechanismIterations = study.Iterations{runners.Standard: "-wi 5 -w 80ms -i 4 -r 100ms", runners.Thorough: "-wi 5 -w 400ms -i 5 -r 500ms"}
+// A call site this small is usually steady within a third of a second.
+const mechanismWarmup = 350 * time.Millisecond
 
 // Matrix is a harness that measures a [Mechanism] on several JDKs. Each row has
 // the parameter "jdk", a feature release such as 25.

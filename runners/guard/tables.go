@@ -16,33 +16,50 @@ import (
 	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
-// Speedups sets what [Mechanism] or [Groovy] measured beside the published
-// results: a table with geomeans, a chart, and a table of the two orders.
-func Speedups(set *measure.Set) []report.Block {
-	table := show.Table(0, "row", "#"+set.Arms[0].Name, "#"+set.Arms[1].Name, "#speedup", "#95% interval", "#published", "this host's is")
-	add := func(speed report.Ratio, theirs float64) {
+// Speedups sets what [Mechanism] or [Groovy] measured beside the published results: one
+// chart and one table with geomeans, and for each set a table of the two orders.
+func Speedups(first *measure.Set, more ...*measure.Set) []report.Block {
+	table := show.Table(0, "row", "#before", "#after", "#speedup", "#95% interval", "#published", "outcome", "why")
+	add := func(speed report.Ratio, theirs float64, why string) {
+		outcome := study.Beside(speed, theirs)
+		if outcome != study.Higher && outcome != study.Lower {
+			why = ""
+		}
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(speed.Label())}, speedCells(speed),
-			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(study.Beside(speed, theirs), noFigure.Text))}))
+			[]report.Cell{factorCell(theirs), report.Text(cmp.Or(outcome, noFigure.Text)), report.Text(why)}))
 	}
-	all := results(set)
-	for _, r := range all {
-		add(r.speed, published(r.row.Name).speedup)
+	var all []result
+	var orders []report.Block
+	for _, set := range append([]*measure.Set{first}, more...) {
+		own := results(set)
+		for _, r := range own {
+			add(r.speed, published(r.row.Name).speedup, r.cause())
+		}
+		for _, mean := range geomeans(set, own) {
+			add(mean.speed, mean.published, "see its rows")
+		}
+		all, orders = append(all, own...), append(orders, trials(set, own))
 	}
-	for _, mean := range geomeans(set, all) {
-		add(mean.speed, mean.published)
-	}
-	chart := study.SpeedupChart("speedup of "+set.Arms[1].Name, all, func(r result) (string, report.Ratio, float64) {
+	chart := study.SpeedupChart("speedup with the specialised guards", all, func(r result) (string, report.Ratio, float64) {
 		return r.speed.Label(), r.speed, published(r.row.Name).speedup
 	})
-	caption := "This host's speedup is higher or lower when its whole interval lies on that side of the published figure. " + credit
+	caption := study.Outcomes + " " + credit + " These are from JDK " + measure.FactValue(first.Environment, "JDK") + "."
 	if slices.ContainsFunc(all, func(r result) bool { return r.kind == "cs" }) {
-		caption += " Those for cs are of its first trial, as it sets the second aside for a disturbed fork."
+		caption += " The published figures for cs are of the first trial, as the report sets the second aside for a disturbed fork."
 	}
-	return []report.Block{
-		{Title: "Speedups beside the published ones", Experiment: set.Name, Table: table, Caption: caption},
-		{Title: "Speedup by row", Experiment: set.Name, Chart: chart, Caption: "Bars are 95% intervals. To the right of 1, " + set.Arms[1].Name + " is faster."},
-		trials(set, all),
+	return append([]report.Block{
+		{Title: "Speedups beside the published ones", Experiment: first.Name, Table: table, Caption: caption},
+		{Title: "Speedup by row", Experiment: first.Name, Chart: chart, Caption: "Bars are 95% intervals. To the right of 1, the change is faster."},
+	}, orders...)
+}
+
+// cause gives the evidence, if there is any, for a speedup that is not the published one.
+func (r result) cause() string {
+	theirs, before, after := published(r.row.Name), math.Round(float64(r.bytes.Base.Mean)), math.Round(float64(r.bytes.Head.Mean))
+	if theirs.balanced > 0 && before-after != theirs.before-theirs.after {
+		return fmt.Sprintf("a call saves %.0f B here, and %.0f B there", before-after, theirs.before-theirs.after)
 	}
+	return "unknown"
 }
 
 // trials splits each row's rounds by which arm ran first, as the published report's
@@ -60,7 +77,7 @@ func trials(set *measure.Set, all []result) report.Block {
 		})
 	}
 	return report.Block{
-		Title: "Speedups in each order", Experiment: set.Name, Table: table,
+		Title: "Speedups of “" + set.Name + "” in each order", Experiment: set.Name, Table: table,
 		Caption: "A trial here is all the rounds in which one arm ran first. Each pair of rounds has both orders, so the speedup over all rounds " +
 			"is the geometric mean of the two. The published T1 ran the change first, and T2 its parent.",
 	}

@@ -13,7 +13,7 @@ import (
 
 // The peer is the published protocol, whose time its fixed iterations set. Ours
 // includes compiling, and leaves out only the downloads.
-func TestTargetGroovySettlesH1InAThirdOfThePublishedTime(t *testing.T) {
+func TestTargetGroovySettlesH1InAFifthOfThePublishedTime(t *testing.T) {
 	needJava(t)
 	if err := Fetch(t.Context(), nil); err != nil {
 		t.Fatal(err)
@@ -28,7 +28,7 @@ func TestTargetGroovySettlesH1InAThirdOfThePublishedTime(t *testing.T) {
 	ours := time.Since(start)
 	t.Logf("H1 %s after %.0f s, %.2f of the published %.0f s: %s",
 		outcomes[0], ours.Seconds(), ours.Seconds()/theirs.Seconds(), theirs.Seconds(), a.Scorecard.Hypotheses[0].Evidence)
-	if outcomes[0] == report.Undecided || ours >= theirs/3 {
-		t.Error("the target is to settle it in under a third")
+	if outcomes[0] == report.Undecided || ours >= theirs/5 {
+		t.Error("the target is to settle it in under a fifth")
 	}
 }

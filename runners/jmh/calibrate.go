@@ -66,7 +66,7 @@ func (r *runner) chooseSettings(ctx context.Context, index int) (settings map[st
 		needed = r.briefWarmup(ctx, index)
 	}
 	brief := needed > 0
-	if final = brief || !first || !r.mayBeBrief(index) || row.on[0].Iterations < lookAhead-1; !final {
+	if final = brief || !first || (!r.mayBeBrief(index) && r.harness.Warmup == 0) || row.on[0].Iterations < lookAhead-1; !final {
 		row.curves = map[int][]float64{}
 	} else if !brief {
 		needed = r.neededWarmup(ctx, index, func(arm, n int) ([]float64, time.Duration) { return r.pilot(ctx, index, arm, n) })

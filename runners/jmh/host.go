@@ -39,6 +39,9 @@ var paces = map[runners.Effort]pace{
 	runners.Thorough: {8, 5, 1000},
 }
 
+// shortMillis is the length of an iteration under [Harness.Warmup], and the shortest that can take turns.
+const shortMillis = 50
+
 // maxIdleHosts bounds the JVMs that wait between forks, one for each arm. Each takes some 70 MB.
 const maxIdleHosts = 8
 
@@ -112,6 +115,9 @@ func newHost(ctx context.Context, h Harness, workspace runners.Workspace, jdk *j
 	made := &host{
 		harness: h, pace: paces[cmp.Or(workspace.Effort, runners.Standard)],
 		classes: filepath.Join(dir, "host"), boot: filepath.Join(dir, "boot"), out: filepath.Join(dir, "out"), temp: filepath.Join(dir, "temp"),
+	}
+	if h.Warmup > 0 {
+		made.pace = pace{max(int(h.Warmup.Milliseconds())/shortMillis, 1), lookAhead - 1, shortMillis}
 	}
 	if len(h.Arms) <= maxIdleHosts {
 		made.idle = map[*arm][]*session{}

@@ -34,6 +34,9 @@ type Harness struct {
 	// Iteration counts and times that neither gives are set by the effort, and
 	// then fitted to each row by pilot forks.
 	Options []string `json:"options,omitempty"`
+	// Warmup, if not 0, replaces the effort's warm-up with this much in iterations of 50 ms,
+	// which are also what is measured. A row that is not steady by then gets more.
+	Warmup time.Duration `json:"warmup,omitempty"`
 	// Timeout, if not 0, limits each process. Otherwise the limit is ten minutes
 	// more than ten times what its iterations should take.
 	Timeout time.Duration `json:"timeout,omitempty"`

@@ -39,7 +39,7 @@ func (r *row) shorten() {
 }
 
 func (r *runner) mayBeBrief(index int) bool {
-	return !r.thorough && !slices.ContainsFunc(r.rows[index].on, func(b benchmark) bool { return !b.DefaultPace })
+	return !r.thorough && r.harness.Warmup == 0 && !slices.ContainsFunc(r.rows[index].on, func(b benchmark) bool { return !b.DefaultPace })
 }
 
 // briefWarmup pilots a row in brief iterations. It returns the warm-up that the row
@@ -164,7 +164,7 @@ func coldIterations(costs []float64) int {
 func (r *runner) canWait(ctx context.Context, index int) bool {
 	const alikeFactor = 1.5
 	row := &r.rows[index]
-	if row.curves == nil || row.calls == nil {
+	if row.curves == nil || row.calls == nil || !r.mayBeBrief(index) {
 		return false
 	}
 	usual := slices.Clone(row.on)

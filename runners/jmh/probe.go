@@ -3,7 +3,6 @@ package jmh
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -15,7 +14,6 @@ import (
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
 	"github.com/perfnb/perfnb/runners/jvm"
-	"github.com/perfnb/perfnb/runners/process"
 )
 
 //go:embed java/probe
@@ -31,6 +29,8 @@ type prober struct {
 	jdk *jvm.JDK
 	// classes holds Probe.class, once a probe has needed it.
 	classes string
+	// refusal is what JMH printed, if the hardware counters cannot be read.
+	refusal string
 }
 
 // extra is how a probe's fork differs from a timed one.
@@ -41,6 +41,8 @@ type extra struct {
 	flags, launcher []string
 	// minTime is the shortest that the measured iterations may last together.
 	minTime time.Duration
+	// oneIteration, if not 0, is the length of a single measured iteration that replaces them.
+	oneIteration time.Duration
 }
 
 func (p *prober) probes(rows []measure.ID) runners.Probes {
@@ -65,7 +67,9 @@ func (p *prober) fork(ctx context.Context, row, armIndex int, x extra) ([]runner
 	}
 	r := p.request(row, armIndex)
 	r.Unit = "SECONDS"
-	if r.IterationTime > 0 {
+	if x.oneIteration > 0 {
+		r.Iterations, r.IterationTime = 1, x.oneIteration
+	} else if r.IterationTime > 0 {
 		each := max(r.IterationTime, time.Millisecond)
 		r.Iterations = max(r.Iterations, int((x.minTime+each-1)/each))
 	}
@@ -143,45 +147,4 @@ func isFixture(loop, callee string) bool {
 	benchmark := stubName.FindStringSubmatch(loop)
 	return benchmark != nil && !strings.HasSuffix(callee, benchmark[1]) &&
 		!strings.HasPrefix(callee, "org.openjdk.jmh.infra.") && !strings.HasPrefix(callee, "org.openjdk.jmh.util.") && !strings.HasPrefix(callee, "java.")
-}
-
-// perfnorm asks for few enough events that a processor counts them all at once.
-// Its default list makes the kernel take turns among them and extrapolate.
-const perfnorm = "perfnorm:events=instructions,cycles,L1-dcache-loads,branches,branch-misses"
-
-// count reads hardware counters over the measured iterations of one fork.
-func (p *prober) count(ctx context.Context, row, arm int, _ string) (runners.Evidence, error) {
-	// perfnorm reads perf every 100 ms, and discards three of the readings.
-	readings, err := p.fork(ctx, row, arm, extra{profiler: perfnorm, minTime: 2 * time.Second})
-	if failed, ok := errors.AsType[*process.Error](err); ok && strings.Contains(failed.Output, "ProfilerException") {
-		return runners.Evidence{Warnings: []measure.Warning{noCounters(failed.Output)}}, nil
-	} else if err != nil {
-		return runners.Evidence{}, err
-	}
-	counts := map[string]float64{}
-	for _, r := range readings {
-		if r.Metric.Unit == "#/op" && !r.Metric.Primary {
-			// perf adds :u where it may count only user mode.
-			counts[strings.TrimSuffix(r.Metric.Name, ":u")] = r.Values[0]
-		}
-	}
-	if len(counts) == 0 {
-		return runners.Evidence{}, errors.New("perf counted nothing during the measured iterations, which may be too short")
-	}
-	return runners.Evidence{Counts: counts}, nil
-}
-
-// noCounters explains why perfnorm would not start.
-func noCounters(output string) measure.Warning {
-	why, remedy := "perf may not read them", "Set kernel.perf_event_paranoid to 2 or less, and in a container allow perf_event_open."
-	switch {
-	case strings.Contains(output, "No supported events"):
-		why, remedy = "this host has none", "Run on bare metal, or in a virtual machine that exposes the processor's counters."
-	case strings.Contains(output, "Cannot run program"), strings.Contains(output, "perf not found"):
-		why, remedy = "perf is not installed", installPerf
-	}
-	return measure.Warning{
-		Code: "no-counters", Remedy: remedy,
-		Message: "Instructions, cycles, loads and branches are not shown: they need hardware counters, and " + why + ".",
-	}
 }

@@ -69,7 +69,7 @@ func (r result) sentence() string {
 	if study.Beside(r.ratio, 1) == study.Unbounded {
 		return "there are too few rounds for an interval."
 	}
-	finding := map[string]string{study.Higher: "compact strings are faster", study.Lower: "compact strings are slower", study.Compatible: "no difference is shown"}
+	finding := map[string]string{study.Higher: "compact strings are faster", study.Lower: "compact strings are slower", study.Agrees: "no difference is shown"}
 	text := fmt.Sprintf("%s, with a speedup of %s (%s).", finding[study.Beside(r.ratio, 1)], r.ratio.SpeedupText(), r.ratio.IntervalText())
 	if theirs := r.theirs.speedup(); !math.IsNaN(theirs) {
 		text += " The published times give " + factor(theirs) + "."
@@ -84,11 +84,11 @@ func agreement(all []result) string {
 		place := study.Beside(r.ratio, r.theirs.speedup())
 		by[place] = append(by[place], r)
 	}
-	compared := len(by[study.Compatible]) + len(by[study.Higher]) + len(by[study.Lower])
+	compared := len(by[study.Agrees]) + len(by[study.Higher]) + len(by[study.Lower])
 	if compared == 0 {
 		return ""
 	}
-	sentences := []string{fmt.Sprintf("The published speedup lies within this host's interval on %d of %s.", len(by[study.Compatible]), report.Plural(compared, "row"))}
+	sentences := []string{fmt.Sprintf("The published speedup lies within this host's interval on %d of %s.", len(by[study.Agrees]), report.Plural(compared, "row"))}
 	for _, place := range []string{study.Higher, study.Lower} {
 		if len(by[place]) > 0 {
 			sentences = append(sentences, "This host's is "+place+" for "+list(by[place])+".")

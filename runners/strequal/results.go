@@ -65,7 +65,7 @@ func (r row) words() string {
 
 // tabulate sets results beside the published figures.
 func tabulate(all []result) *report.Table {
-	table := show.Table(0, "strings", "#base, ns", "#head, ns", "#speedup", "#95% interval", "#published, ns", "#published speedup", "this host's is")
+	table := show.Table(0, "strings", "#base, ns", "#head, ns", "#speedup", "#95% interval", "#published, ns", "#published speedup", "outcome")
 	figure := func(v float64, text string) report.Cell {
 		if math.IsNaN(v) {
 			return report.Text("")
@@ -86,7 +86,7 @@ func tabulate(all []result) *report.Table {
 
 func factor(speedup float64) string { return report.Digits(speedup, 3) + "×" }
 
-const besideCaption = "This host's speedup is higher or lower when its whole interval lies on that side of the published one. " + credit
+const besideCaption = study.Outcomes + " " + credit
 
 // Speedups sets the times and speedups that [Equals] measured beside the
 // published ones, as a table and a chart.

@@ -53,7 +53,7 @@ func TestTheTableSaysWhereThisHostDiffers(t *testing.T) {
 		"Latin-1, size 1 | 4.00 | 4.00 | 1.000× | 0.984 to 1.016 | 4.77 → 5.21 | 0.916× | higher",
 		"Latin-1, size 4096 | 200 | 50.0 | 4.00× | 3.94 to 4.06 | 174 → 93.1 | 1.87× | higher",
 		"Latin-1 with UTF-16, size 500 | 20.0 | 2.00 | 10.0× | – |  |  | ",
-		"UTF-16, size 4096 | 197 | 200 | 0.983× | 0.967 to 0.999 | 149 → 152 | 0.983× | compatible",
+		"UTF-16, size 4096 | 197 | 200 | 0.983× | 0.967 to 0.999 | 149 → 152 | 0.983× | agrees",
 		"Latin-1, size 1 against 2 | 2.00 | 2.52 | 0.794× | 0.785 to 0.802 | 3.41 → 3.76 | 0.907× | lower",
 	}, texts(Speedups(example())[0].Table)); diff != "" {
 		t.Error(diff)

@@ -27,10 +27,11 @@ const (
 )
 
 // groups names lists of rows. "story" is the smallest list that tests each of the
-// published report's claims.
+// published report's claims, and "published" has every row of its tables.
 var groups = map[string]string{
-	"story": "latin1/1 latin1/4096/equal latin1-utf16/1/equal latin1-utf16/4096/equal utf16/4096/equal",
-	"all":   "latin1 mixed utf16",
+	"story":     "latin1/1 latin1/4096/equal latin1-utf16/1/equal latin1-utf16/4096/equal utf16/4096/equal",
+	"published": "latin1/1 mixed/1 utf16/1 latin1/equal mixed/equal utf16/equal",
+	"all":       "latin1 mixed utf16",
 }
 
 // maxSize keeps a pair of strings well within the heap.
@@ -96,7 +97,7 @@ func selectRows(list string) ([]row, error) {
 		}
 	}
 	if len(rows) == 0 {
-		return nil, fmt.Errorf("rows: %q names none; give auto, story, all, or a list such as latin1/4096,mixed/64/equal", list)
+		return nil, fmt.Errorf("rows: %q names none; give auto, story, published, all, or a list such as latin1/4096,mixed/64/equal", list)
 	}
 	slices.SortFunc(rows, inOrder)
 	return slices.Compact(rows), nil
@@ -107,7 +108,7 @@ func expand(word string) ([]row, error) {
 	parts := strings.Split(word, "/")
 	chosen := lists.Filter(pairings, func(p pairing) bool { return parts[0] == p.name() || parts[0] == p.String() })
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("%q is not story, all, latin1, utf16, mixed, latin1-utf16 or utf16-latin1", parts[0])
+		return nil, fmt.Errorf("%q is not story, published, all, latin1, utf16, mixed, latin1-utf16 or utf16-latin1", parts[0])
 	}
 	rest, sizes, lengths := parts[1:], sizes, []string{equal, different}
 	if last := len(rest) - 1; last >= 0 && slices.Contains(lengths, rest[last]) {

@@ -4,6 +4,7 @@
 package strequal
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -53,9 +54,9 @@ type Equals struct {
 	// JDK is a version or a home folder, as [jvm.Find] takes it.
 	JDK string
 	// Rows lists the rows, with commas or spaces between. Each entry is "story",
-	// "all" or PAIRING[/SIZE][/LENGTHS], such as "latin1/4096/equal"
-	// or "utf16-latin1/64". The default, also called "auto", is the story at
-	// quick effort and otherwise all.
+	// "published", "all" or PAIRING[/SIZE][/LENGTHS], such as "latin1/4096/equal"
+	// or "utf16-latin1/64". The default, also called "auto", is the first of
+	// these at quick effort, the second at standard and the third at thorough.
 	Rows string
 	// Flags are JVM flags for both arms, such as -XX:UseAVX=0.
 	Flags []string
@@ -65,7 +66,7 @@ type Equals struct {
 	Identical bool
 	// OneCopy runs a single copy of the comparison, whose code is easier to read.
 	// Its time depends on where the JIT happens to put the loop, so the default is
-	// the average of four copies at different places in a cache line.
+	// the average of four copies, at other places in a cache line in each round.
 	OneCopy bool
 }
 
@@ -74,9 +75,7 @@ func (e Equals) automatic() bool { return e.Rows == "" || e.Rows == "auto" }
 // Build implements [runners.Harness].
 func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runners.Suite, error) {
 	if e.automatic() {
-		if e.Rows = "all"; workspace.Effort == runners.Quick {
-			e.Rows = "story"
-		}
+		e.Rows = cmp.Or(map[runners.Effort]string{runners.Quick: "story", runners.Thorough: "all"}[workspace.Effort], "published")
 	}
 	chosen, err := selectRows(e.Rows)
 	if err != nil {
@@ -93,7 +92,7 @@ func (e Equals) Build(ctx context.Context, workspace runners.Workspace) (*runner
 	arms := lists.Map([]string{baseArm, Head}, func(name string) jmh.Arm {
 		return jmh.Arm{Name: name, Classpath: classpath, JDK: jdk.Home, Flags: []string{e.flag(name)}}
 	})
-	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: e.options(workspace.Effort, chosen)})
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: e.options(chosen), Warmup: warmup}, e.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -121,18 +120,17 @@ func (e Equals) flag(arm string) string {
 	return "-XX:-CompactStrings"
 }
 
-// A method this small is compiled within the first iterations, and forks differ
-// more than iterations do. So forks are short and many.
-var iterations = study.Iterations{runners.Standard: "-wi 6 -w 50ms -i 4 -r 60ms", runners.Thorough: "-wi 6 -w 80ms -i 5 -r 100ms"}
+// A method this small is compiled within the first iterations.
+const warmup = 250 * time.Millisecond
 
-// options returns the JMH options: a fork's length, the flags that the arms
-// share, which a report then shows once, and the rows.
-func (e Equals) options(effort runners.Effort, chosen []row) []string {
-	options, benchmark := iterations.Options(effort, e.Options), "Equals.spread"
+// options returns the JMH options: the flags that the arms share, which a report
+// then shows once, and the rows.
+func (e Equals) options(chosen []row) []string {
+	benchmark := "Equals.spread"
 	if e.OneCopy {
 		benchmark = "Equals.compare"
 	}
-	return append(options, benchmark, "-jvmArgsAppend="+strings.Join(slices.Concat(steadyFlags, e.Flags), " "), "-p", "row="+strings.Join(names(chosen), ","))
+	return []string{benchmark, "-jvmArgsAppend=" + strings.Join(slices.Concat(steadyFlags, e.Flags), " "), "-p", "row=" + strings.Join(names(chosen), ",")}
 }
 
 // relabel names rows and arms in the study's terms.

@@ -1,6 +1,7 @@
 package warmup
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // The profiler is a source file.
 	"errors"
@@ -45,7 +46,7 @@ type JMH struct {
 	Steady steady.Options `json:"steady,omitzero"`
 }
 
-var jmhIterations = study.Iterations{runners.Quick: "-i 100 -r 20ms", runners.Standard: "-i 200 -r 20ms", runners.Thorough: "-i 600 -r 50ms"}
+var jmhIterations = map[runners.Effort]string{runners.Quick: "-i 100 -r 20ms", runners.Standard: "-i 200 -r 20ms", runners.Thorough: "-i 600 -r 50ms"}
 
 // options returns JMH's command line.
 func (h JMH) options(effort runners.Effort) ([]string, error) {
@@ -56,7 +57,7 @@ func (h JMH) options(effort runners.Effort) ([]string, error) {
 		return nil, errors.New("a warm-up curve is the average time of every iteration from the first; leave out -wi, -bm and -tu")
 	}
 	options := append(slices.Clone(h.Options), "-wi", "0", "-bm", "avgt", "-tu", "ns", "-prof", "PerfnbClock")
-	for option := range slices.Chunk(jmhIterations.Options(effort, nil), 2) {
+	for option := range slices.Chunk(strings.Fields(jmhIterations[cmp.Or(effort, runners.Standard)]), 2) {
 		if !has(option[0]) {
 			options = append(options, option...)
 		}
@@ -85,7 +86,7 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 		arms[i].Classpath = append(slices.Clip(a.Classpath), classes)
 		arms[i].Flags = append(slices.Clip(a.Flags), logFlag(log), "-Dperfnb.clock="+clock)
 	}
-	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options})
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options}, []string{})
 	if err != nil {
 		return nil, err
 	}

@@ -59,6 +59,7 @@ func Open(doc *report.Document) Opening {
 		}
 	}
 	o.Title = cmp.Or(o.Title, "Performance report")
+	o.Parts = slices.Concat(lists.Filter(o.Parts, func(p report.Part) bool { return p.Abstract }), lists.Filter(o.Parts, func(p report.Part) bool { return !p.Abstract }))
 	if doc.Failure == "" {
 		o.addScorecards(doc.Blocks())
 		o.takeWarnings()
@@ -88,6 +89,11 @@ func (o *Opening) addScorecards(blocks []report.Block) {
 		o.Scores = append(o.Scores, card.Hypotheses...)
 		if o.Deciding == nil && card.Verdict == o.Verdict && strings.HasSuffix(o.Finding, card.Finding) {
 			o.Deciding, o.Caveats, o.Compared = card, Caveats(card), compared(blocks, block.Experiment)
+		}
+	}
+	for _, block := range cards {
+		if o.Deciding == nil && !block.Scorecard.Exploratory {
+			o.Caveats = lists.AddNew(o.Caveats, Caveats(block.Scorecard)...)
 		}
 	}
 	if len(cards) == 1 {

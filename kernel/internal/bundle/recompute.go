@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/analysis/remedies"
 	"github.com/perfnb/perfnb/internal/analysis/timeline"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/kernel/internal/pages"
@@ -195,6 +196,15 @@ func (a *Audit) recompute(doc *report.Document, content files, m *Manifest, repl
 		}
 		if c.format == timeline.RawFormat {
 			truth = append(truth, a.recomputeHistory(doc, c.file, data, m.Notebook)...)
+			continue
+		}
+		if c.format == remedies.RawFormat {
+			if figures, err := remedies.FromRaw(data); err != nil {
+				a.mismatch("%s cannot be analysed: %v", c.file, err)
+			} else {
+				card := report.Block{Experiment: remedies.Experiment, Scorecard: figures.Scorecard()}
+				truth = append(truth, &recomputed{claim: claims([]report.Block{card})[0], file: c.file})
+			}
 			continue
 		}
 		if c.format != raw.Format {

@@ -34,6 +34,7 @@ func (n *Notebook) Document() *report.Document {
 		}
 		removed := cell.HasTag(removeCellTag)
 		part := report.Part{HideSource: removed || cell.HasTag(removeInputTag), HideOutput: removed || cell.HasTag(removeOutputTag)}
+		part.Abstract = cell.HasTag(abstractTag)
 		switch cell.Type {
 		case MarkdownCell:
 			if title := titleLine.FindStringSubmatch(source); title != nil && doc.Title == "" && !part.HideSource {

@@ -2,12 +2,13 @@ package ipynb
 
 import "slices"
 
-// The cell tags of nbclient, Jupyter Book and papermill that perfnb obeys.
+// The cell tags of nbclient, Jupyter Book, MyST and papermill that perfnb obeys.
 const (
 	skipTag         = "skip-execution"
 	removeCellTag   = "remove-cell"
 	removeInputTag  = "remove-input"
 	removeOutputTag = "remove-output"
+	abstractTag     = "abstract"
 	// ParametersTag marks the cell of default values, and InjectedTag the one that overrides them.
 	ParametersTag = "parameters"
 	InjectedTag   = "injected-parameters"

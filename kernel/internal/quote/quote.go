@@ -127,6 +127,7 @@ func (s Source) functions() template.FuncMap {
 		"verdict":  fromCard(func(card *report.Scorecard) string { return cmp.Or(string(card.Verdict), "no verdict") }),
 		"finding":  fromCard(func(card *report.Scorecard) string { return card.Finding }),
 		"result":   s.result,
+		"speedups": s.speedups,
 		"param": func(name string) (text, error) {
 			if value, declared := s.Param(name); declared {
 				return text(value), nil
@@ -146,6 +147,33 @@ func (s Source) result(name, id string) (text, error) {
 		return text(e.card.Hypotheses[at].Result), nil
 	}
 	return "", fmt.Errorf("%s has no hypothesis %q; it has %s", name, id, cmp.Or(report.List(ids, maxListed), "none"))
+}
+
+// speedups lists the rows whose labels a pattern matches, each with its speedup and interval.
+// It is empty if there are none, so that a text can suit any choice of rows.
+func (s Source) speedups(name, pattern string) (text, error) {
+	e, err := s.experiment(name)
+	if err != nil {
+		return "", err
+	}
+	matcher, err := regexp.Compile(pattern)
+	if err != nil {
+		return "", err
+	}
+	var items []string
+	for _, x := range e.rows {
+		if match := matcher.FindStringSubmatch(x.Label()); match != nil && x.Primary && x.Members == nil {
+			label := x.Label()
+			if len(match) > 1 {
+				label = match[1]
+			}
+			if slices.ContainsFunc(e.rows, func(y report.Ratio) bool { return y.Head.Arm != x.Head.Arm }) {
+				label = strings.TrimPrefix(label+" on "+x.Head.Arm, " on ")
+			}
+			items = append(items, fmt.Sprintf("%s (%s) for %s", x.SpeedupText(), x.IntervalText(), label))
+		}
+	}
+	return text(report.List(items, len(items))), nil
 }
 
 // maxListed is the most names that an error offers.

@@ -3,11 +3,9 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
@@ -31,25 +29,17 @@ func FindJDK(ctx context.Context, spec string) (*jvm.JDK, error) {
 	return jdk, err
 }
 
-// Iterations holds the JMH options that set a fork's length at each effort. An
-// effort that it lacks gets those of [runners.Standard].
-type Iterations map[runners.Effort]string
-
-// Options returns the user's own options, or if they are nil those for the effort.
-func (it Iterations) Options(effort runners.Effort, own []string) []string {
-	if own != nil {
-		return slices.Clone(own)
+// Build builds a JMH harness of a study. Its forks are short and many, as they differ more than
+// iterations do. They start from the harness's warm-up, and get more until they are steady.
+// The thorough effort has four times as much, and the user's own options replace it.
+func Build(ctx context.Context, workspace runners.Workspace, harness jmh.Harness, own []string) (*runners.Suite, error) {
+	switch {
+	case own != nil:
+		harness.Options, harness.Warmup = slices.Concat(own, harness.Options), 0
+	case workspace.Effort == runners.Thorough:
+		harness.Options, harness.Warmup = append([]string{"-i", "16"}, harness.Options...), 4*harness.Warmup
 	}
-	return strings.Fields(cmp.Or(it[effort], it[runners.Standard]))
-}
-
-// Build builds a JMH harness whose warm-up is fixed by its options, not calibrated.
-func Build(ctx context.Context, workspace runners.Workspace, harness jmh.Harness) (*runners.Suite, error) {
-	suite, err := jmhresult.BuildGiven(ctx, harness, workspace)
-	if err == nil {
-		suite.Calibrate = nil
-	}
-	return suite, err
+	return jmhresult.BuildGiven(ctx, harness, workspace)
 }
 
 // Ratio returns an estimate's interval at the default margin and error rate.
@@ -59,11 +49,14 @@ func Ratio(e compare.Estimate, id measure.ID) report.Ratio {
 
 // The places that a speedup's interval can have beside a figure.
 const (
-	Higher     = "higher"
-	Lower      = "lower"
-	Compatible = "compatible"
-	Unbounded  = "not yet bounded"
+	Higher    = "higher"
+	Lower     = "lower"
+	Agrees    = "agrees"
+	Unbounded = "not yet bounded"
 )
+
+// Outcomes explains them to a reader.
+const Outcomes = "This host agrees with a published speedup that lies within its interval, and is otherwise higher or lower."
 
 // Beside says where a speedup's interval lies, or "" if the figure is 0 or NaN.
 func Beside(speed report.Ratio, figure float64) string {
@@ -77,7 +70,7 @@ func Beside(speed report.Ratio, figure float64) string {
 	case !speed.High.Known():
 		return Unbounded
 	}
-	return Compatible
+	return Agrees
 }
 
 // SpeedupChart draws each row's speedup and interval beside its published speedup,

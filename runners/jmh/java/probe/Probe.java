@@ -19,6 +19,7 @@ import org.openjdk.jmh.runner.IterationType;
  * Watches the measured iterations of an untimed fork. It writes the fork's pid
  * and the System.nanoTime at which they began and ended to the file
  * perfnb.window, and records them with JFR to the file perfnb.jfr if that is set.
+ * When they begin, it writes the pid to the file perfnb.pid if that is set.
  */
 public final class Probe implements InternalProfiler {
     private static final Duration PERIOD = Duration.ofMillis(2);
@@ -47,6 +48,13 @@ public final class Probe implements InternalProfiler {
             if (recording != null) {
                 recording.enable("jdk.ActiveSetting");
                 recording.enable("jdk.ExecutionSample").withPeriod(PERIOD);
+            }
+            if (System.getProperty("perfnb.pid") != null) {
+                try {
+                    Files.writeString(Path.of(System.getProperty("perfnb.pid")), Long.toString(ProcessHandle.current().pid()));
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
             }
             began = System.nanoTime();
         }

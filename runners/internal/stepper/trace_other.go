@@ -1,0 +1,7 @@
+//go:build !linux
+
+package stepper
+
+import "errors"
+
+func trace(int) ([]uint64, error) { return nil, errors.New("that needs Linux") }
