@@ -32,11 +32,15 @@ func TestTagsHideCodeButNoVerdict(t *testing.T) {
 		ipynb.Markdown("A draft.").Tagged("remove-cell"),
 		ipynb.Code("!echo OUTPUT-$((1+1)) # hidden code").Tagged("remove-input"),
 		ipynb.Code("!echo HIDDEN-$((1+1)) # shown code").Tagged("remove-output"),
-		ipynb.Code("%compare new.txt old.txt --fail-on slower").Tagged("remove-cell"))
+		ipynb.Code("%compare new.txt old.txt --fail-on slower").Tagged("remove-cell"),
+		ipynb.Markdown("The gist.").Tagged("abstract"))
 	runIn(t, dir, perfnb, "run", "n.ipynb", "-p", "who=ab", "-p", "times=3").expect(t, 1)
 	for _, name := range []string{"report.html", "report.md"} {
 		page := read(t, filepath.Join(dir, "n-report", name))
 		contains(t, page, "ababab", "Code, not run", "OUTPUT-2", "shown code", "FAIL", "refuted")
+		if !regexp.MustCompile(`(?s)The gist.*ababab`).MatchString(page) {
+			t.Errorf("%s does not start with the abstract", name)
+		}
 		if found := regexp.MustCompile(`A draft|hidden code|HIDDEN-2|%compare`).FindString(page); found != "" {
 			t.Errorf("%s shows %q", name, found)
 		}

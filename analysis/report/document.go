@@ -49,6 +49,11 @@ func (p Part) Shows(block Block) bool {
 	return !p.HideOutput || block.Scorecard != nil || block.Warnings != nil
 }
 
+// PartsAsShown returns the parts in the order of the pages, which have any abstract first.
+func (d *Document) PartsAsShown() []Part {
+	return slices.Concat(lists.Filter(d.Parts, func(p Part) bool { return p.Abstract }), lists.Filter(d.Parts, func(p Part) bool { return !p.Abstract }))
+}
+
 // Blocks returns the document's blocks in order.
 func (d *Document) Blocks() []Block {
 	return slices.Concat(lists.Map(d.Parts, func(part Part) []Block { return part.Blocks })...)
@@ -57,7 +62,7 @@ func (d *Document) Blocks() []Block {
 // Verdict returns the worst verdict among the scorecards that are not
 // exploratory, with the finding of the first scorecard that has it. If there is
 // no verdict, the finding is that of the first such scorecard. Among several
-// verdicts, the finding says which experiment it speaks of.
+// verdicts, the finding says which experiment it speaks of, unless all pass and there is an abstract.
 func (d *Document) Verdict() (verdict Verdict, finding string) {
 	if d.Failure != "" {
 		return "", ""
@@ -81,6 +86,7 @@ func (d *Document) Verdict() (verdict Verdict, finding string) {
 	}
 	switch abstract := slices.ContainsFunc(d.Parts, func(p Part) bool { return p.Abstract }); {
 	case judged > 1 && abstract && passed < judged:
+		finding = fmt.Sprintf("In “%s”: %s", title, finding)
 	case judged > 1 && abstract:
 		finding = fmt.Sprintf("Every hypothesis of the %d experiments holds.", judged) // The abstract says what they show.
 	case judged > 1 && title != "":

@@ -100,6 +100,9 @@ func readTable(text []byte, l layout, headerLine int, delimiter rune) (*table, e
 		cells := split(row, delimiter)
 		switch {
 		case inQuotes: // a remark of several lines
+			if len(cells) == len(l.header) && entry.MatchString(cells[l.time]) {
+				return nil, t.unclosed()
+			}
 			inQuotes = strings.Count(row, `"`)%2 == 0
 		case number <= headerLine:
 		case (headerLine > 0 && slices.Equal(cells, l.header)) || (!strings.ContainsAny(row[:min(1, len(row))], "0123456789") && runHeading.MatchString(row) && l.run < 0):
@@ -110,13 +113,19 @@ func readTable(text []byte, l layout, headerLine int, delimiter rune) (*table, e
 			return nil, fmt.Errorf("line %d has %d cells and the table %d columns; quote any cell that holds %q", number, len(cells), len(l.header), delimiter)
 		default:
 			t.lines = append(t.lines, line{number, cells, section})
-			inQuotes = strings.Count(row, `"`)%2 == 1 && strings.Contains(row, string(delimiter)+`"`) && delimiter != ' '
+			inQuotes = delimiter != ' ' && strings.Count(row, `"`)%2 == 1 && openQuote.MatchString(row)
 		}
 	}
 	if inQuotes {
-		return nil, fmt.Errorf("line %d opens a quotation mark that is never closed; close it", t.lines[len(t.lines)-1].number)
+		return nil, t.unclosed()
 	}
 	return t, nil
+}
+
+var openQuote = regexp.MustCompile(`[,;\t|]"(?:[^"]|"")*$`)
+
+func (t *table) unclosed() error {
+	return fmt.Errorf("line %d opens a quotation mark and does not close it; close it, or remove it", t.lines[len(t.lines)-1].number)
 }
 
 func (t *table) parse(unit string) (*measure.Set, error) {

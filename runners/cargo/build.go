@@ -125,14 +125,20 @@ func withoutMessages(err error) error {
 	return err
 }
 
-// aligning returns variables that also make rustc start each function on a cache line. Cargo adds
-// CARGO_BUILD_RUSTFLAGS to a project's own flags, and lets RUSTFLAGS replace both.
-func aligning(env []string) []string {
-	name, value := "CARGO_BUILD_RUSTFLAGS", ""
+// aligner runs rustc, through the user's own wrapper if there is one, with each function on a cache line.
+// Cargo takes flags from one source alone, so any that perfnb set would replace the project's, or be ignored.
+const aligner = `#!/bin/sh
+case "$*" in *align-all-functions*) ;; *) set -- "$@" -Cllvm-args=-align-all-functions=6 ;; esac
+exec ${PERFNB_WRAPPER:+"$PERFNB_WRAPPER"} "$@"
+`
+
+// aligning writes the aligner in a folder, and returns variables that also make cargo use it.
+func aligning(dir string, env []string) ([]string, error) {
+	path, own := filepath.Join(dir, "align"), ""
 	for _, entry := range slices.Concat(os.Environ(), env) {
-		if key, flags, _ := strings.Cut(entry, "="); key == name || key == "RUSTFLAGS" {
-			name, value = key, flags
+		if wrapper, ok := strings.CutPrefix(entry, "RUSTC_WRAPPER="); ok {
+			own = wrapper
 		}
 	}
-	return append(slices.Clip(env), name+"="+value+" -Cllvm-args=-align-all-functions=6")
+	return append(slices.Clip(env), "RUSTC_WRAPPER="+path, "PERFNB_WRAPPER="+own), os.WriteFile(path, []byte(aligner), 0o700)
 }

@@ -63,7 +63,10 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	}
 	env, align := h.Env, external.ShouldAlign(workspace, slices.Concat(flags, h.Env))
 	if align {
-		env = aligning(env)
+		var err error
+		if env, err = aligning(workspace.Dir, env); err != nil {
+			return nil, err
+		}
 	}
 	builds, identity, versions := make([]*build, len(h.Arms)), []string{h.Crate}, []string{}
 	for i, arm := range h.Arms {

@@ -73,7 +73,7 @@ func (c comparison) Build(ctx context.Context, workspace runners.Workspace) (*ru
 			Flags: slices.Concat(heap, flags, []string{"-Dworkload.function=" + a.Function}),
 		})
 	}
-	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: []string{"-i", "6"}, Warmup: 700 * time.Millisecond, Allocation: true}, nil)
+	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: []string{"-i", "12"}, Warmup: time.Second, Allocation: true}, nil)
 	if err != nil {
 		return nil, err
 	}

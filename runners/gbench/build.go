@@ -23,20 +23,28 @@ import (
 type builder struct {
 	workspace runners.Workspace
 	env       []string
-	// align says whether to align their functions, and aligned that some were.
-	align, aligned bool
+	// align says whether to align their functions.
+	align bool
+}
+
+func (a Arm) path() string {
+	if filepath.IsAbs(a.Path) {
+		return a.Path
+	}
+	path, _ := filepath.Abs(filepath.Join(a.Dir, a.Path)) // Stat reports a folder that is gone.
+	return path
+}
+
+func (a Arm) isProject() bool {
+	_, err := os.Stat(filepath.Join(a.path(), "CMakeLists.txt"))
+	return err == nil
 }
 
 // programs returns an arm's, after building them if need be.
 func (b *builder) programs(ctx context.Context, a Arm, name string) ([]string, error) {
-	workspace := b.workspace
-	path := a.Path
-	if !filepath.IsAbs(path) {
-		path, _ = filepath.Abs(filepath.Join(a.Dir, path)) // Stat reports a folder that is gone.
-	}
+	workspace, path := b.workspace, a.path()
 	info, err := os.Stat(path)
-	_, noProject := os.Stat(filepath.Join(path, "CMakeLists.txt"))
-	switch builds := noProject == nil && (workspace.Trees == nil || !workspace.Trees.Built); {
+	switch builds := a.isProject() && (workspace.Trees == nil || !workspace.Trees.Built); {
 	case err != nil:
 		return nil, fmt.Errorf("%s has no %s; give --gbench the folder of a CMake project, or a program that --build makes", name, a.Path)
 	case !builds && a.Flags != nil:
@@ -80,7 +88,7 @@ func (b *builder) build(ctx context.Context, source, out string, flags []string)
 		if err := os.WriteFile(script, []byte(alignScript), 0o600); err != nil {
 			return err
 		}
-		configure, b.aligned = append(configure, "-DCMAKE_PROJECT_INCLUDE="+script), true
+		configure = append(configure, "-DCMAKE_PROJECT_INCLUDE="+script)
 	}
 	if err := cmake(slices.Concat(configure, flags)...); err != nil {
 		return err

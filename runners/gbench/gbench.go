@@ -69,7 +69,8 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 		}
 		tool.Arms = append(tool.Arms, external.Arm{Name: arm.Name, Detail: detail, Dir: arm.Dir})
 	}
-	cmake := builder{workspace: workspace, env: h.Env, align: external.ShouldAlign(workspace, slices.Concat(flags, h.Env))}
+	prebuilt := slices.ContainsFunc(h.Arms, func(a Arm) bool { return !a.isProject() })
+	cmake := builder{workspace: workspace, env: h.Env, align: !prebuilt && external.ShouldAlign(workspace, slices.Concat(flags, h.Env))}
 	programs, identity := make([][]string, len(h.Arms)), slices.Clone(h.Args)
 	for i, arm := range h.Arms {
 		err := shared.RefuseCheckout(workspace.Trees, arm.Path)
@@ -93,7 +94,7 @@ func (h Harness) Build(ctx context.Context, workspace runners.Workspace) (*runne
 	if err != nil {
 		return nil, err
 	}
-	if suite.Artifacts[name] = digest.Strings(identity...); cmake.aligned {
+	if suite.Artifacts[name] = digest.Strings(identity...); cmake.align {
 		suite.Subject = append(suite.Subject, external.Aligned)
 	}
 	return suite, nil

@@ -32,3 +32,15 @@ func TestTargetGroovySettlesH1InAFifthOfThePublishedTime(t *testing.T) {
 		t.Error("the target is to settle it in under a fifth")
 	}
 }
+
+// Both arms have the same code at arity 5.
+func TestTargetAWrongClaimOfFifteenPercentAboutTheGuardIsRefuted(t *testing.T) {
+	needJava(t)
+	a, outcomes := decided(t, runners.Experiment{
+		Name: "wrong", Harness: Mechanism{Rows: Rows("site", "5")}, Effort: runners.Quick,
+		Hypotheses: []verdict.Hypothesis{verdict.Claim("wrong").All("site*").FasterBy(1.15)},
+	})
+	if t.Log(a.Scorecard.Hypotheses[0].Evidence); outcomes[0] != report.Refuted {
+		t.Errorf("the claim is %s", outcomes[0])
+	}
+}

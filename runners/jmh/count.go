@@ -63,25 +63,30 @@ func (p *prober) step(ctx context.Context, row, arm int, dir string) (runners.Ev
 			}
 			done <- err
 		}()
-		readings, err := p.watch(ctx, row, arm, dir, extra{flags: []string{"-Dperfnb.pid=" + pidFile}, oneIteration: 2500 * time.Millisecond})
+		// A safepoint saves the processor's flags with that for stepping set, which later ends the fork.
+		flags := []string{"-XX:GuaranteedSafepointInterval=0", "-Dperfnb.pid=" + pidFile}
+		readings, err := p.watch(ctx, row, arm, dir, extra{flags: flags, oneIteration: 2500 * time.Millisecond})
 		stop()
-		if obstacle = <-done; err != nil {
+		if obstacle = <-done; err != nil && (ctx.Err() != nil || errors.Is(obstacle, errEnded)) {
 			return runners.Evidence{}, err
-		}
-		if warmup := b.costs(readings[0].Warmup); len(warmup) == 0 || slices.Min(warmup)*float64(b.Operations) > stepper.MaxTurn.Seconds() {
+		} else if err != nil {
+			obstacle = errors.New("the JVM paused its threads meanwhile, as for a collection")
+		} else if warmup := b.costs(readings[0].Warmup); len(warmup) == 0 || slices.Min(warmup)*float64(b.Operations) > stepper.MaxTurn.Seconds() {
 			obstacle = fmt.Errorf("a call takes over %s", stepper.MaxTurn)
 		}
 	}
 	if obstacle != nil {
 		warning := noCounters("Instructions, cycles, loads and branches", p.refusal)
 		warning.Message += " Single-stepping gave no count either: " + obstacle.Error() + "."
-		return runners.Evidence{Warnings: []measure.Warning{warning}}, nil
+		return runners.Evidence{Warnings: []measure.Warning{warning}}, nil //nolint:nilerr // the warning reports it
 	}
 	return runners.Evidence{
 		Counts: map[string]float64{"instructions": float64(instructions) / float64(cmp.Or(b.Operations, 1))}, Stepped: true,
 		Warnings: []measure.Warning{noCounters("Cycles, loads and branches", p.refusal)},
 	}, nil
 }
+
+var errEnded = errors.New("the fork ended first")
 
 // awaitPid waits until a fork has written its id.
 func awaitPid(ctx context.Context, path string) (int, error) {
@@ -92,7 +97,7 @@ func awaitPid(ctx context.Context, path string) (int, error) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
-	return 0, errors.New("the fork ended first")
+	return 0, errEnded
 }
 
 // noCounters explains why perfnorm would not start.

@@ -43,3 +43,25 @@ func TestBothArmsHaveThePublishedLoopAndOnlyHeadReadsTheEncodings(t *testing.T) 
 		}
 	}
 }
+
+// The published counts are 1,936 and 1,008. Nearly all are the loop's 7 for each 32 bytes: 1,792 and 896.
+func TestInstructionsAreCountedWithoutHardwareCounters(t *testing.T) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("the published loop is x86-64 code")
+	}
+	needJava(t)
+	t.Setenv("JMH_PERF", filepath.Join(t.TempDir(), "perf"))
+	harness := Equals{
+		Rows: "latin1/4096/equal", OneCopy: true, Flags: []string{"-XX:UseAVX=2", "-XX:-TieredCompilation", "-Xbatch"},
+		Options: strings.Fields("-wi 20 -w 50ms -i 1 -r 50ms"),
+	}
+	found, err := explain.Run(t.Context(), nil, harness, explain.Options{Counters: true})
+	if err != nil || len(found.Rows[0].Counters) != 1 {
+		t.Fatalf("got %+v: %v", found, err)
+	}
+	for arm, loop := range []float64{1792, 896} {
+		if got := float64(found.Rows[0].Counters[0].PerOp[arm]); got < loop || got > loop+150 {
+			t.Errorf("arm %d runs %v instructions a call, and its loop alone %v", arm, got, loop)
+		}
+	}
+}

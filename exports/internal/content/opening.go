@@ -46,7 +46,7 @@ var titleHeading = regexp.MustCompile(`^\s*# +([^\n]*)\n?`)
 
 // Open works out a document's opening.
 func Open(doc *report.Document) Opening {
-	o := Opening{Title: doc.Title, Byline: show.Join(" · ", doc.Date, doc.Generator), Failure: doc.Failure, Parts: slices.Clone(doc.Parts)}
+	o := Opening{Title: doc.Title, Byline: show.Join(" · ", doc.Date, doc.Generator), Failure: doc.Failure, Parts: doc.PartsAsShown()}
 	o.Verdict, o.Finding = doc.Verdict()
 	for i, part := range o.Parts {
 		if match := titleHeading.FindStringSubmatch(part.Markdown); match != nil {
@@ -59,7 +59,6 @@ func Open(doc *report.Document) Opening {
 		}
 	}
 	o.Title = cmp.Or(o.Title, "Performance report")
-	o.Parts = slices.Concat(lists.Filter(o.Parts, func(p report.Part) bool { return p.Abstract }), lists.Filter(o.Parts, func(p report.Part) bool { return !p.Abstract }))
 	if doc.Failure == "" {
 		o.addScorecards(doc.Blocks())
 		o.takeWarnings()
@@ -93,7 +92,9 @@ func (o *Opening) addScorecards(blocks []report.Block) {
 	}
 	for _, block := range cards {
 		if o.Deciding == nil && !block.Scorecard.Exploratory {
-			o.Caveats = lists.AddNew(o.Caveats, Caveats(block.Scorecard)...)
+			for _, caveat := range Caveats(block.Scorecard) {
+				o.Caveats = append(o.Caveats, fmt.Sprintf("In “%s”: %s", block.Experiment, caveat))
+			}
 		}
 	}
 	if len(cards) == 1 {

@@ -105,10 +105,10 @@ func unfinished(row *measure.Row) error {
 	return fmt.Errorf("%s has no finished round; finish the experiment %s", row.ID, ByResuming)
 }
 
-// CheckFinished returns an error if a row that has had no round could change the verdict.
+// CheckFinished returns an error if the experiment was cut short before some row had a round.
 func (r *Ruling) CheckFinished() error {
 	for _, o := range r.outcomes {
-		if len(o.waiting) > 0 && !r.Concluded() {
+		if len(o.waiting) > 0 && r.judge.set.Design.Stopped == "" {
 			return o.Errorf("%w", unfinished(&r.judge.set.Rows[o.waiting[0]]))
 		}
 	}

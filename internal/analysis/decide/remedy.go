@@ -90,6 +90,8 @@ func (o *outcome) obstacle() (need string, found bool) {
 		return o.ID + " needs longer processes or iterations, or a quieter host.", true
 	case len(o.unmeasured) > 0:
 		return fmt.Sprintf("%s needs figures for %s; measure again with this hypothesis.", o.ID, report.List(o.unmeasured, 3)), true
+	case len(o.waiting) > 0:
+		return fmt.Sprintf("%s needs the %s that had no round; measure with --extend.", o.ID, report.Plural(len(unique(o.waiting)), "row")), true
 	case o.incomplete():
 		return fmt.Sprintf("%s needs %s on every side; measure what is missing, or narrow the pattern.", o.ID, report.List(o.lacking, 3)), true
 	case len(o.parts) == 0:

@@ -18,7 +18,10 @@ import (
 )
 
 // RawFormat names the raw data of the comparison, and Experiment its blocks.
-const RawFormat, Experiment = "heap-remedies", "remedies"
+const (
+	RawFormat  = "heap-remedies"
+	Experiment = "remedies"
+)
 
 const rawVersion = 1
 

@@ -220,6 +220,13 @@ func withProgress(options runners.Options, c *comparison) runners.Options {
 }
 
 func (r *Result) measure(ctx context.Context, c *comparison, x runners.Experiment, options runners.Options) *comparison {
+	check := options.Check
+	options.Check = func(suite *runners.Suite) error {
+		if suite.Postpone = nil; check == nil { // a FAIL in one row does not end the search in the others
+			return nil
+		}
+		return check(suite)
+	}
 	set, err := r.Run(ctx, x, withProgress(options, c))
 	return r.record(c, x, set, err)
 }

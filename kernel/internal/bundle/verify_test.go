@@ -13,6 +13,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
+	"github.com/perfnb/perfnb/internal/analysis/remedies"
 )
 
 // change rewrites the first match of a pattern in one file.
@@ -207,5 +208,28 @@ func TestClaimingTheFirstReleasesRulesHidesNothing(t *testing.T) {
 	current.Experiment = []byte(`{"version":1}`)
 	if a := relabelled(current); !strings.Contains(strings.Join(a.Mismatches, ""), "only a later perfnb writes") {
 		t.Errorf("with a stored experiment, got %+v", a)
+	}
+}
+
+func TestVerifyDecidesTheHeapStudyAgainFromItsSnapshots(t *testing.T) {
+	offline(t)
+	figures := remedies.Figures{ID: "H", Tracers: 8, Programs: []remedies.Program{
+		{Name: "p", Snapshots: []remedies.Snapshot{{Plain: 20, Shortcuts: 20, Speculation: []float64{9, 10, 11}}}},
+	}}
+	card := figures.Scorecard()
+	audit := func() *Audit {
+		blocks := []report.Block{{Experiment: remedies.Experiment, Scorecard: card}, {Experiment: remedies.Experiment, Raw: figures.Raw()}}
+		a, err := Verify(fresh(t, Contents{Document: report.Generate("Heaps", blocks)}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return a
+	}
+	if a := audit(); len(a.Mismatches) > 0 || !a.Recomputed || a.Hypotheses != 3 {
+		t.Errorf("an honest bundle gives %+v", a)
+	}
+	card.Verdict, card.Hypotheses[1].Result = report.Pass, report.Holds
+	if a := audit(); len(a.Mismatches) == 0 {
+		t.Error("a refuted claim that is shown to hold verifies")
 	}
 }

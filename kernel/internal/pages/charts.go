@@ -16,7 +16,7 @@ import (
 func checkFigures(p *page, doc *report.Document, f form, data *ledger) (found faults) {
 	isFigure := func(b report.Block) bool { return f.figures && (b.Chart != nil || b.Flame != nil) }
 	var blocks []report.Block
-	for _, part := range doc.Parts {
+	for _, part := range doc.PartsAsShown() {
 		blocks = append(blocks, lists.Filter(lists.Filter(part.Blocks, part.Shows), isFigure)...)
 	}
 	drawings := lists.Filter(p.drawings, func(n *html.Node) bool { return len(data.authored) == 0 || !slices.Contains(data.authored, markup(n)) })

@@ -46,7 +46,7 @@ func newLedger(doc *report.Document, f form) *ledger {
 	if f.opening {
 		l.addOpening(doc)
 	}
-	for _, part := range doc.Parts {
+	for _, part := range doc.PartsAsShown() {
 		l.addMarkdown(part.Markdown, f.prose && !part.HideSource)
 		l.addLines(part.Code, f.prose && !part.HideSource)
 		for _, image := range part.Images {

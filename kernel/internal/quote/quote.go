@@ -167,8 +167,10 @@ func (s Source) speedups(name, pattern string) (text, error) {
 			if len(match) > 1 {
 				label = match[1]
 			}
-			if slices.ContainsFunc(e.rows, func(y report.Ratio) bool { return y.Head.Arm != x.Head.Arm }) {
-				label = strings.TrimPrefix(label+" on "+x.Head.Arm, " on ")
+			if label == "" {
+				label = x.Head.Arm
+			} else if slices.ContainsFunc(e.rows, func(y report.Ratio) bool { return y.Head.Arm != x.Head.Arm }) {
+				label += " on " + x.Head.Arm
 			}
 			items = append(items, fmt.Sprintf("%s (%s) for %s", x.SpeedupText(), x.IntervalText(), label))
 		}

@@ -57,7 +57,7 @@ func (p pair) otherRows() (reason, remedy string) {
 	labels := func(s *study) (keys map[string]string) {
 		keys = map[string]string{}
 		for _, row := range s.Set.Rows {
-			if !row.Ruler && row.Omission == nil && (len(row.Series) > 0 || row.Identical) {
+			if !row.Ruler && row.Omission == nil && (len(row.Series) > 0 || row.Identical || s.Set.Design != nil && s.Set.Design.Stopped != "") { // a FAIL may spare a row
 				id := s.whole(row.ID)
 				keys[id.Key()] = id.String()
 			}

@@ -28,7 +28,9 @@ func (s *Scheduler) crowded() bool { return len(s.rows) > batchRows }
 // Settled reports whether a set leaves open no question that its verdict needs.
 func Settled(set *measure.Set, judge *decide.Judge) (bool, error) {
 	ruling, err := judge.Look()
-	if err != nil || (Unseen(set, judge) && !ruling.Concluded()) {
+	if Unseen(set, judge) && (err != nil || !ruling.Concluded()) {
+		return false, nil //nolint:nilerr // a hypothesis may need that row's rounds
+	} else if err != nil {
 		return false, err
 	}
 	return !slices.ContainsFunc(ruling.Open(), func(q decide.Question) bool { return !q.Optional }), nil

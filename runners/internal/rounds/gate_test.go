@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -216,5 +218,22 @@ func TestPostponedRowsAreSparedOnlyByAFailure(t *testing.T) {
 		if got, _ := run(budget, map[int]float64{3: 1.4}); got != report.Fail {
 			t.Errorf("a regression in a postponed row gives %s, with a budget of %d rounds", got, budget)
 		}
+	}
+}
+
+func TestARowWithNoRoundsNeverPasses(t *testing.T) {
+	t.Parallel()
+	w := suite(t, 1, 0.01, map[int]float64{7: 1.3})
+	w.costly = map[int]bool{3: true}
+	w.run(t, affording(30, suiteRows))
+	gate, _ := verdict.Gate("slower")
+	for i := range w.set.Rows { // as if the others had been settled
+		if i != 3 && i != 7 {
+			w.set.Rows[i].Omission = measure.Exclusion()
+		}
+	}
+	a, err := assess.New(w.set, assess.Options{Hypotheses: gate, Margin: 0.5})
+	if err != nil || a.Scorecard.Verdict != report.Inconclusive || !strings.Contains(a.Scorecard.Remedy, "--extend") {
+		t.Errorf("at a wider margin: %+v, %v", a, err)
 	}
 }

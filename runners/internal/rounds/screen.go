@@ -28,8 +28,10 @@ func (s *Scheduler) screen(ctx context.Context, rows []int) error {
 	if rows = s.below(rows, 1); len(rows) == 0 || err != nil {
 		return err
 	}
-	if failed, err := s.confirmEarly(ctx); failed || err != nil {
-		return err
+	if len(rows) < len(s.below(s.rows, maxRounds)) { // some row has figures to report
+		if failed, err := s.confirmEarly(ctx); failed || err != nil {
+			return err
+		}
 	}
 	return sweep()
 }

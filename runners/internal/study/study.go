@@ -37,7 +37,9 @@ func Build(ctx context.Context, workspace runners.Workspace, harness jmh.Harness
 	case own != nil:
 		harness.Options, harness.Warmup = slices.Concat(own, harness.Options), 0
 	case workspace.Effort == runners.Thorough:
-		harness.Options, harness.Warmup = append([]string{"-i", "16"}, harness.Options...), 4*harness.Warmup
+		if harness.Warmup *= 4; !slices.Contains(harness.Options, "-i") {
+			harness.Options = append([]string{"-i", "16"}, harness.Options...)
+		}
 	}
 	return jmhresult.BuildGiven(ctx, harness, workspace)
 }
