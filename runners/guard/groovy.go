@@ -169,4 +169,4 @@ func (b build) compile(ctx context.Context, jdk *jvm.JDK, annotations []string, 
 
 // Groovy links a site for good only after thousands of calls, so it warms up for
 // longer than [Mechanism].
-const groovyWarmup = 600 * time.Millisecond
+const groovyWarmup = 800 * time.Millisecond
