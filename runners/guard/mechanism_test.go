@@ -60,7 +60,7 @@ func TestTheControlAllocatesAlikeOnAnotherJDKWithWideReferences(t *testing.T) {
 	if len(suite.Rows) != len(jdks) || suite.Rows[0].String() != "alone_arity5 jdk="+strconv.Itoa(jdk.Major) {
 		t.Fatal(suite.Rows)
 	}
-	if last := len(jdks) - 1; suite.Expected(last) != suite.Expected(0) || suite.Calibrate != nil || suite.Discovered {
+	if last := len(jdks) - 1; suite.Expected(last) != suite.Expected(0) || suite.Calibrate == nil || suite.Discovered {
 		t.Errorf("the joined suite is %+v", suite)
 	}
 	if err := suite.Checks[Correctness](t.Context()); err != nil {

@@ -48,37 +48,22 @@ func (p *prober) count(ctx context.Context, row, arm int, dir string) (runners.E
 	return runners.Evidence{Counts: counts}, nil
 }
 
-// step counts the instructions of one turn of JMH's loop, in a fork that has warmed up.
+// step counts the instructions of one turn of JMH's loop.
 func (p *prober) step(ctx context.Context, row, arm int, dir string) (runners.Evidence, error) {
-	b, pidFile := p.rows[row].on[arm], filepath.Join(dir, "pid")
+	b := p.rows[row].on[arm]
+	readings, err := p.watch(ctx, row, arm, dir, extra{})
+	if err != nil {
+		return runners.Evidence{}, err
+	}
 	var instructions int
-	obstacle := errors.New("that needs JMH's mode thrpt or avgt, and a warm-up")
-	if (b.Mode == "thrpt" || b.Mode == "avgt") && b.Warmups > 0 {
-		waiting, stop := context.WithCancel(ctx)
-		done := make(chan error)
-		go func() {
-			pid, err := awaitPid(waiting, pidFile)
-			if err == nil {
-				instructions, err = stepper.Count(pid)
-			}
-			done <- err
-		}()
-		// A safepoint saves the processor's flags with that for stepping set, which later ends the fork.
-		flags := []string{"-XX:GuaranteedSafepointInterval=0", "-Dperfnb.pid=" + pidFile}
-		readings, err := p.watch(ctx, row, arm, dir, extra{flags: flags, oneIteration: 2500 * time.Millisecond})
-		stop()
-		if obstacle = <-done; err != nil && (ctx.Err() != nil || errors.Is(obstacle, errEnded)) {
-			return runners.Evidence{}, err
-		} else if err != nil {
-			obstacle = errors.New("the JVM paused its threads meanwhile, as for a collection")
-		} else if warmup := b.costs(readings[0].Warmup); len(warmup) == 0 || slices.Min(warmup)*float64(b.Operations) > stepper.MaxTurn.Seconds() {
-			obstacle = fmt.Errorf("a call takes over %s", stepper.MaxTurn)
-		}
+	obstacle := fmt.Errorf("that needs the mode thrpt or avgt, and calls of under %s", stepper.MaxTurn)
+	if (b.Mode == "thrpt" || b.Mode == "avgt") && slices.Min(b.costs(readings[0].Values))*float64(b.Operations) <= stepper.MaxTurn.Seconds() {
+		instructions, obstacle = p.stepThrough(ctx, row, arm, dir)
 	}
 	if obstacle != nil {
 		warning := noCounters("Instructions, cycles, loads and branches", p.refusal)
 		warning.Message += " Single-stepping gave no count either: " + obstacle.Error() + "."
-		return runners.Evidence{Warnings: []measure.Warning{warning}}, nil //nolint:nilerr // the warning reports it
+		return runners.Evidence{Warnings: []measure.Warning{warning}}, ctx.Err()
 	}
 	return runners.Evidence{
 		Counts: map[string]float64{"instructions": float64(instructions) / float64(cmp.Or(b.Operations, 1))}, Stepped: true,
@@ -86,18 +71,28 @@ func (p *prober) step(ctx context.Context, row, arm int, dir string) (runners.Ev
 	}, nil
 }
 
-var errEnded = errors.New("the fork ended first")
-
-// awaitPid waits until a fork has written its id.
-func awaitPid(ctx context.Context, path string) (int, error) {
-	for ctx.Err() == nil {
-		text, _ := os.ReadFile(path)
+// stepThrough starts a fork whose one iteration outlasts the stepping on a busy host, and ends it afterwards.
+func (p *prober) stepThrough(ctx context.Context, row, arm int, dir string) (int, error) {
+	pidFile, ended := filepath.Join(dir, "pid"), make(chan struct{})
+	ctx, stop := context.WithCancel(ctx)
+	go func() {
+		defer close(ended)
+		// A safepoint would take the thread out of its loop.
+		flags := []string{"-XX:GuaranteedSafepointInterval=0", "-Dperfnb.pid=" + pidFile}
+		_, _ = p.watch(ctx, row, arm, dir, extra{flags: flags, oneIteration: 2 * time.Minute}) // it is cut short
+	}()
+	defer func() { stop(); <-ended }()
+	for {
+		text, _ := os.ReadFile(pidFile)
 		if pid, err := strconv.Atoi(string(text)); err == nil {
-			return pid, nil
+			return stepper.Count(pid)
 		}
-		time.Sleep(10 * time.Millisecond)
+		select {
+		case <-ended:
+			return 0, errors.New("the fork ended first")
+		case <-time.After(10 * time.Millisecond):
+		}
 	}
-	return 0, errEnded
 }
 
 // noCounters explains why perfnorm would not start.
