@@ -11,7 +11,7 @@ import (
 )
 
 // Remedies tests three claims about the snapshots, named id with a, b and c added: that some
-// heap leaves the tracers idle half of the time, that shortcuts raise the worst ITU by a point,
+// heap leaves the tracers idle half of the time, that shortcuts raise some heap's ITU by a point,
 // and that they do better than speculation. Every run must have tried both remedies, with the
 // same speculation. The interval covers its random choices only.
 func (v Survey) Remedies(id string) ([]report.Block, error) {

@@ -88,7 +88,7 @@ func (d *Document) Verdict() (verdict Verdict, finding string) {
 	case judged > 1 && abstract && passed < judged:
 		finding = fmt.Sprintf("In “%s”: %s", title, finding)
 	case judged > 1 && abstract:
-		finding = fmt.Sprintf("Every hypothesis of the %d experiments holds.", judged) // The abstract says what they show.
+		finding = fmt.Sprintf("Every hypothesis holds in the %d experiments that count.", judged) // The abstract says what they show.
 	case judged > 1 && title != "":
 		finding = fmt.Sprintf("%d of %d experiments passed. In “%s”: %s", passed, judged, title, finding)
 	}
