@@ -84,9 +84,7 @@ type Estimate struct {
 }
 
 func estimate(values []float64) Estimate {
-	mean, deviation := stat.MeanStdDev(values, nil)
-	n := float64(len(values))
-	half := infer.StudentT(0.05, n-1) * deviation / math.Sqrt(n)
+	mean, half := infer.MeanInterval(values)
 	return Estimate{mean, mean - half, mean + half}
 }
 

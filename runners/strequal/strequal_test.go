@@ -27,6 +27,19 @@ func needJava(t *testing.T) *jvm.JDK {
 	return jdk
 }
 
+func assessed(t *testing.T, experiment runners.Experiment) *assess.Assessment {
+	t.Helper()
+	set, err := runners.Run(t.Context(), experiment, runners.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := assess.New(set, experiment.Questions())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
 // Base reads four megabytes a call and head none. That is thousands of times
 // the work, whichever compiler has had its turn on a busy host.
 func TestMixedEncodingsTakeTheShortcutAndAWrongClaimIsRefuted(t *testing.T) {
@@ -40,14 +53,7 @@ func TestMixedEncodingsTakeTheShortcutAndAWrongClaimIsRefuted(t *testing.T) {
 			verdict.Check("encodings", Encodings),
 		},
 	}
-	set, err := runners.Run(t.Context(), experiment, runners.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	a, err := assess.New(set, experiment.Questions())
-	if err != nil {
-		t.Fatal(err)
-	}
+	a := assessed(t, experiment)
 	var got []report.Result
 	for _, h := range a.Scorecard.Hypotheses {
 		got = append(got, h.Result)
@@ -55,7 +61,7 @@ func TestMixedEncodingsTakeTheShortcutAndAWrongClaimIsRefuted(t *testing.T) {
 	if want := []report.Result{report.Holds, report.Refuted, report.Holds}; !slices.Equal(got, want) || a.Scorecard.Verdict != report.Fail {
 		t.Errorf("got %v and %s, want %v: %+v", got, a.Scorecard.Verdict, want, a.Scorecard.Hypotheses)
 	}
-	if got := Findings(set).Prose.Bullets; len(got) != 1 || !strings.HasPrefix(got[0], "UTF-16 with Latin-1, size 1048576: compact strings are faster") {
+	if got := Findings(a.Set).Prose.Bullets; len(got) != 1 || !strings.HasPrefix(got[0], "UTF-16 with Latin-1, size 1048576: compact strings are faster") {
 		t.Errorf("the findings are %q", got)
 	}
 }

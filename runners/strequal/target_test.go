@@ -5,7 +5,6 @@ package strequal
 import (
 	"testing"
 
-	"github.com/perfnb/perfnb/analysis/assess"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/runners"
@@ -18,14 +17,7 @@ func TestTargetAWrongClaimOfFifteenPercentAboutStringsIsRefuted(t *testing.T) {
 		Name: "wrong", Harness: Equals{Rows: "utf16/4096/equal"}, Effort: runners.Quick,
 		Hypotheses: []verdict.Hypothesis{verdict.Claim("wrong").All(UTF16).FasterBy(1.15)},
 	}
-	set, err := runners.Run(t.Context(), experiment, runners.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	a, err := assess.New(set, experiment.Questions())
-	if err != nil {
-		t.Fatal(err)
-	}
+	a := assessed(t, experiment)
 	if t.Log(a.Scorecard.Hypotheses[0].Evidence); a.Scorecard.Verdict != report.Fail {
 		t.Errorf("the verdict is %s", a.Scorecard.Verdict)
 	}

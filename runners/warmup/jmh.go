@@ -17,8 +17,8 @@ import (
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 	"github.com/perfnb/perfnb/runners/internal/digest"
+	"github.com/perfnb/perfnb/runners/internal/jmhresult"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
-	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jmh"
 	"github.com/perfnb/perfnb/runners/jvm"
 )
@@ -86,10 +86,11 @@ func (h JMH) Build(ctx context.Context, workspace runners.Workspace) (*runners.S
 		arms[i].Classpath = append(slices.Clip(a.Classpath), classes)
 		arms[i].Flags = append(slices.Clip(a.Flags), logFlag(log), "-Dperfnb.clock="+clock)
 	}
-	suite, err := study.Build(ctx, workspace, jmh.Harness{Arms: arms, Options: options}, []string{})
+	suite, err := jmhresult.BuildGiven(ctx, jmh.Harness{Arms: arms, Options: options}, workspace)
 	if err != nil {
 		return nil, err
 	}
+	suite.Calibrate = nil                            // it has no warm-up to choose
 	suite.Source, suite.Turns = source+" (JMH)", nil // a timeline is read by the clock
 	suite.Artifacts["steady state"] = digest.Strings(fmt.Sprint(h.Steady))
 	for i, a := range h.Arms {

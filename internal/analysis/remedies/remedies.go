@@ -7,10 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
@@ -99,8 +96,7 @@ func (f Figures) Scorecard() *report.Scorecard {
 			leads[seed] += (worst.Shortcuts - itu) / float64(len(f.Programs))
 		}
 	}
-	lead, deviation := stat.MeanStdDev(leads, nil)
-	half := infer.StudentT(0.05, float64(len(leads)-1)) * deviation / math.Sqrt(float64(len(leads)))
+	lead, half := infer.MeanInterval(leads)
 	tracers, itu := report.Plural(f.Tracers, "tracer"), narrowest.Worst().Plain
 	narrow := fmt.Sprintf("The narrowest heap, that of %s, keeps %s busy %s%% of the time.", narrowest.Name, tracers, report.Digits(itu, 3))
 	name, best := f.bestShortcuts()

@@ -74,7 +74,7 @@ type Scheduler struct {
 	spent []float64
 	// screening is how long the rows' first rounds took, if this run took them.
 	screening time.Duration
-	// isScreening is set while first rounds are taken, and mayPostpone until each row has been offered one.
+	// isScreening is set while a large suite's first rounds are taken, and mayPostpone until each row has been offered one.
 	isScreening, mayPostpone bool
 	// open counts the rows that were undecided at the last look.
 	open   int
@@ -242,7 +242,7 @@ func (s *Scheduler) Status() (rows int, remaining time.Duration) {
 
 // Unscreened returns how many of a large suite's rows still wait for their first round.
 func (s *Scheduler) Unscreened() int {
-	if !s.crowded() || !s.isScreening {
+	if !s.isScreening {
 		return 0
 	}
 	return len(s.below(s.rows, 1))
