@@ -35,12 +35,13 @@ type timing struct {
 	scheduler *rounds.Scheduler
 	writer    *journal.Writer
 	noise     *host.Noise
+	lull      lockstep.Lull
 	reported  time.Time
 	// calibrated marks the rows whose settings the harness has, and reconsidered those that are final.
 	calibrated, reconsidered map[int]bool
-	// lengths holds what the rows' turns have shown, and storedTurns the choices that the store has.
+	// past holds what the rows' turns have shown, and storedTurns the choices that the store has.
 	// restarted marks the rows that have dropped a round which it still holds.
-	lengths     map[int]*lockstep.Lengths
+	past        map[int]*lockstep.Past
 	storedTurns map[int]*measure.Turns
 	restarted   map[int]bool
 	// spare holds each row's rounds that it has yet to take, and siblings what the present round has given for them.
@@ -59,7 +60,7 @@ func (r *run) measureRounds(ctx context.Context, set *measure.Set, judge *decide
 	t := &timing{
 		run: r, set: set, judge: judge, sources: r.sources(set), noise: host.WatchNoise(),
 		calibrated: map[int]bool{}, reconsidered: map[int]bool{}, failures: map[int][]int{}, spare: map[int][]spareRound{},
-		lengths: map[int]*lockstep.Lengths{}, storedTurns: map[int]*measure.Turns{}, restarted: map[int]bool{},
+		past: map[int]*lockstep.Past{}, storedTurns: map[int]*measure.Turns{}, restarted: map[int]bool{},
 	}
 	defer t.noise.Close()
 	t.named, _ = judge.Rows()

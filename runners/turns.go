@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,26 +68,31 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	if row.Ruler || t.suite.Turns == nil || t.Lockstep == LockstepOff || len(t.set.Arms) < 2 || (row.Turns != nil && !row.Turns.Untried) {
 		return nil
 	}
-	turn, obstacle := t.suite.Turns(ctx, t.sources[index].Row).TurnFor()
-	if unavailable := lockstep.Unavailable(); unavailable != "" {
-		obstacle = unavailable
+	before, force := row.Turns, t.Lockstep == LockstepOn
+	planNow := func() lockstep.Plan {
+		plan := t.suite.Turns(ctx, t.sources[index].Row).Plan(t.sources[index].Arms, force)
+		plan.Obstacle = cmp.Or(lockstep.Unavailable(), plan.Obstacle)
+		return plan
 	}
-	before := row.Turns
+	plan := planNow()
+	if before == nil {
+		row.Turns = &measure.Turns{Seconds: plan.Turn.Seconds(), OneThread: plan.OneThread, Untried: true}
+	}
 	switch {
-	case obstacle != "":
-		t.fallBack(index, lockstep.Unfit(obstacle))
+	case plan.Obstacle != "":
+		t.fallBack(index, lockstep.Unfit(plan.Obstacle))
 	case before == nil && t.scheduler.Unscreened() > 0 && t.Rounds == 0:
-		row.Turns = &measure.Turns{Seconds: turn.Seconds(), Untried: true}
 	case before != nil && t.set.Rounds(index) < untriedRounds:
 	default:
-		tried, err := lockstep.Choose(ctx, t.trial(index), turn, t.Lockstep == LockstepOn)
+		tried, err := lockstep.Choose(ctx, t.trial(index), plan.Turn, force)
 		if ctx.Err() != nil || endsExperiment(err) {
+			row.Turns = before
 			return errors.Join(ctx.Err(), err)
 		}
-		if turn, obstacle = t.suite.Turns(ctx, t.sources[index].Row).TurnFor(); obstacle != "" { // the trial may have shown more
-			err = lockstep.Unfit(obstacle)
+		if plan = planNow(); plan.Obstacle != "" { // the trial may have shown more
+			err = lockstep.Unfit(plan.Obstacle)
 		}
-		if row.Turns = (&measure.Turns{Seconds: max(tried, turn).Seconds(), Forced: t.Lockstep == LockstepOn}); err != nil {
+		if row.Turns = (&measure.Turns{Seconds: max(tried, plan.Turn).Seconds(), OneThread: row.Turns.OneThread, Forced: force}); err != nil {
 			t.fallBack(index, err)
 		}
 	}
@@ -157,13 +163,11 @@ func (e armError) Unwrap() error { return e.error }
 // play runs processes in turns. Only a trial says who gets which share.
 func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Duration, share func(player, stage int) lockstep.Share) ([][]Reading, []lockstep.Use, error) {
 	source, count := t.sources[row], len(t.set.Arms)
-	round := lockstep.Round{Trial: share != nil, CPUs: t.Pin, Expected: t.suite.Expected(source.Row)}
-	lengths := t.lengths[row]
-	if lengths == nil {
-		lengths = &lockstep.Lengths{}
-		if !t.suite.Timed {
-			t.lengths[row] = lengths
-		}
+	turns := *t.set.Rows[row].Turns
+	round := lockstep.Round{Trial: share != nil, OneThread: turns.OneThread, Lull: &t.lull, CPUs: t.Pin, Expected: t.suite.Expected(source.Row)}
+	past := cmp.Or(t.past[row], &lockstep.Past{})
+	if !t.suite.Timed {
+		t.past[row] = past
 	}
 	if share == nil {
 		share = func(int, int) lockstep.Share { return lockstep.Whole }
@@ -171,7 +175,7 @@ func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Durati
 	readings := make([][]Reading, len(arms))
 	for i, arm := range arms {
 		round.Players = append(round.Players, lockstep.Player{
-			Turn: lengths.Turn(arm, turn), Share: func(stage int) lockstep.Share { return share(i, stage) },
+			Turn: past.Turn(arm, turn), Share: func(stage int) lockstep.Share { return share(i, stage) },
 			Run: func(ctx context.Context) (err error) {
 				if readings[i], err = t.suite.Measure(ctx, source.Row, source.Arms[arm]); err != nil {
 					return armError{err, arm}
@@ -182,7 +186,12 @@ func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Durati
 	}
 	uses, err := lockstep.Play(ctx, round)
 	if err == nil {
-		lengths.Add(arms[:count], uses)
+		past.Add(arms[:count], uses)
+	}
+	if round.OneThread && (errors.Is(err, lockstep.ErrSwitches) || err == nil && past.Uneven()) {
+		turns.OneThread, round.OneThread = false, false
+		t.set.Rows[row].Turns = &turns
+		uses, err = lockstep.Play(ctx, round)
 	}
 	return readings, uses, err
 }

@@ -192,6 +192,8 @@ type Turns struct {
 	Obstacle string  `json:"obstacle,omitempty"`
 	// Untried says that no trial has yet shown the turns to be harmless. Such a row has two rounds at most.
 	Untried bool `json:"untried,omitempty"`
+	// OneThread says that each process's work is kept on one thread.
+	OneThread bool `json:"one_thread,omitempty"`
 	// Forced says that the user asked for them, whatever they do to its speed.
 	Forced bool `json:"forced,omitempty"`
 }

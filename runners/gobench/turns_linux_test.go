@@ -95,6 +95,23 @@ func locked(b *testing.B, how int) {
 	}
 }
 
+func TestWorkThatMakesGarbageStaysOnOneThreadUnlessItHandsOver(t *testing.T) {
+	harness := fourfold(t, `"runtime"`, `
+var sink []byte
+func BenchmarkClean(b *testing.B) { for b.Loop() { work() } }
+func BenchmarkGarbage(b *testing.B) { for b.Loop() { sink = make([]byte, 1024) } }
+func BenchmarkYields(b *testing.B) { for range b.N { sink = make([]byte, 1024); runtime.Gosched() } }`)
+	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Rounds: 2, Lockstep: runners.LockstepOn}, runners.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range set.Rows {
+		if !row.Ruler && row.Turns.OneThread != (row.Name == "Garbage") {
+			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
+		}
+	}
+}
+
 func TestEachRoundHasALayoutOfItsOwn(t *testing.T) {
 	harness := fourfold(t, `"reflect"`, `
 func BenchmarkPlace(b *testing.B) {

@@ -13,8 +13,21 @@ type spell struct {
 	taken, idle time.Duration
 }
 
+// effort is how long a thread ran and waited for a CPU, and how often it got one.
+type effort struct {
+	ran, queued time.Duration
+	switches    int
+}
+
+func (e effort) plus(other effort) effort {
+	return effort{e.ran + other.ran, e.queued + other.queued, e.switches + other.switches}
+}
+
 // work is what a process's threads did in a spell: the busiest of them, and the others in all.
-type work struct{ ran, queued, othersRan, othersQueued time.Duration }
+type work struct{ busiest, others effort }
+
+// switchCost is about how long a thread takes to wake on an idle CPU of a virtual machine.
+const switchCost = 25 * time.Microsecond
 
 // account keeps the spells of one process.
 type account struct {
@@ -30,9 +43,19 @@ func (a *account) add(from, to time.Duration) {
 // explain divides the last spell. Waiting that the process's own threads may have caused is its own cost.
 func (a *account) explain(w work) {
 	s := &a.spells[len(a.spells)-1]
-	length := s.to - s.from
-	s.taken = max(0, min(w.queued-w.othersRan, length-w.ran))
-	s.idle = max(0, length-w.ran-w.queued-w.othersRan-w.othersQueued)
+	length, all := s.to-s.from, w.busiest.plus(w.others)
+	// The busiest thread waits either in a queue, or asleep while a helper of its own is in one.
+	queued := min(w.busiest.queued-w.others.ran, length-w.busiest.ran)
+	noneRan := min(all.queued-time.Duration(all.switches)*switchCost, length-all.ran)
+	s.taken, s.idle = max(0, queued, noneRan), max(0, length-all.ran-all.queued)
+	a.use.Switches += w.busiest.switches
+}
+
+// switchesOften reports whether the process has given so much of its turns to switches
+// that no collector explains it.
+func (a *account) switchesOften() bool {
+	const maxShare = 0.25
+	return float64(time.Duration(a.use.Switches-chanceSwitches)*switchCost) > maxShare*float64(a.use.Turns)
 }
 
 // lost returns how much of a timed stretch was not the process's own.

@@ -17,12 +17,20 @@ type Fit struct {
 	Obstacle string
 	// Operation is the longest that one takes on any arm, or 0 if that is not yet known.
 	Operation time.Duration
+	// Garbage holds each arm's, if the harness's collector cycles through a heap that fits in a cache.
+	Garbage []Garbage
 }
+
+// Garbage is what an operation allocates, and how long it takes.
+type Garbage struct{ Bytes, Nanoseconds float64 }
 
 // Unfit is the error of processes that could not take turns. It is a clause, as [Fit].Obstacle is.
 type Unfit string
 
 func (u Unfit) Error() string { return string(u) }
+
+// ErrSwitches ends a round with [Round].OneThread that should have been played without.
+const ErrSwitches Unfit = "its work often passes between threads"
 
 // Player is one process of a round.
 type Player struct {
@@ -58,6 +66,12 @@ type Round struct {
 	Players []Player
 	// Trial asks for shorter processes than usual, whose figures are only compared with each other.
 	Trial bool
+	// OneThread asks each process to keep its work on the thread where it is, except one that runs [Alone].
+	// Go's collector otherwise moves it to another CPU in most cycles. But each time that the
+	// work then waits, it costs a switch of threads.
+	OneThread bool
+	// Lull, if not nil, lets the turns wait for the host.
+	Lull *Lull
 	// CPUs are those that the processes are confined to, if they are.
 	CPUs []int
 	// Expected is about how long one process takes alone.
@@ -71,6 +85,8 @@ type Use struct {
 	Turns, Timed, Idle time.Duration
 	// Written counts the bytes that it sent to a disk.
 	Written int64
+	// Switches counts the times that its busiest thread was given a CPU.
+	Switches int
 }
 
 // Seat is a process's place in a round.

@@ -13,16 +13,88 @@ const ms = time.Millisecond
 func TestAProcessIsChargedForItsOwnTurnsAlone(t *testing.T) {
 	var a account
 	a.add(0, 4*ms)
-	a.explain(work{ran: 4 * ms})
+	a.explain(work{busiest: effort{ran: 4 * ms}})
 	a.add(10*ms, 14*ms)
-	a.explain(work{ran: 3 * ms, queued: ms}) // another program had the CPU
+	a.explain(work{busiest: effort{ran: 3 * ms, queued: ms}}) // another program had the CPU
 	a.add(20*ms, 24*ms)
-	a.explain(work{ran: 3 * ms, queued: ms, othersRan: ms}) // its own collector had
+	a.explain(work{busiest: effort{ran: 3 * ms, queued: ms}, others: effort{ran: ms}}) // its own collector had
 	a.add(30*ms, 34*ms)
-	a.explain(work{ran: ms}) // it slept
+	a.explain(work{busiest: effort{ran: ms}}) // it slept
 	// From 2 to 34 ms, its own are 2, 3, 4 and 4.
 	if lost := a.lost(2*ms, 34*ms, true); lost != 19*ms || a.use.Timed != 13*ms || a.use.Idle != 3*ms {
 		t.Errorf("it lost %s, and used %+v", lost, a.use)
+	}
+}
+
+func TestAHelpersWaitIsLeftOutButNotTheCostOfWakingIt(t *testing.T) {
+	for switches, want := range map[int]time.Duration{0: 2 * ms, 40: ms, 100: 0} {
+		var a account
+		a.add(0, 4*ms)
+		a.explain(work{busiest: effort{ran: ms}, others: effort{ran: ms, queued: 2 * ms, switches: switches}})
+		if lost := a.lost(0, 4*ms, false); lost != want {
+			t.Errorf("with %d switches it lost %s, want %s", switches, lost, want)
+		}
+	}
+}
+
+func TestGarbageDecidesHowArmsTakeTurns(t *testing.T) {
+	fit := Fit{Garbage: []Garbage{{0, 1000}, {200, 1200}, {210, 1200}, {4096, 2500}}}
+	for _, c := range []struct {
+		arms                       []int
+		force, obstacle, oneThread bool
+	}{
+		{arms: []int{0, 0}},
+		{arms: []int{0, 1}},
+		{arms: []int{2, 1}, oneThread: true},
+		{arms: []int{3, 3}, oneThread: true},
+		{arms: []int{3, 0}, obstacle: true},
+		{arms: []int{3, 0}, force: true},
+	} {
+		if plan := fit.Plan(c.arms, c.force); (plan.Obstacle != "") != c.obstacle || plan.OneThread != c.oneThread {
+			t.Errorf("%+v: got %+v", c, plan)
+		}
+	}
+}
+
+func TestSwitchesThatFavourAnArmAreNoticed(t *testing.T) {
+	// 25 µs each, in 100 ms: 0.5%, 2% and 10%.
+	for extra, want := range map[int]int{20: 0, 80: 7, 400: 1} {
+		var p Past
+		got := 0
+		for round := 1; round <= 100 && got == 0; round++ {
+			if p.Add([]int{0, 1}, []Use{{Turns: 100 * ms, Switches: 200}, {Turns: 100 * ms, Switches: 200 + extra}}); p.Uneven() {
+				got = round
+			}
+		}
+		if got != want {
+			t.Errorf("%d more switches were noticed in round %d, want %d", extra, got, want)
+		}
+	}
+}
+
+func TestRoundsWaitOutABurstButNotABusyHost(t *testing.T) {
+	// waited plays 100 rounds of 200 ms, and counts those that began while the host was busy.
+	waited := func(busy func(at time.Duration) bool) (total time.Duration, hit int) {
+		var lull Lull
+		var at time.Duration
+		for range 100 {
+			lull.await(func() bool { return busy(at) }, func(d time.Duration) { at, total = at+d, total+d })
+			if busy(at) {
+				hit++
+			}
+			at += 200 * ms
+			lull.earn(200 * ms)
+		}
+		return total, hit
+	}
+	if total, _ := waited(func(time.Duration) bool { return false }); total != 0 {
+		t.Errorf("a quiet host was awaited for %s", total)
+	}
+	if _, hit := waited(func(at time.Duration) bool { return at%time.Second >= 700*ms }); hit != 0 {
+		t.Errorf("%d rounds began in a burst", hit)
+	}
+	if total, _ := waited(func(time.Duration) bool { return true }); total != 2*time.Second {
+		t.Errorf("a busy host was awaited for %s", total)
 	}
 }
 
@@ -51,6 +123,9 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		"one spoilt trial": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.15, 1}[min(try, 1)], Alone: 1}}
 		}, "3ms <nil>"},
+		"a noisy row": {func(_ time.Duration, try int) Outcome {
+			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.5, 0.9, 1.2}[try%3], Alone: 1}}
+		}, "3ms <nil>"},
 		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "depends on the length"},
 		"waiting":    {with(Use{Timed: 50 * ms, Idle: 10 * ms}), "waits for something"},
 		"writing":    {with(Use{Written: 1 << 20}), "writes to a disk"},
@@ -67,7 +142,7 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 }
 
 func TestASlowerArmGetsLongerTurns(t *testing.T) {
-	var l Lengths
+	var l Past
 	l.Add([]int{2, 0, 1}, []Use{{Turns: 997 * ms}, {Turns: 47 * ms}, {Turns: 97 * ms}})
 	for arm, want := range []time.Duration{3 * ms, 6 * ms, 24 * ms} {
 		if got := l.Turn(arm, Turn).Round(time.Microsecond); got != want {

@@ -55,9 +55,13 @@ func Play(ctx context.Context, round Round) (uses []Use, err error) {
 	if err := t.start(ctx, dir); err != nil {
 		return nil, err
 	}
+	lull := cmp.Or(t.Lull, &Lull{})
+	lull.await(saturated, time.Sleep)
+	began := now()
 	if err := t.takeTurns(); err != nil {
 		return nil, err
 	}
+	lull.earn(now() - began)
 	for _, s := range t.seats {
 		write(s.answer, int64(0))
 		s.tasks.thaw(t.cpu)
@@ -175,8 +179,12 @@ func (t *table) turn(s *seated, length, deadline time.Duration) error {
 	if w := s.tasks.look(); len(s.spells) > 0 {
 		s.explain(w)
 	}
+	oneThread := t.OneThread && !alone
+	if oneThread && s.switchesOften() {
+		return ErrSwitches
+	}
 	if s.owed {
-		write(s.answer, int64(0))
+		write(s.answer, map[bool]int64{true: 1}[oneThread])
 		s.owed = false
 	}
 	from := s.tasks.thaw(t.cpu)

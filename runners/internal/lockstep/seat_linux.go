@@ -16,7 +16,7 @@ import (
 // process then waits for one number in answer. Times are nanoseconds of CLOCK_MONOTONIC.
 const (
 	// align gives the process's id, and is answered when every process has come as far.
-	// The first begins its turns.
+	// The first begins its turns. An answer of 1 stands for [Round].OneThread.
 	align = 1 + iota
 	// lost asks how much of the time between two instants was not the process's own.
 	lost

@@ -51,8 +51,8 @@ type tasks struct {
 
 // thread holds the open schedstat file, and the totals last read from it.
 type thread struct {
-	file        int
-	ran, queued time.Duration
+	file   int
+	totals effort
 }
 
 func followTasks(pid int) *tasks {
@@ -76,35 +76,37 @@ func (t *tasks) look() (w work) {
 	const busyTime = 100 * time.Microsecond
 	busiest, busy := 0, []int{}
 	for id, th := range t.threads {
-		ran, queued, alive := th.read()
+		e, alive := th.read()
 		if !alive {
 			_ = unix.Close(th.file)
 			delete(t.threads, id)
 			continue
 		}
-		if w.othersRan, w.othersQueued = w.othersRan+ran, w.othersQueued+queued; ran > w.ran {
-			busiest, w.ran, w.queued = id, ran, queued
+		if e.ran > w.busiest.ran {
+			busiest, w.busiest, w.others = id, e, w.others.plus(w.busiest)
+		} else {
+			w.others = w.others.plus(e)
 		}
-		if ran > busyTime {
+		if e.ran > busyTime {
 			busy = append(busy, id)
 		}
 	}
-	if w.othersRan, w.othersQueued = w.othersRan-w.ran, w.othersQueued-w.queued; w.ran > busyTime || t.busy == nil {
+	if w.busiest.ran > busyTime || t.busy == nil {
 		t.busy = lists.AddNew([]int{busiest}, busy...)
 	}
 	return w
 }
 
-// read returns how long the thread has run, and waited for a CPU, since the last read.
-func (th *thread) read() (ran, queued time.Duration, alive bool) {
+// read returns what the thread has done since the last read.
+func (th *thread) read() (e effort, alive bool) {
 	var text [64]byte
 	n, err := unix.Pread(th.file, text[:], 0)
 	if err != nil {
-		return 0, 0, false
+		return e, false
 	}
-	before := *th
-	_, _ = fmt.Sscan(string(text[:n]), &th.ran, &th.queued)
-	return th.ran - before.ran, th.queued - before.queued, true
+	before, after := th.totals, &th.totals
+	_, _ = fmt.Sscan(string(text[:n]), &after.ran, &after.queued, &after.switches)
+	return effort{after.ran - before.ran, after.queued - before.queued, after.switches - before.switches}, true
 }
 
 // asleep reports whether no thread has work for a CPU.

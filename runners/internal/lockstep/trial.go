@@ -1,11 +1,14 @@
 package lockstep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
@@ -30,16 +33,42 @@ const (
 	// maxChange bounds the logarithm of what turns do to a figure, against running alone. That is as noisy
 	// as whole processes are, but sees a cache that no turn is long enough to fill.
 	maxChange = 0.4
+	// Two arms' garbage no longer fits in the cache where one's did, which costs 0.05 to 0.15 ns a byte.
+	// maxExtraGarbage, in bytes a ns, bounds what one arm may make beyond another. With less than
+	// minGarbage, the collector is too seldom at work to move it between CPUs.
+	maxExtraGarbage, minGarbage = 0.5, 0.03
 	// tries is how many trials must agree before a turn is given up. The host can spoil one.
 	tries = 3
+	// doubt is how many standard errors of their mean are put down to the row's own noise. Whole processes
+	// would never settle a row that is noisy even in turns.
+	doubt = 1.5
 )
 
-// TurnFor returns the shortest turn that a row may have, or why it can have none.
-func (f Fit) TurnFor() (turn time.Duration, obstacle string) {
-	if turn = max(Turn, minOperations*f.Operation); f.Obstacle == "" && turn > MaxTurn {
-		return 0, fmt.Sprintf("an operation takes %s, which is too long for turns", report.Quantity(f.Operation.Seconds(), "s"))
+// Plan is how some arms of a row may take turns.
+type Plan struct {
+	// Turn is the shortest that they may have, unless Obstacle says why they can have none.
+	Turn      time.Duration
+	Obstacle  string
+	OneThread bool
+}
+
+// Plan returns that of some arms. With force, turns may change their speed.
+func (f Fit) Plan(arms []int, force bool) Plan {
+	p := Plan{Turn: max(Turn, minOperations*f.Operation), Obstacle: f.Obstacle}
+	if p.Obstacle == "" && p.Turn > MaxTurn {
+		p.Obstacle = fmt.Sprintf("an operation takes %s, which is too long for turns", report.Quantity(f.Operation.Seconds(), "s"))
 	}
-	return turn, f.Obstacle
+	if p.Obstacle != "" || f.Garbage == nil {
+		return p
+	}
+	garbage := lists.Map(arms, func(arm int) Garbage { return f.Garbage[arm] })
+	slices.SortFunc(garbage, func(a, b Garbage) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	least, most := garbage[0], garbage[len(garbage)-1]
+	if most.Bytes-least.Bytes > maxExtraGarbage*most.Nanoseconds && !force {
+		p.Obstacle = "one arm makes much more garbage, which costs more when the arms share a cache"
+	}
+	p.OneThread = least.Bytes > minGarbage*least.Nanoseconds
+	return p
 }
 
 // Outcome is what a trial showed of one arm.
@@ -72,10 +101,10 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (t
 			continue
 		}
 		tried = append(tried, arms)
-		switch excess := excess(tried); {
-		case force || excess <= 1:
+		switch beyondDoubt := excess(tried, doubt); {
+		case force || excess(tried, 0) <= 1 || len(tried) == tries && beyondDoubt <= 1:
 			return turn, nil
-		case len(tried) < tries && (excess < 3 || len(tried) == 1):
+		case len(tried) < tries && (beyondDoubt < 3 || len(tried) == 1):
 		case 2*turn > MaxTurn:
 			return 0, Unfit("its speed depends on the length of a turn, as when it needs the whole cache")
 		default:
@@ -88,18 +117,28 @@ func (o Outcome) waits() bool {
 	return o.Timed > 2*Turn && float64(o.Idle) > maxIdle*float64(o.Timed)
 }
 
-// excess returns what turns did to the arms in the mean of some trials, as a multiple of what is allowed.
-func excess(tried [][]Outcome) (worst float64) {
-	var shifts []float64
-	for arm := range tried[0] {
-		against := func(other Share) float64 {
-			return lists.Sum(tried, func(o []Outcome) float64 { return math.Log(o[arm].Figures[other] / o[arm].Figures[Whole]) }) / float64(len(tried))
+// excess returns what turns did to the arms in the mean of some trials, less so many standard errors,
+// as a multiple of what is allowed.
+func excess(tried [][]Outcome, errors float64) (worst float64) {
+	note := func(limit float64, effect func([]Outcome) float64) {
+		mean, spread := stat.MeanStdDev(lists.Map(tried, effect), nil)
+		if mean = math.Abs(mean); len(tried) > 1 {
+			mean -= errors * stat.StdErr(spread, float64(len(tried)))
 		}
-		shifts = append(shifts, against(Pieces))
-		worst = max(worst, math.Abs(shifts[arm])/maxShift, math.Abs(against(Alone))/maxChange)
+		worst = max(worst, mean/limit)
 	}
-	if worst = max(worst, (slices.Max(shifts)-slices.Min(shifts))/maxSkew); math.IsNaN(worst) {
+	for arm := range tried[0] {
+		note(maxChange, func(o []Outcome) float64 { return o[arm].against(Alone) })
+		note(maxShift, func(o []Outcome) float64 { return o[arm].against(Pieces) })
+		for other := range arm {
+			note(maxSkew, func(o []Outcome) float64 { return o[arm].against(Pieces) - o[other].against(Pieces) })
+		}
+	}
+	if math.IsNaN(worst) {
 		return math.Inf(1)
 	}
 	return worst
 }
+
+// against returns the logarithm of a share's figure over that of whole turns.
+func (o Outcome) against(share Share) float64 { return math.Log(o.Figures[share] / o.Figures[Whole]) }

@@ -72,6 +72,33 @@ func BenchmarkCollector(b *testing.B) {
 	}
 }
 
+var buffer []byte
+
+// BenchmarkGarbage makes it in head alone, in a heap so small that it stays in the cache.
+func BenchmarkGarbage(b *testing.B) {
+	for _, size := range []int{256, 4096} {
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			for b.Loop() {
+				if sink = spin(1000); head {
+					buffer = make([]byte, size)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkHandover makes garbage on both sides, and now and then waits for a goroutine in head.
+func BenchmarkHandover(b *testing.B) {
+	done := make(chan bool)
+	for i := range b.N {
+		sink, buffer = spin(500), make([]byte, 256)
+		if head && i%100 == 0 {
+			go func() { done <- true }()
+			<-done
+		}
+	}
+}
+
 // BenchmarkSleep waits in head for as long as it works.
 func BenchmarkSleep(b *testing.B) {
 	for b.Loop() {

@@ -66,8 +66,8 @@ type Row struct {
 	Layout   int64
 
 	settings map[string]string
-	// operations holds the ns that one takes on each arm.
-	operations []float64
+	// operations holds the cost of one on each arm.
+	operations []lockstep.Garbage
 	// benchtimes is nil until the row is calibrated. An arm has one, or a failure.
 	benchtimes []string
 	failures   []error

@@ -12,7 +12,10 @@ import (
 
 // Fit does the work of [runners.Suite.Turns], for a row that has been calibrated.
 func (r *Row) Fit(ctx context.Context) lockstep.Fit {
-	fit := lockstep.Fit{Operation: time.Duration(slices.Max(append(r.operations, 0)))}
+	fit := lockstep.Fit{Garbage: r.operations}
+	for _, operation := range r.operations {
+		fit.Operation = max(fit.Operation, time.Duration(operation.Nanoseconds))
+	}
 	switch {
 	case r.Unhooked:
 		fit.Obstacle = "this toolchain's package testing is not one that perfnb knows"
@@ -63,12 +66,12 @@ func fraction(benchtime string, by int) string {
 	return strconv.Itoa(max(2, n/by)) + "x"
 }
 
-// note keeps the time of an operation on an arm, from its latest run.
+// note keeps the cost of an operation on an arm, from its latest run.
 func (r *Row) note(arm int, s Sample) {
 	if r.operations == nil {
-		r.operations = make([]float64, len(r.Arms))
+		r.operations = make([]lockstep.Garbage, len(r.Arms))
 	}
 	if s.N > 1 {
-		r.operations[arm] = s.PerOp("ns/op")
+		r.operations[arm] = lockstep.Garbage{Bytes: s.PerOp("B/op"), Nanoseconds: s.PerOp("ns/op")}
 	}
 }

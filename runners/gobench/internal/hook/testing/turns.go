@@ -95,7 +95,9 @@ func (b *B) perfnbTimer() {
 		return
 	}
 	if perfnbTimers, perfnbReads = perfnbTimers+1, 0; perfnbTimers == 1 || perfnbTimers == 3 {
-		perfnbAsk(perfnbAlign, int64(os.Getpid()), 0)
+		if oneThread := perfnbAsk(perfnbAlign, int64(os.Getpid()), 0) == 1; oneThread && perfnbTimers == 1 && perfnbParallel != b {
+			runtime.LockOSThread()
+		}
 	}
 }
 
