@@ -40,6 +40,8 @@ type Workspace struct {
 	Layouts  *int
 	// Pilot says that processes will only be timed roughly, so they need no warm-up.
 	Pilot bool
+	// Divided says that other hosts build it too, and must find the same rows to be identical.
+	Divided bool
 	// Trees is set when the arms are revisions of a repository.
 	Trees *Trees
 }
@@ -134,6 +136,9 @@ type Suite struct {
 	// It may run untimed processes, to learn whether the row's were too short to show a cost.
 	// If so it changes Calibrate's answer and reports true, and a new attempt is measured.
 	Lengthen func(ctx context.Context, row int) bool
+	// ReachesLate, if not nil, does the same for each row that was skipped as identical. If a
+	// longer run shows that it is not, it is measured in a new attempt.
+	ReachesLate func(ctx context.Context, row int) bool
 	// Observe, if not nil, is called before any round, with the rows that may be measured.
 	// It may run them untimed, to refuse arms that do not run their own code, and to learn
 	// which files they read. It must learn that if reusing is set; otherwise it may

@@ -88,7 +88,7 @@ func Run(ctx context.Context, experiment Experiment, options Options) (set *meas
 	r.began = paths.Now()
 	if r.suite, err = r.Harness.Build(ctx, Workspace{
 		Dir: r.workspace, Effort: r.Effort, Say: r.say, Exclude: r.exclude, Gates: verdict.Gated(r.Hypotheses), Commits: r.Commits,
-		Lockstep: r.Lockstep, Layouts: r.Layouts, Pilot: r.piloting(),
+		Lockstep: r.Lockstep, Layouts: r.Layouts, Pilot: r.piloting(), Divided: r.Shard.Count > 0 || r.piloting(),
 	}); err != nil {
 		return nil, err
 	}

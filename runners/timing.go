@@ -130,6 +130,11 @@ func (t *timing) lengthen(ctx context.Context) bool {
 			t.say(fmt.Sprintf("%s costs more in a longer run, so it is measured again", row.ID))
 			t.lengthened = true
 		}
+		if row.Identical && t.suite.ReachesLate != nil && t.isOwn(i) && t.suite.ReachesLate(ctx, t.sources[i].Row) {
+			t.say(fmt.Sprintf("%s reaches changed code in a longer run, so it is measured", row.ID))
+			t.suite.Identical = slices.DeleteFunc(t.suite.Identical, func(index int) bool { return index == t.sources[i].Row })
+			t.lengthened = true
+		}
 	}
 	if ctx.Err() != nil {
 		t.set.Design.Stopped = "" // resuming checks again

@@ -83,7 +83,7 @@ func (a *Assessment) designText(design *measure.Design) string {
 	}
 	identical := ""
 	if slices.ContainsFunc(a.Set.Rows, func(row measure.Row) bool { return row.Identical }) {
-		identical = " A row marked “identical code” took no rounds: every arm built the same program, and it read no file that differs."
+		identical = " A row marked “identical code” took no rounds: it runs the same instructions on every arm, and read no file that differs."
 	}
 	if processes == 0 {
 		return "Nothing was timed." + identical

@@ -143,8 +143,9 @@ func (b *builder) openArm(ctx context.Context, arm Arm, root, prefix string) (*b
 
 // listedPackage holds the fields of `go list` that are asked for.
 type listedPackage struct {
-	ImportPath, Dir                                              string
+	ImportPath, Dir, BuildID, DefaultGODEBUG                     string
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles, InvalidGoFiles []string
+	SFiles, SysoFiles, SwigFiles, SwigCXXFiles                   []string
 	Deps, EmbedFiles                                             []string
 	Module                                                       *listedModule
 	Error                                                        *struct{ Err string }
@@ -157,8 +158,9 @@ type listedModule struct {
 
 // goList describes packages, with their errors among the fields.
 func (a *builtArm) goList(ctx context.Context, patterns []string, flags ...string) (packages []listedPackage, err error) {
-	const fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,InvalidGoFiles,Deps,EmbedFiles,Module,Error"
-	listing, err := a.goTool.run(ctx, slices.Concat([]string{"list", "-e", fields}, flags, a.Flags, patterns)...)
+	const fields = "-json=ImportPath,Dir,BuildID,Export,DefaultGODEBUG,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,InvalidGoFiles," +
+		"SFiles,SysoFiles,SwigFiles,SwigCXXFiles,Deps,EmbedFiles,Module,Error"
+	listing, err := a.goTool.run(ctx, slices.Concat([]string{"list", "-e", fields}, a.Flags, flags, patterns)...)
 	if err != nil {
 		return nil, script.Blame("go list "+strings.Join(patterns, " "), err)
 	}

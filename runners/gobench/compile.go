@@ -50,9 +50,11 @@ func (b *builder) compile(ctx context.Context) (err error) {
 	return ctx.Err()
 }
 
+var compileArgs = []string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off"}
+
 func (b *builder) build(ctx context.Context, p *testPackage, output string, overlay map[string]string, flags ...string) error {
 	b.workspace.Say(fmt.Sprintf("compiling %s for %s", p.binary.ImportPath, p.arm.Name))
-	args := slices.Concat([]string{"test", "-c", "-json=false", "-buildvcs=false", "-vet=off"}, p.arm.Flags, flags)
+	args := slices.Concat(compileArgs, p.arm.Flags, flags)
 	linker, err := p.arm.timed.build(ctx, output, args, []string{p.binary.ImportPath}, overlay)
 	if output == p.binary.Path {
 		p.linker = linker

@@ -49,22 +49,26 @@ func codeHash(path, whole string) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// runsAlike reports whether two arms run the same code in the same way.
-func runsAlike(p, q *testPackage) bool {
-	return p != nil && q != nil && p.code != "" && p.code == q.code && p.untrimmed == q.untrimmed &&
+// builtAlike reports whether two arms build and run a package in the same way.
+func builtAlike(p, q *testPackage) bool {
+	return p != nil && q != nil && p.code != "" && q.code != "" && p.untrimmed == q.untrimmed &&
 		slices.Equal(p.arm.Env, q.arm.Env) && slices.Equal(p.arm.facts, q.arm.facts)
 }
 
-// samePackage reports whether a package has the same code on every arm, and no
-// changed file that it could use unnoticed while its benchmarks are listed.
+// runsAlike reports whether they also have the same code.
+func runsAlike(p, q *testPackage) bool { return builtAlike(p, q) && p.code == q.code }
+
+// samePackage reports whether a package has the same code on every arm, and hides no changed file.
 func (b *builder) samePackage(key string) bool {
 	base := b.arms[0].find(key)
-	if slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !runsAlike(base, a.find(key)) }) {
-		return false
-	}
-	testdata, _ := paths.Within(base.arm.root, filepath.Join(base.binary.Dir, "testdata"))
-	binary, err := os.ReadFile(base.binary.Path)
-	return err == nil && !slices.ContainsFunc(b.workspace.Trees.Changed, func(name string) bool {
+	return !slices.ContainsFunc(b.arms, func(a *builtArm) bool { return !runsAlike(base, a.find(key)) }) && !b.hidesAny(base, b.workspace.Trees.Changed)
+}
+
+// hidesAny reports whether a package could use one of some changed files unnoticed while its benchmarks are listed.
+func (b *builder) hidesAny(p *testPackage, changed []string) bool {
+	testdata, _ := paths.Within(p.arm.root, filepath.Join(p.binary.Dir, "testdata"))
+	binary, err := os.ReadFile(p.binary.Path)
+	return err != nil || slices.ContainsFunc(changed, func(name string) bool {
 		// Start-up code can ask whether a file exists unseen, but must hold its name.
 		return strings.HasPrefix(name+"/", testdata+"/") || !b.existsOnAllArms(name) && bytes.Contains(binary, []byte(filepath.Base(name)))
 	})
@@ -102,17 +106,23 @@ func (b *builder) sameDataInFullRun(ctx context.Context, all []*testPackage, fun
 	b.workspace.Say("watching which files " + function + " reads")
 	var paths []string
 	for _, p := range all {
-		skip := p.excludedWithin(function)
-		for _, bench := range p.order {
-			if p.found[bench].State == presence.Fails && (bench.name == function || testbin.Within(bench.name, function)) {
-				skip = append(skip, bench.name)
-			}
-		}
-		if slices.Contains(p.functions, function) && !slices.Contains(skip, function) {
-			paths = append(paths, p.binary.Exercise(ctx, function, skip, length)...)
+		if skip := p.notToRun(function); slices.Contains(p.functions, function) && !slices.Contains(skip, function) {
+			used, _ := p.binary.Exercise(ctx, function, skip, length.String(), nil)
+			paths = append(paths, used...)
 		}
 	}
 	return watcher.SameData(opened.Reach{Changed: b.workspace.Trees.Changed, Named: paths})
+}
+
+// notToRun returns a function's benchmarks that are excluded or fail.
+func (p *testPackage) notToRun(function string) []string {
+	skip := p.excludedWithin(function)
+	for _, bench := range p.order {
+		if p.found[bench].State == presence.Fails && (bench.name == function || testbin.Within(bench.name, function)) {
+			skip = append(skip, bench.name)
+		}
+	}
+	return skip
 }
 
 func (b *builder) existsOnAllArms(name string) bool {

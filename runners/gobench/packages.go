@@ -65,8 +65,9 @@ type builder struct {
 	original *builtArm
 	// length has the fields that say how long the user wants each process to be.
 	length pace.Row
-	// identical holds the functions that cannot differ between arms.
-	identical map[benchmark]bool
+	// identical holds the functions that cannot differ between arms, and unreached
+	// those that were seen to run nothing that does.
+	identical, unreached map[benchmark]bool
 	// usesChangedDocument holds those that may use a changed document, embedded by tests.
 	usesChangedDocument map[benchmark]bool
 }
@@ -87,8 +88,8 @@ func (p Packages) Build(ctx context.Context, workspace runners.Workspace) (*runn
 		return nil, err
 	}
 	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
-	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}, usesChangedDocument: map[benchmark]bool{}}
-	for _, step := range []func(context.Context) error{b.openArms, b.markExcluded, b.compile, b.list} {
+	b := &builder{Packages: p, workspace: workspace, identical: map[benchmark]bool{}, unreached: map[benchmark]bool{}, usesChangedDocument: map[benchmark]bool{}}
+	for _, step := range []func(context.Context) error{b.openArms, b.markExcluded, b.compile, b.list, b.findUnreached} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -173,13 +174,22 @@ func (b *builder) suite() (*runners.Suite, error) {
 			suite.Omitted = append(suite.Omitted, measure.Row{ID: ids[i], Omission: omission})
 			continue
 		}
-		if function, _, _ := strings.Cut(bench.name, "/"); b.identical[benchmark{key: bench.key, name: function}] {
+		if b.identical[bench.function()] || b.unreached[bench.function()] {
 			suite.Identical = append(suite.Identical, len(rows))
 		}
 		suite.Rows, compared, rows = append(suite.Rows, ids[i]), append(compared, bench), append(rows, b.pacedRow(bench))
 	}
-	suite.Warnings = slices.Concat(b.unmeasuredPackages(), b.identicalBinaries(compared))
+	suite.Warnings = slices.Concat(b.unmeasuredPackages(), b.unreachedCode(compared), b.identicalBinaries(compared))
 	setPace(suite, rows, lists.Map(b.arms, func(a *builtArm) string { return a.goTool.dir }), lists.Map(b.arms, func(a *builtArm) string { return a.root }))
+	suite.ReachesLate = func(ctx context.Context, row int) bool {
+		if !b.unreached[compared[row].function()] || !b.reachesLate(ctx, compared[row]) {
+			return false
+		}
+		if _, err := rows[row].Calibrate(ctx, nil); err == nil { // its rounds must get as far
+			rows[row].Lengthen(ctx)
+		}
+		return true
+	}
 	var layouts layout.Cache
 	suite.BeginRound = func(ctx context.Context, row int, number int64) error {
 		rows[row].Layout = number

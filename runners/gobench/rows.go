@@ -19,6 +19,12 @@ import (
 // value of -cpu if there are several.
 type benchmark struct{ key, name, procs string }
 
+// function returns the top-level benchmark that this one is, or is part of.
+func (b benchmark) function() benchmark {
+	name, _, _ := strings.Cut(b.name, "/")
+	return benchmark{key: b.key, name: name}
+}
+
 // parent returns the benchmark that runs this one, if there is any.
 func (b benchmark) parent() (benchmark, bool) {
 	at := strings.LastIndexByte(b.name, '/')

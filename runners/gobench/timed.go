@@ -112,22 +112,31 @@ func (t *timedBuilder) build(ctx context.Context, output string, args, targets [
 	replace := maps.Clone(t.overlay)
 	maps.Copy(replace, files)
 	encoded, _ := json.Marshal(map[string]any{"Replace": replace})
-	overlay := filepath.Join(t.scratch, "overlay.json")
+	overlay := t.overlayFile()
+	if len(files) > 0 {
+		overlay = filepath.Join(t.scratch, "more.json")
+	}
 	if err := os.WriteFile(overlay, encoded, 0o600); err != nil {
 		return nil, err
 	}
-	args = slices.Concat([]string{cmp.Or(t.program, "go")}, args, []string{"-overlay", overlay, "-o", output})
+	args = slices.Concat(args, []string{"-overlay", overlay, "-o", output})
 	if t.layouts {
 		var log strings.Builder
-		_, err := process.Run(ctx, process.Command{
-			Args: slices.Concat(args, layout.BuildFlags, targets), Dir: t.dir, Env: append(slices.Clip(t.env), "GOTMPDIR="+t.scratch), Stderr: &log,
-		})
-		if err == nil {
+		cmd := t.command(slices.Concat(args, layout.BuildFlags, targets)...)
+		cmd.Env, cmd.Stderr = append(slices.Clip(t.env), "GOTMPDIR="+t.scratch), &log
+		if _, err := process.Run(ctx, cmd); err == nil {
 			return layout.FindLinker(log.String(), output), nil
 		} // the log would bury the compiler's messages
 	}
-	_, err := process.Run(ctx, process.Command{Args: slices.Concat(args, targets), Dir: t.dir, Env: t.env})
+	_, err := process.Run(ctx, t.command(slices.Concat(args, targets)...))
 	return nil, err
+}
+
+// overlayFile is the overlay of a build that added no files.
+func (t *timedBuilder) overlayFile() string { return filepath.Join(t.scratch, "overlay.json") }
+
+func (t *timedBuilder) command(args ...string) process.Command {
+	return process.Command{Args: append([]string{cmp.Or(t.program, "go")}, args...), Dir: t.dir, Env: t.env}
 }
 
 func (t *timedBuilder) job(linker *layout.Linker) layout.Job {

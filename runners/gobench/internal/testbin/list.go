@@ -65,14 +65,17 @@ func (b *Binary) List(ctx context.Context, function, procs string, skip []string
 	return l.Listing, ctx.Err()
 }
 
-// Exercise runs a function's benchmarks for a time each, apart from those in skip, and
-// returns the paths that they gave to package os. A failure only ends that sooner.
-func (b *Binary) Exercise(ctx context.Context, function string, skip []string, each time.Duration) []string {
-	flags := []string{"-test.testlogfile=" + b.Path + ".log", "-test.bench=" + narrow(b.Bench, function), "-test.benchtime=" + each.String()}
-	_, _ = process.Run(ctx, b.command(slices.Concat(flags, b.skipFlag(skip))...))
+// Exercise runs a function's benchmarks, apart from those in skip, with any values of -cpu. It
+// returns the paths that they gave to package os, and whether they all passed.
+func (b *Binary) Exercise(ctx context.Context, function string, skip []string, benchtime string, procs []string) (paths []string, passed bool) {
+	flags := []string{"-test.testlogfile=" + b.Path + ".log", "-test.bench=" + narrow(b.Bench, function), "-test.benchtime=" + benchtime, "-test.cpu=" + strings.Join(procs, ",")}
+	var out strings.Builder
+	cmd := b.command(slices.Concat(flags, b.skipFlag(skip))...)
+	cmd.Stdout = &out
+	_, err := process.Run(ctx, cmd)
 	l := &lister{Binary: b}
 	l.readLog()
-	return l.Paths
+	return l.Paths, l.Started && judge(function, out.String(), err) == nil
 }
 
 // retries is how often a failure must recur before it is believed.
