@@ -97,9 +97,15 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 		}
 	}
 	if before != nil && (row.Turns.Seconds == 0 || row.Turns.Seconds > 2*before.Seconds) {
-		row.Series, row.Runs, t.restarted[index] = nil, nil, true
+		t.restart(index)
 	}
 	return nil
+}
+
+// restart drops a row's rounds, whose design has proved unfair.
+func (t *timing) restart(index int) {
+	row := &t.set.Rows[index]
+	row.Series, row.Runs, t.restarted[index] = nil, nil, true
 }
 
 // fallBack gives a row whole processes from now on.
@@ -188,9 +194,13 @@ func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Durati
 	if err == nil {
 		past.Add(arms[:count], uses)
 	}
-	if round.OneThread && (errors.Is(err, lockstep.ErrSwitches) || err == nil && past.Uneven()) {
+	// A benchmark may also fail on one thread, as a coroutine from its setup does.
+	if _, failed := errors.AsType[armError](err); round.OneThread && ctx.Err() == nil &&
+		(errors.Is(err, lockstep.ErrSwitches) || failed && turns.Untried || err == nil && past.Uneven()) {
 		turns.OneThread, round.OneThread = false, false
-		t.set.Rows[row].Turns = &turns
+		if t.set.Rows[row].Turns = &turns; t.set.Rounds(row) > 0 {
+			t.restart(row)
+		}
 		uses, err = lockstep.Play(ctx, round)
 	}
 	return readings, uses, err

@@ -60,6 +60,8 @@ type testPackage struct {
 	hash, code string
 	// linker is nil unless its layout varies.
 	linker *layout.Linker
+	// beforeTraps holds the files of its folder before a trapped copy first ran.
+	beforeTraps map[string]bool
 	// broken is set if it does not compile.
 	broken error
 	// wantsPaths says that it needs the true paths of its source files, and

@@ -185,9 +185,8 @@ func (b *builder) suite() (*runners.Suite, error) {
 		if !b.unreached[compared[row].function()] || !b.reachesLate(ctx, compared[row]) {
 			return false
 		}
-		if _, err := rows[row].Calibrate(ctx, nil); err == nil { // its rounds must get as far
-			rows[row].Lengthen(ctx)
-		}
+		rows[row].Time = max(rows[row].Time, fullTime) // its rounds must get as far
+		suite.Warnings = slices.DeleteFunc(suite.Warnings, func(w measure.Warning) bool { return w.Code == unmeasuredCode })
 		return true
 	}
 	var layouts layout.Cache

@@ -6,13 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/gobench/internal/symbols"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
+	"github.com/perfnb/perfnb/runners/internal/paths"
 	"github.com/perfnb/perfnb/runners/process"
 )
 
@@ -27,6 +31,36 @@ func (p *testPackage) trapped() testbin.Binary {
 	binary := p.binary
 	binary.Path += ".trapped"
 	return binary
+}
+
+// tidily runs the trapped copy. A crash skips a benchmark's own cleaning up, so the copy has a temporary
+// folder to itself, and after a failure whatever is new in the package's folder is removed.
+func (p *testPackage) tidily(run func(testbin.Binary) (passed bool)) bool {
+	temporary, err := os.MkdirTemp("", "perfnb-")
+	if err != nil {
+		return false
+	}
+	defer os.RemoveAll(temporary)
+	binary := p.trapped()
+	binary.Env = append(slices.Clip(binary.Env), "TMPDIR="+temporary)
+	if run(binary) {
+		return true
+	}
+	for path := range p.files() {
+		if !p.beforeTraps[path] {
+			_ = os.RemoveAll(path)
+		}
+	}
+	return false
+}
+
+// files returns what the package's folder holds, or nothing if that is not in a worktree of perfnb's.
+func (p *testPackage) files() map[string]bool {
+	all := map[string]bool{}
+	if paths.Contains(p.arm.root, p.binary.Dir) {
+		_ = filepath.WalkDir(p.binary.Dir, func(path string, _ fs.DirEntry, _ error) error { all[path] = true; return nil })
+	}
+	return all
 }
 
 // setTraps makes the trapped copies of a package's test binaries.
@@ -54,17 +88,18 @@ func setTraps(ctx context.Context, base, head *testPackage) error {
 	if !ok {
 		return errors.New("the change affects how packages start")
 	}
-	var globals [2]int64
+	var programs [2]*symbols.Program
 	if err := onBoth(func(i int) (err error) {
-		globals[i], err = symbols.Trap(pair[i].binary.Path, pair[i].trapped().Path, functions)
+		programs[i], err = symbols.Open(pair[i].binary.Path)
 		return err
 	}); err != nil {
 		return err
 	}
-	if max(globals[0]-globals[1], globals[1]-globals[0]) > maxMoreGlobals {
+	if more := programs[1].Globals - programs[0].Globals; max(more, -more) > maxMoreGlobals {
 		return errors.New("the change affects what every collection scans")
 	}
-	return nil
+	base.beforeTraps, head.beforeTraps = base.files(), head.files()
+	return onBoth(func(i int) error { return programs[i].Trap(pair[i].trapped().Path, functions, programs[1-i]) })
 }
 
 // onBoth does some work for the base and the head at once, and returns the first's error, or else the second's.
@@ -84,8 +119,9 @@ func linkedInto(listed []listedPackage, main string) []listedPackage {
 	return append(lists.Filter(listed, func(p listedPackage) bool { return slices.Contains(listed[at].Deps, p.ImportPath) }), listed[at])
 }
 
-// recompiled returns the packages of a binary that another does not share.
-func recompiled(own, others []listedPackage) (paths []string, err error) {
+// recompiled returns the packages of a binary that another does not share, and those that depend
+// on them. Such a one may be compiled as before, and yet refer to their data through what it has inlined.
+func recompiled(own, others []listedPackage) (names []string, err error) {
 	if len(own) == 0 || len(others) == 0 || own[len(own)-1].DefaultGODEBUG != others[len(others)-1].DefaultGODEBUG {
 		return nil, errors.New("the change affects Go's runtime")
 	}
@@ -93,16 +129,20 @@ func recompiled(own, others []listedPackage) (paths []string, err error) {
 	for _, p := range others {
 		shared[p.ImportPath] = p.BuildID
 	}
+	differs := map[string]bool{}
+	for _, p := range own {
+		differs[p.ImportPath] = p.ImportPath != "unsafe" && (p.BuildID == "" || shared[p.ImportPath] != p.BuildID)
+	}
 	for _, p := range own {
 		switch {
-		case p.ImportPath == "unsafe" || p.BuildID != "" && shared[p.ImportPath] == p.BuildID:
+		case !differs[p.ImportPath] && !slices.ContainsFunc(p.Deps, func(path string) bool { return differs[path] }):
 		case len(slices.Concat(p.CgoFiles, p.SFiles, p.SysoFiles, p.SwigFiles, p.SwigCXXFiles)) > 0:
 			return nil, fmt.Errorf("%s is not all Go", strings.Fields(p.ImportPath)[0])
 		default:
-			paths = append(paths, p.ImportPath)
+			names = append(names, p.ImportPath)
 		}
 	}
-	return paths, nil
+	return names, nil
 }
 
 // readSymbols compiles some of a binary's packages again, for their listing.

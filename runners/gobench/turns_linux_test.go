@@ -96,8 +96,12 @@ func locked(b *testing.B, how int) {
 }
 
 func TestWorkThatMakesGarbageStaysOnOneThreadUnlessItHandsOver(t *testing.T) {
-	harness := fourfold(t, `"runtime"`, `
+	harness := fourfold(t, `"iter"; "runtime"`, `
 var sink []byte
+func BenchmarkCoroutine(b *testing.B) {
+	next, _ := iter.Pull(func(yield func(int) bool) { for yield(0) {} })
+	for b.Loop() { sink = make([]byte, 1024); next() }
+}
 func BenchmarkClean(b *testing.B) { for b.Loop() { work() } }
 func BenchmarkGarbage(b *testing.B) { for b.Loop() { sink = make([]byte, 1024) } }
 func BenchmarkYields(b *testing.B) { for range b.N { sink = make([]byte, 1024); runtime.Gosched() } }`)
@@ -106,7 +110,7 @@ func BenchmarkYields(b *testing.B) { for range b.N { sink = make([]byte, 1024); 
 		t.Fatal(err)
 	}
 	for _, row := range set.Rows {
-		if !row.Ruler && row.Turns.OneThread != (row.Name == "Garbage") {
+		if !row.Ruler && (row.Turns.Seconds == 0 || row.Turns.OneThread != (row.Name == "Garbage")) {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/presence"
 )
@@ -17,6 +18,11 @@ import (
 // manyRows is more than a default budget settles on a noisy host. Fewer are simply measured,
 // which takes no second compilation.
 const manyRows = 32
+
+// fullTime is how long `go test` runs a benchmark.
+const fullTime = time.Second
+
+const unmeasuredCode = "unmeasured-code"
 
 // findUnreached marks as identical the benchmarks of a large suite that run no changed function.
 // Whatever cannot be shown leaves them to be measured.
@@ -41,16 +47,18 @@ func (b *builder) findUnreached(ctx context.Context) error {
 		if !builtAlike(p, q) || p.code == q.code || b.hidesAny(p, notSource) {
 			continue
 		}
+		readsLate := b.lateReaders(key)
+		candidates := lists.Filter(q.functions, func(function string) bool { return slices.Contains(p.functions, function) && !readsLate(function) })
+		if len(candidates) == 0 {
+			continue
+		}
 		b.workspace.Say("finding which benchmarks of " + q.binary.ImportPath + " run changed code")
 		if err := setTraps(ctx, p, q); err != nil {
 			b.workspace.Say("that cannot be told, since " + err.Error())
 			continue
 		}
-		readsLate := b.lateReaders(key)
-		for _, function := range q.functions {
-			if watcher.Forget(); !slices.Contains(p.functions, function) || readsLate(function) {
-				continue
-			}
+		for _, function := range candidates {
+			watcher.Forget()
 			// The base need only show that head lacks nothing that it starts with.
 			if paths, passed := q.runTrapped(ctx, function, b.benchtime()); passed {
 				more, passed := p.runTrapped(ctx, function, "1x")
@@ -86,9 +94,10 @@ func (b *builder) reachesLate(ctx context.Context, bench benchmark) bool {
 	if b.length.Fixed || b.length.Count > 0 {
 		return false
 	}
-	trapped := b.arms[1].find(bench.key).trapped()
-	_, err := trapped.Run(ctx, bench.name, b.arms[1].procs(bench), time.Second.String())
-	return err != nil && ctx.Err() == nil
+	return !b.arms[1].find(bench.key).tidily(func(trapped testbin.Binary) bool {
+		_, err := trapped.Run(ctx, bench.name, b.arms[1].procs(bench), fullTime.String())
+		return err == nil
+	}) && ctx.Err() == nil
 }
 
 // runTrapped reports whether a function's benchmarks end without entering changed code, and returns the paths that they use.
@@ -97,8 +106,11 @@ func (p *testPackage) runTrapped(ctx context.Context, function, benchtime string
 	if slices.Contains(skip, function) {
 		return nil, false
 	}
-	trapped := p.trapped()
-	return trapped.Exercise(ctx, function, skip, benchtime, p.arm.test.procs)
+	p.tidily(func(trapped testbin.Binary) bool {
+		paths, passed = trapped.Exercise(ctx, function, skip, benchtime, p.arm.test.procs)
+		return passed
+	})
+	return paths, passed
 }
 
 // unreachedCode warns of the packages whose binaries differ, but in nothing that a benchmark runs.
@@ -113,7 +125,7 @@ func (b *builder) unreachedCode(rows []benchmark) []measure.Warning {
 		return nil
 	}
 	return []measure.Warning{{
-		Code:    "unmeasured-code",
+		Code:    unmeasuredCode,
 		Message: "The benchmarks of these packages run none of the changed functions, so they say nothing of those: " + report.List(packages, namesShown) + ".",
 		Remedy:  "Add a benchmark that does, if their speed matters.",
 	}}

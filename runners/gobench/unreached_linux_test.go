@@ -3,6 +3,8 @@ package gobench_test
 import (
 	"context"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -102,6 +104,22 @@ func BenchmarkExported(b *testing.B) { for b.Loop() { boxed = new(dep.Fast) } }
 func BenchmarkAsserted(b *testing.B) { for b.Loop() { never = dep.Ask(new(dep.Quiet)) } }
 func BenchmarkBackground(b *testing.B) { go dep.Cold(&n); for b.Loop() { runtime.Gosched() } }
 `,
+		"far/config/rounds.go": "package config\n\nvar Rounds = «10|20»\n",
+		"far/mid/m.go":    "package mid\n\nimport \"example.com/m/far/config\"\n\nfunc N() int { return config.Rounds }\n",
+		"far/near/n.go":   "package near\n\nimport \"example.com/m/far/mid\"\n\n//go:noinline\nfunc N() int { return mid.N() }\n",
+		"far/blob/b.go":   "package blob\n\nimport _ \"embed\"\n\n//go:embed words.rst\nvar Words []byte\n", "far/blob/words.rst": strings.Repeat("«a|b»", 2000),
+		"far/m_test.go": `package m
+
+import ("os"; "testing"; "example.com/m/far/blob"; "example.com/m/far/near")
+
+func BenchmarkNear(b *testing.B) { for b.Loop() { os.Getpid() } }
+func BenchmarkEmbedded(b *testing.B) { for b.Loop() { _ = string(blob.Words) } }
+func BenchmarkTwoHops(b *testing.B) {
+	os.WriteFile("lock", nil, 0o600)
+	defer os.Remove("lock")
+	for b.Loop() { near.N() }
+}
+`,
 		"init/m_test.go":    bystander("Init", "func init() { sink = make([]byte, «8|9») }"),
 		"main/m_test.go":    bystander("LostMain", "«func TestMain(m *testing.M) { sink = nil; m.Run() }|»"),
 		"main2/m_test.go":   bystander("InlinedMain", "func TestMain(m *testing.M) { never = «false|true»; m.Run() }\nvar never bool"),
@@ -113,8 +131,11 @@ func BenchmarkBackground(b *testing.B) { go dep.Cold(&n); for b.Loop() { runtime
 	harness, w := revisions(t, base, head)
 	got := fates(mustBuildIn(t, harness, w))
 	maps.DeleteFunc(got, func(name, fate string) bool { return fate == "measured" })
-	if names := slices.Sorted(maps.Keys(got)); !slices.Equal(names, []string{"Helped", "Untouched/a"}) {
+	if names := slices.Sorted(maps.Keys(got)); !slices.Equal(names, []string{"Helped", "Near", "Untouched/a"}) {
 		t.Errorf("these are not measured: %v", got)
+	}
+	if _, err := os.Stat(filepath.Join(w.Trees.Roots[1], "far", "lock")); err == nil {
+		t.Error("a crash left its file behind")
 	}
 }
 

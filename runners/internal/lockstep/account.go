@@ -46,7 +46,7 @@ func (a *account) explain(w work) {
 	length, all := s.to-s.from, w.busiest.plus(w.others)
 	// The busiest thread waits either in a queue, or asleep while a helper of its own is in one.
 	queued := min(w.busiest.queued-w.others.ran, length-w.busiest.ran)
-	noneRan := min(all.queued-time.Duration(all.switches)*switchCost, length-all.ran)
+	noneRan := min(all.queued-w.others.ran-time.Duration(all.switches)*switchCost, length-all.ran)
 	s.taken, s.idle = max(0, queued, noneRan), max(0, length-all.ran-all.queued)
 	a.use.Switches += w.busiest.switches
 }

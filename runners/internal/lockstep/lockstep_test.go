@@ -27,11 +27,11 @@ func TestAProcessIsChargedForItsOwnTurnsAlone(t *testing.T) {
 }
 
 func TestAHelpersWaitIsLeftOutButNotTheCostOfWakingIt(t *testing.T) {
-	for switches, want := range map[int]time.Duration{0: 2 * ms, 40: ms, 100: 0} {
+	for switches, want := range map[int]time.Duration{0: 3 * ms, 40: 2 * ms, 200: 0} {
 		var a account
-		a.add(0, 4*ms)
-		a.explain(work{busiest: effort{ran: ms}, others: effort{ran: ms, queued: 2 * ms, switches: switches}})
-		if lost := a.lost(0, 4*ms, false); lost != want {
+		a.add(0, 8*ms)
+		a.explain(work{busiest: effort{ran: 2 * ms}, others: effort{ran: ms, queued: 4 * ms, switches: switches}})
+		if lost := a.lost(0, 8*ms, false); lost != want {
 			t.Errorf("with %d switches it lost %s, want %s", switches, lost, want)
 		}
 	}

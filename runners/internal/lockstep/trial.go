@@ -39,8 +39,8 @@ const (
 	maxExtraGarbage, minGarbage = 0.5, 0.03
 	// tries is how many trials must agree before a turn is given up. The host can spoil one.
 	tries = 3
-	// doubt is how many standard errors of their mean are put down to the row's own noise. Whole processes
-	// would never settle a row that is noisy even in turns.
+	// doubt is how many standard errors of their mean are put down to the row's own noise, up to twice
+	// what is allowed. Whole processes would never settle a row that is noisy even in turns.
 	doubt = 1.5
 )
 
@@ -101,8 +101,8 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (t
 			continue
 		}
 		tried = append(tried, arms)
-		switch beyondDoubt := excess(tried, doubt); {
-		case force || excess(tried, 0) <= 1 || len(tried) == tries && beyondDoubt <= 1:
+		switch seen, beyondDoubt := excess(tried, 0), excess(tried, doubt); {
+		case force || seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2:
 			return turn, nil
 		case len(tried) < tries && (beyondDoubt < 3 || len(tried) == 1):
 		case 2*turn > MaxTurn:

@@ -107,7 +107,9 @@ func (t *Table) describe(name string) string {
 			s.digest = name // in case it refers to itself
 			sum := sha256.New()
 			fmt.Fprintln(sum, s.attributes, s.size, len(s.data))
-			sum.Write(s.data)
+			if sum.Write(s.data); s.size > len(s.data) && strings.Contains(name, "..gobytes.") {
+				fmt.Fprintf(sum, "%p", s) // the bytes of an embedded file are not listed, so it is like no other
+			}
 			for _, r := range s.references {
 				if t.isNumbered(r.name) {
 					r.name = t.describe(r.name)
