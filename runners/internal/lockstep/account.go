@@ -44,10 +44,11 @@ func (a *account) add(from, to time.Duration) {
 func (a *account) explain(w work) {
 	s := &a.spells[len(a.spells)-1]
 	length, all := s.to-s.from, w.busiest.plus(w.others)
-	// The busiest thread waits either in a queue, or asleep while a helper of its own is in one.
-	queued := min(w.busiest.queued-w.others.ran, length-w.busiest.ran)
-	noneRan := min(all.queued-w.others.ran-time.Duration(all.switches)*switchCost, length-all.ran)
-	s.taken, s.idle = max(0, queued, noneRan), max(0, length-all.ran-all.queued)
+	s.taken, s.idle = max(0, min(w.busiest.queued-w.others.ran, length-w.busiest.ran)), max(0, length-all.ran-all.queued)
+	// On a host that is seen to be busy, it may also have slept while a helper of its own was in a queue.
+	if s.taken > time.Duration(w.busiest.switches)*switchCost {
+		s.taken = max(s.taken, min(all.queued-w.others.ran, length-all.ran))
+	}
 	a.use.Switches += w.busiest.switches
 }
 

@@ -26,13 +26,14 @@ func TestAProcessIsChargedForItsOwnTurnsAlone(t *testing.T) {
 	}
 }
 
-func TestAHelpersWaitIsLeftOutButNotTheCostOfWakingIt(t *testing.T) {
-	for switches, want := range map[int]time.Duration{0: 3 * ms, 40: 2 * ms, 200: 0} {
+func TestAHelpersWaitIsLeftOutOnlyOnABusyHost(t *testing.T) {
+	// By how long the busiest thread was in a queue, of which its helper explains 1 ms.
+	for queued, want := range map[time.Duration]time.Duration{0: 0, ms: 0, 2 * ms: 5 * ms} {
 		var a account
-		a.add(0, 8*ms)
-		a.explain(work{busiest: effort{ran: 2 * ms}, others: effort{ran: ms, queued: 4 * ms, switches: switches}})
-		if lost := a.lost(0, 8*ms, false); lost != want {
-			t.Errorf("with %d switches it lost %s, want %s", switches, lost, want)
+		a.add(0, 10*ms)
+		a.explain(work{busiest: effort{ran: 2 * ms, queued: queued, switches: 4}, others: effort{ran: ms, queued: 4 * ms}})
+		if lost := a.lost(0, 10*ms, false); lost != want {
+			t.Errorf("after %s in a queue it lost %s, want %s", queued, lost, want)
 		}
 	}
 }
