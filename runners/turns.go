@@ -71,7 +71,9 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	before, force := row.Turns, t.Lockstep == LockstepOn
 	planNow := func() lockstep.Plan {
 		plan := t.suite.Turns(ctx, t.sources[index].Row).Plan(t.sources[index].Arms, force)
-		plan.Obstacle = cmp.Or(lockstep.Unavailable(), plan.Obstacle)
+		if plan.Obstacle = cmp.Or(lockstep.Unavailable(), plan.Obstacle); plan.Obstacle == "" && !force && t.judge.BoundsSpeed(index) {
+			plan.Obstacle = "a hypothesis bounds its speed, which turns can lower on every arm"
+		}
 		return plan
 	}
 	plan := planNow()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
+	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/internal/testenv"
@@ -111,6 +112,23 @@ func BenchmarkYields(b *testing.B) { for range b.N { sink = make([]byte, 1024); 
 	}
 	for _, row := range set.Rows {
 		if !row.Ruler && (row.Turns.Seconds == 0 || row.Turns.OneThread != (row.Name == "Garbage")) {
+			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
+		}
+	}
+}
+
+func TestABoundOnSpeedIsJudgedByWholeProcesses(t *testing.T) {
+	harness := fourfold(t, `_ "fmt"`, `
+func BenchmarkTime(b *testing.B) { for b.Loop() { work() } }
+func BenchmarkAllocs(b *testing.B) { for b.Loop() { work() } }`)
+	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Rounds: 2, Hypotheses: []verdict.Hypothesis{
+		verdict.Claim("H1").All("Time").AtLeast(1).In("s"), verdict.Claim("H2").All("Allocs").Metric("allocs/op").AtLeast(1),
+	}}, runners.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range set.Rows {
+		if !row.Ruler && strings.Contains(row.Turns.Obstacle, "bounds its speed") != (row.Name == "Time") {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
 		}
 	}

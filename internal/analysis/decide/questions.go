@@ -2,6 +2,7 @@ package decide
 
 import (
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/compare"
@@ -224,6 +225,16 @@ func (j *Judge) RequireFigures() {
 	for _, row := range controls {
 		j.set.Rows[row].Identical = identical && !measured && !j.set.Rows[row].Ruler && j.set.Rows[row].Omission == nil
 	}
+}
+
+// ofMemory matches the names and units of the metrics that no clock enters.
+var ofMemory = regexp.MustCompile(`(?i)alloc|^B/op$|bytes|memory`)
+
+// BoundsSpeed reports whether a hypothesis needs a row's time or rate itself, and not only its ratio.
+func (j *Judge) BoundsSpeed(row int) bool {
+	return slices.ContainsFunc(j.bindings, func(b binding) bool {
+		return b.IsBound() && !ofMemory.MatchString(b.Metric) && slices.Contains(b.chosen, row)
+	})
 }
 
 // needsFigures reports whether identical arms would leave the hypothesis open.
