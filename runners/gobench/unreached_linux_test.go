@@ -105,9 +105,9 @@ func BenchmarkAsserted(b *testing.B) { for b.Loop() { never = dep.Ask(new(dep.Qu
 func BenchmarkBackground(b *testing.B) { go dep.Cold(&n); for b.Loop() { runtime.Gosched() } }
 `,
 		"far/config/rounds.go": "package config\n\nvar Rounds = «10|20»\n",
-		"far/mid/m.go":    "package mid\n\nimport \"example.com/m/far/config\"\n\nfunc N() int { return config.Rounds }\n",
-		"far/near/n.go":   "package near\n\nimport \"example.com/m/far/mid\"\n\n//go:noinline\nfunc N() int { return mid.N() }\n",
-		"far/blob/b.go":   "package blob\n\nimport _ \"embed\"\n\n//go:embed words.rst\nvar Words []byte\n", "far/blob/words.rst": strings.Repeat("«a|b»", 2000),
+		"far/mid/m.go":         "package mid\n\nimport \"example.com/m/far/config\"\n\nfunc N() int { return config.Rounds }\n",
+		"far/near/n.go":        "package near\n\nimport \"example.com/m/far/mid\"\n\n//go:noinline\nfunc N() int { return mid.N() }\n",
+		"far/blob/b.go":        "package blob\n\nimport _ \"embed\"\n\n//go:embed words.rst\nvar Words []byte\n", "far/blob/words.rst": strings.Repeat("«a|b»", 2000),
 		"far/m_test.go": `package m
 
 import ("os"; "testing"; "example.com/m/far/blob"; "example.com/m/far/near")
@@ -130,7 +130,7 @@ func BenchmarkTwoHops(b *testing.B) {
 	}))
 	harness, w := revisions(t, base, head)
 	got := fates(mustBuildIn(t, harness, w))
-	maps.DeleteFunc(got, func(name, fate string) bool { return fate == "measured" })
+	maps.DeleteFunc(got, func(_, fate string) bool { return fate == "measured" })
 	if names := slices.Sorted(maps.Keys(got)); !slices.Equal(names, []string{"Helped", "Near", "Untouched/a"}) {
 		t.Errorf("these are not measured: %v", got)
 	}
