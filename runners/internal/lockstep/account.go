@@ -9,8 +9,8 @@ import (
 type spell struct {
 	from, to time.Duration
 	// taken is the time in which its work waited while another program had the CPU, and idle that
-	// in which it had none.
-	taken, idle time.Duration
+	// in which it had none. maybeIdle does not count a helper's wait as work.
+	taken, idle, maybeIdle time.Duration
 }
 
 // effort is how long a thread ran and waited for a CPU, and how often it got one.
@@ -45,6 +45,7 @@ func (a *account) explain(w work) {
 	s := &a.spells[len(a.spells)-1]
 	length, all := s.to-s.from, w.busiest.plus(w.others)
 	s.taken, s.idle = max(0, min(w.busiest.queued-w.others.ran, length-w.busiest.ran)), max(0, length-all.ran-all.queued)
+	s.maybeIdle = max(0, length-all.ran-w.busiest.queued)
 	// On a host that is seen to be busy, it may also have slept while a helper of its own was in a queue.
 	if s.taken > time.Duration(w.busiest.switches)*switchCost {
 		s.taken = max(s.taken, min(all.queued-w.others.ran, length-all.ran))
@@ -61,7 +62,7 @@ func (a *account) switchesOften() bool {
 
 // lost returns how much of a timed stretch was not the process's own.
 func (a *account) lost(from, to time.Duration, alone bool) time.Duration {
-	var own, idle time.Duration
+	var own, idle, maybeIdle time.Duration
 	for _, s := range slices.Backward(a.spells) {
 		if s.to <= from {
 			break
@@ -70,10 +71,11 @@ func (a *account) lost(from, to time.Duration, alone bool) time.Duration {
 			share := float64(overlap) / float64(s.to-s.from)
 			own += overlap - time.Duration(share*float64(s.taken))
 			idle += time.Duration(share * float64(s.idle))
+			maybeIdle += time.Duration(share * float64(s.maybeIdle))
 		}
 	}
 	if alone {
-		a.use.Timed, a.use.Idle = a.use.Timed+own, a.use.Idle+idle
+		a.use.Timed, a.use.Idle, a.use.MaybeIdle = a.use.Timed+own, a.use.Idle+idle, a.use.MaybeIdle+maybeIdle
 	}
 	return to - from - own
 }

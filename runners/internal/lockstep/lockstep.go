@@ -82,7 +82,8 @@ type Round struct {
 type Use struct {
 	// Turns is the sum of its turns. Timed is the part that its timer asked about while it ran
 	// alone, and Idle the part of that in which it had no work for any CPU.
-	Turns, Timed, Idle time.Duration
+	// MaybeIdle adds the part in which only a helper waited for one, which may or may not have held it up.
+	Turns, Timed, Idle, MaybeIdle time.Duration
 	// Written counts the bytes that it sent to a disk.
 	Written int64
 	// Switches counts the times that its busiest thread was given a CPU.

@@ -129,7 +129,11 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		}, "3ms <nil>"},
 		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "depends on the length"},
 		"waiting":    {with(Use{Timed: 50 * ms, Idle: 10 * ms}), "waits for something"},
-		"writing":    {with(Use{Written: 1 << 20}), "writes to a disk"},
+		"waiting that a burst hides at first": {func(_ time.Duration, try int) Outcome {
+			return Outcome{Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, steady.Figures}
+		}, "waits for something"},
+		"a host that stays busy": {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "3ms <nil>"},
+		"writing":                {with(Use{Written: 1 << 20}), "writes to a disk"},
 	} {
 		try := -1
 		got := fmt.Sprintln(Choose(t.Context(), func(_ context.Context, turn time.Duration) ([]Outcome, error) {

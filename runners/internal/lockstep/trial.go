@@ -86,7 +86,7 @@ type Trial func(ctx context.Context, turn time.Duration) ([]Outcome, error)
 // is an [Unfit] if there is none. With force, the first will do unless the row waits.
 func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (time.Duration, error) {
 	var tried [][]Outcome
-	for waits := 0; ; {
+	for waits, unclear := 0, 0; ; {
 		arms, err := trial(ctx, turn)
 		if err != nil {
 			return 0, err
@@ -98,6 +98,11 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (t
 			if waits++; waits == 2 {
 				return 0, Unfit("it waits for something that may go on in another arm's turn")
 			}
+			continue
+		}
+		// A busy host hides a sleep behind the helpers that it keeps waiting.
+		if slices.ContainsFunc(arms, Outcome.mayWait) && unclear < tries {
+			unclear++
 			continue
 		}
 		tried = append(tried, arms)
@@ -113,8 +118,11 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (t
 	}
 }
 
-func (o Outcome) waits() bool {
-	return o.Timed > 2*Turn && float64(o.Idle) > maxIdle*float64(o.Timed)
+func (o Outcome) waits() bool   { return o.isMuch(o.Idle) }
+func (o Outcome) mayWait() bool { return o.isMuch(o.MaybeIdle) }
+
+func (o Outcome) isMuch(idle time.Duration) bool {
+	return o.Timed > 2*Turn && float64(idle) > maxIdle*float64(o.Timed)
 }
 
 // excess returns what turns did to the arms in the mean of some trials, less so many standard errors,
