@@ -17,6 +17,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/paths"
@@ -98,7 +99,7 @@ func (b *builder) lateReaders(key string) func(function string) bool {
 // sameDataInFullRun runs a function for the longest that it could be measured, since
 // a shorter run may not get as far as opening its data.
 func (b *builder) sameDataInFullRun(ctx context.Context, all []*testPackage, function string, watcher *opened.Watcher) bool {
-	length := max(b.length.Time, fullTime) // to which a row may be lengthened
+	length := max(b.length.Time, pace.GoTestTime) // to which a row may be lengthened
 	if b.length.Fixed && b.length.Count == 0 {
 		length = b.length.Time
 	}

@@ -185,7 +185,7 @@ func (b *builder) suite() (*runners.Suite, error) {
 		if !b.unreached[compared[row].function()] || !b.reachesLate(ctx, compared[row]) {
 			return false
 		}
-		rows[row].Time = max(rows[row].Time, fullTime) // its rounds must get as far
+		rows[row].Time = max(rows[row].Time, pace.GoTestTime) // its rounds must get as far
 		suite.Warnings = slices.DeleteFunc(suite.Warnings, func(w measure.Warning) bool { return w.Code == unmeasuredCode })
 		return true
 	}

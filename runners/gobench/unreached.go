@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/lists"
+	"github.com/perfnb/perfnb/runners/gobench/internal/pace"
 	"github.com/perfnb/perfnb/runners/gobench/internal/testbin"
 	"github.com/perfnb/perfnb/runners/internal/opened"
 	"github.com/perfnb/perfnb/runners/internal/presence"
@@ -18,9 +18,6 @@ import (
 // manyRows is more than a default budget settles on a noisy host. Fewer are simply measured,
 // which takes no second compilation.
 const manyRows = 32
-
-// fullTime is how long `go test` runs a benchmark.
-const fullTime = time.Second
 
 const unmeasuredCode = "unmeasured-code"
 
@@ -95,7 +92,7 @@ func (b *builder) reachesLate(ctx context.Context, bench benchmark) bool {
 		return false
 	}
 	return !b.arms[1].find(bench.key).tidily(func(trapped testbin.Binary) bool {
-		_, err := trapped.Run(ctx, bench.name, b.arms[1].procs(bench), fullTime.String())
+		_, err := trapped.Run(ctx, bench.name, b.arms[1].procs(bench), pace.GoTestTime.String())
 		return err == nil
 	}) && ctx.Err() == nil
 }

@@ -70,7 +70,7 @@ type Round struct {
 	// Go's collector otherwise moves it to another CPU in most cycles. But each time that the
 	// work then waits, it costs a switch of threads.
 	OneThread bool
-	// Lull, if not nil, lets the turns wait for the host.
+	// Lull is shared by an experiment's rounds, and lets the turns wait for the host.
 	Lull *Lull
 	// CPUs are those that the processes are confined to, if they are.
 	CPUs []int

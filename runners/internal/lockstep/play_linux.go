@@ -55,13 +55,12 @@ func Play(ctx context.Context, round Round) (uses []Use, err error) {
 	if err := t.start(ctx, dir); err != nil {
 		return nil, err
 	}
-	lull := cmp.Or(t.Lull, &Lull{})
-	lull.await(saturated, time.Sleep)
+	t.Lull.await(saturated, time.Sleep)
 	began := now()
 	if err := t.takeTurns(); err != nil {
 		return nil, err
 	}
-	lull.earn(now() - began)
+	t.Lull.earn(now() - began)
 	for _, s := range t.seats {
 		write(s.answer, int64(0))
 		s.tasks.thaw(t.cpu)

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// goTestTime is how long `go test -bench` runs a benchmark.
-	goTestTime = time.Second
+	// GoTestTime is how long `go test -bench` runs a benchmark.
+	GoTestTime = time.Second
 	// lateGrowth is how much more an operation must cost there than in a short process, and
 	// than the base's does. The host's noise can do that once, so it must happen twice.
 	lateGrowth = 1.3
@@ -29,7 +29,7 @@ func (r *Row) Lengthen(ctx context.Context) bool {
 	}
 	for arm := 1; arm < len(r.Arms); arm++ {
 		each, ok := run(arm, short)
-		long := count(float64(goTestTime) / max(each, 1e-3))
+		long := count(float64(GoTestTime) / max(each, 1e-3))
 		if !ok || long < 2*short {
 			continue
 		}
@@ -40,15 +40,15 @@ func (r *Row) Lengthen(ctx context.Context) bool {
 				return false
 			}
 			baseShort, _ := run(0, short)
-			if baseCount = long; baseShort*float64(long) > maxStretch*float64(goTestTime) {
-				baseCount = max(short, count(float64(goTestTime)/baseShort))
+			if baseCount = long; baseShort*float64(long) > maxStretch*float64(GoTestTime) {
+				baseCount = max(short, count(float64(GoTestTime)/baseShort))
 			}
 			baseLong, baseWorks := run(0, baseCount)
 			return baseWorks && (!works || now/each > lateGrowth*baseLong/baseShort)
 		}
 		if late() {
 			if each, ok = run(arm, short); ok && late() {
-				r.wall = goTestTime
+				r.wall = GoTestTime
 				settings := map[string]string{iterationsKey: strconv.Itoa(baseCount), reasonKey: "a cost that begins late"}
 				if baseCount != long {
 					settings[iterationsKey+" on "+r.Arms[arm]] = strconv.Itoa(long)
