@@ -78,6 +78,7 @@ func (r *Result) follow(ctx context.Context, line []commits.Commit, ends *compar
 		h := &hunt{Result: r, outcome: t, peers: targets, line: line}
 		r.hunts = append(r.hunts, h)
 		h.search(ctx, stretch{0, len(line) - 1, t.change})
+		h.gradual = h.cause() == unknown && h.suspect() == nil && h.spreads(ctx)
 	}
 }
 

@@ -21,10 +21,6 @@ import (
 )
 
 func TestHistories(t *testing.T) {
-	creep := map[int]float64{}
-	for i := 1; i <= 64; i++ {
-		creep[i] = 1.004
-	}
 	for name, c := range map[string]struct {
 		cost          func(string) map[string]float64
 		merged        int
@@ -42,7 +38,6 @@ func TestHistories(t *testing.T) {
 		"a larger one undone": {oneRow(map[int]float64{20: 1.5, 40: 1 / 1.5, 50: 1.3}), 0, "c20:parse c40:parse c50:parse", ""},
 		"broken elsewhere":    {oneRow(map[int]float64{23: 1.15}, 32, 16), 0, "c23:parse", ""},
 		"broken beside it":    {oneRow(map[int]float64{31: 1.3}, 31, 32), 0, "c31+c32+c33:parse", "One of the 3 commits"},
-		"a creep":             {oneRow(creep), 0, "", "builds up over many"},
 		"the merge's fault":   {func(s string) map[string]float64 { return oneRow(map[int]float64{30: 1.3})(s) }, 30, "c30:parse", ""},
 		"inside a merge": {func(s string) map[string]float64 {
 			return oneRow(map[int]float64{map[byte]int{'c': 30, 's': 6}[s[0]]: 1.3})(map[bool]string{true: s, false: "c0"}[s != "c25"])
@@ -92,6 +87,20 @@ func TestHistories(t *testing.T) {
 				t.Errorf("blamed %q, want %q and %q: %s %s", blamed(r), c.blamed, c.words, card.Verdict, card.Finding)
 			}
 		})
+	}
+}
+
+func TestACreepIsToldOfAndBlamesNothing(t *testing.T) {
+	p := newProject(t, 64, 0)
+	for seed, span := range [][2]int{{1, 64}, {1, 64}, {1, 64}, {1, 40}, {30, 64}} {
+		creep := map[int]float64{}
+		for i := span[0]; i <= span[1]; i++ {
+			creep[i] = 1.004
+		}
+		p.cost, p.random = oneRow(creep), rand.New(rand.NewPCG(uint64(seed), 1))
+		if r := search(t, p.options(t)); blamed(r) != "" || !strings.Contains(r.scorecard().Finding, "builds up over many") || r.scorecard().Verdict != "" {
+			t.Errorf("in %v it blamed %q: %+v", span, blamed(r), r.scorecard())
+		}
 	}
 }
 

@@ -33,7 +33,7 @@ func (h *hunt) cause() cause {
 		return found
 	case explained:
 		return edited
-	case h.gradual > 0 && h.suspect() == nil:
+	case h.gradual:
 		return gradual
 	}
 	return unknown

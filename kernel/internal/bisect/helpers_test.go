@@ -140,7 +140,7 @@ func (p *project) options(t *testing.T) Options {
 		t.Fatal(err)
 	}
 	return Options{
-		Dir: p.dir, Line: line, Experiment: runners.Experiment{Name: "b", Margin: 0.05, Budget: 20 * time.Second}, Run: runners.Run,
+		Dir: p.dir, Line: line, Experiment: runners.Experiment{Name: "b", Seed: 1, Margin: 0.05, Budget: 20 * time.Second}, Run: runners.Run,
 		Harness: func(from, to string, same bool) runners.Harness {
 			return harness{p, p.subjects[from], p.subjects[to], same}
 		},

@@ -41,9 +41,10 @@ type hunt struct {
 	line  []commits.Commit
 	// merge is the culprit that brought the line in, if it is a branch.
 	merge *culprit
-	// misses counts the descents that found no culprit, and gradual those of
-	// them in which the change fell into parts.
-	misses, gradual int
+	// misses counts the descents that found no culprit.
+	misses int
+	// gradual is set if the change that is left is shown to lie in several parts of the line.
+	gradual bool
 }
 
 // search looks for the culprits in a stretch whose change was measured. It goes down to one, and
@@ -122,11 +123,9 @@ func (h *hunt) position(c commits.Commit) int {
 // descend follows the larger half of a change until no commit is left between the
 // ends, which it then tries, or too little of the change is left.
 func (h *hunt) descend(ctx context.Context, s stretch) stretch {
-	divisions, sign := 0, math.Copysign(1, s.size)
+	sign := math.Copysign(1, s.size)
 	for sign*s.size >= h.margin/2 && h.interruption(ctx) == nil {
-		at := middle(s.from, s.to, func(i int) bool {
-			return h.broken[h.line[i].Hash] == "" && !h.lacking[[2]string{h.line[i].Hash, h.key()}]
-		})
+		at := h.middle(s)
 		if at < 0 {
 			var blamed bool
 			if s.change, blamed = h.try(ctx, s); blamed {
@@ -145,15 +144,18 @@ func (h *hunt) descend(ctx context.Context, s stretch) stretch {
 		}
 		if math.Abs(smaller.size) < distinct*smaller.se { // the whole change is known better than its half
 			larger.change = s.change
-		} else if smaller.size/larger.size > 1.0/3 {
-			divisions++
 		}
 		s = larger
 	}
-	if h.misses++; divisions > 1 || (divisions > 0 && sign*s.size < h.margin/2 && s.to-s.from > 1) {
-		h.gradual++
-	}
+	h.misses++
 	return s
+}
+
+// middle returns the position nearest a stretch's middle at which the target may be measured, or -1.
+func (h *hunt) middle(s stretch) int {
+	return middle(s.from, s.to, func(i int) bool {
+		return h.broken[h.line[i].Hash] == "" && !h.lacking[[2]string{h.line[i].Hash, h.key()}]
+	})
 }
 
 // step measures the change between two commits, well enough to tell one of a size from none.
