@@ -94,7 +94,11 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 		if plan = planNow(); plan.Obstacle != "" { // the trial may have shown more
 			err = lockstep.Unfit(plan.Obstacle)
 		}
-		if row.Turns = (&measure.Turns{Seconds: max(tried, plan.Turn).Seconds(), OneThread: row.Turns.OneThread, Forced: force}); err != nil {
+		if err == nil && tried.Slowing != 0 && !force && t.judge.ComparesRows(index) {
+			err = lockstep.Unfit("a hypothesis compares it with another row, and turns slow work on several threads")
+		}
+		journal.SetTurns(row, &measure.Turns{Seconds: max(tried.Turn, plan.Turn).Seconds(), OneThread: row.Turns.OneThread, Slowing: tried.Slowing, Forced: force})
+		if err != nil {
 			t.fallBack(index, err)
 		}
 	}
@@ -117,7 +121,7 @@ func (t *timing) fallBack(index int, cause error) {
 	if !ok {
 		reason = "a process failed beside another, as when both want one port or file"
 	}
-	row.Turns = &measure.Turns{Obstacle: string(reason)}
+	journal.SetTurns(row, &measure.Turns{Obstacle: string(reason)})
 	if t.Lockstep == LockstepOn {
 		t.set.Warnings = lists.AddNew(t.set.Warnings, measure.Warning{
 			Code:    "no-lockstep",
@@ -147,6 +151,9 @@ func (t *timing) trial(row int) lockstep.Trial {
 			}
 			values := map[lockstep.Share][]float64{}
 			for i, value := range readings[player][at].Values {
+				if readings[player][at].Metric.HigherIsBetter {
+					value = 1 / value
+				}
 				values[share(player, i+1)] = append(values[share(player, i+1)], value)
 			}
 			own := &outcomes[arms[player]]
@@ -154,6 +161,9 @@ func (t *timing) trial(row int) lockstep.Trial {
 				if own.Figures[kind] = stat.Mean(values[kind], nil); kind == lockstep.Alone {
 					own.Use = use
 				}
+			}
+			if t.suite.Timed { // its helpers compile, and its first iteration is no measure of the others
+				own.Helpers = 0
 			}
 		}
 		return outcomes, err
@@ -200,6 +210,7 @@ func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Durati
 	if _, failed := errors.AsType[armError](err); round.OneThread && ctx.Err() == nil &&
 		(errors.Is(err, lockstep.ErrSwitches) || failed && turns.Untried || err == nil && past.Uneven()) {
 		turns.OneThread, round.OneThread = false, false
+		turns.Untried, turns.Slowing = true, 0 // a trial spoke of one thread
 		if t.set.Rows[row].Turns = &turns; t.set.Rounds(row) > 0 {
 			t.restart(row)
 		}

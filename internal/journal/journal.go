@@ -66,17 +66,22 @@ type Process struct {
 
 // AddTo records the round in a set.
 func (r Round) AddTo(set *measure.Set) {
+	row := &set.Rows[r.Row]
 	if r.Settings != nil {
-		set.Rows[r.Row].Settings = r.Settings
+		row.Settings = r.Settings
 	}
 	if r.Turns != nil {
-		set.Rows[r.Row].Turns = r.Turns
+		SetTurns(row, r.Turns)
 	}
 	if r.Restart {
-		set.Rows[r.Row].Series, set.Rows[r.Row].Runs = nil, nil
+		row.Series, row.Runs = nil, nil
 	}
 	for _, p := range r.Processes {
-		set.Rows[r.Row].Add(p.Run, p.Readings)
+		readings := slices.Clone(p.Readings)
+		for i, reading := range readings {
+			readings[i].Values = corrected(reading.Metric, reading.Values, slowing(row))
+		}
+		row.Add(p.Run, readings)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -117,18 +118,23 @@ func BenchmarkYields(b *testing.B) { for range b.N { sink = make([]byte, 1024); 
 	}
 }
 
-func TestABoundOnSpeedIsJudgedByWholeProcesses(t *testing.T) {
+func TestAHypothesisAboutSpeedItselfIsJudgedByWholeProcesses(t *testing.T) {
 	harness := fourfold(t, `_ "fmt"`, `
 func BenchmarkTime(b *testing.B) { for b.Loop() { work() } }
-func BenchmarkAllocs(b *testing.B) { for b.Loop() { work() } }`)
+func BenchmarkRate(b *testing.B) { for b.Loop() { work() }; b.ReportMetric(1, "bytes/s") }
+func BenchmarkAllocs(b *testing.B) { for b.Loop() { work() } }
+func BenchmarkParallel(b *testing.B) { b.RunParallel(func(pb *testing.PB) { for pb.Next() { work() } }) }`)
 	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Rounds: 2, Hypotheses: []verdict.Hypothesis{
 		verdict.Claim("H1").All("Time").AtLeast(1).In("s"), verdict.Claim("H2").All("Allocs").Metric("allocs/op").AtLeast(1),
+		verdict.Claim("H3").All("Rate").Metric("bytes/s").AtLeast(1), verdict.Claim("H4").All("Parallel").On("head").Faster().ThanRow("Time"),
 	}}, runners.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, row := range set.Rows {
-		if !row.Ruler && strings.Contains(row.Turns.Obstacle, "bounds its speed") != (row.Name == "Time") {
+		// A noisy host may give the last two other reasons.
+		if !row.Ruler && (strings.Contains(row.Turns.Obstacle, "bounds its speed") != (row.Name == "Time" || row.Name == "Rate") ||
+			row.Name == "Parallel" && row.Turns.Seconds > 0 && runtime.GOMAXPROCS(0) > 1) {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
 		}
 	}

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/perfnb/perfnb/analysis/compare"
@@ -227,13 +226,19 @@ func (j *Judge) RequireFigures() {
 	}
 }
 
-// ofMemory matches the names and units of the metrics that no clock enters.
-var ofMemory = regexp.MustCompile(`(?i)alloc|^B/op$|bytes|memory`)
-
 // BoundsSpeed reports whether a hypothesis needs a row's time or rate itself, and not only its ratio.
+// It is asked before any unit is known, so only the counts of memory are taken to be free of the clock.
 func (j *Judge) BoundsSpeed(row int) bool {
 	return slices.ContainsFunc(j.bindings, func(b binding) bool {
-		return b.IsBound() && !ofMemory.MatchString(b.Metric) && slices.Contains(b.chosen, row)
+		isCount := metricKinds[b.Metric] != nil || slices.Contains(metricKinds["allocs"], b.Metric)
+		return b.IsBound() && !isCount && slices.Contains(b.chosen, row)
+	})
+}
+
+// ComparesRows reports whether a hypothesis compares a row's figures with another row's.
+func (j *Judge) ComparesRows(row int) bool {
+	return slices.ContainsFunc(j.bindings, func(b binding) bool {
+		return b.ThanRow != nil && (slices.Contains(b.chosen, row) || slices.Contains(b.others, row))
 	})
 }
 

@@ -50,7 +50,7 @@ func (a *account) explain(w work) {
 	if s.taken > time.Duration(w.busiest.switches)*switchCost {
 		s.taken = max(s.taken, min(all.queued-w.others.ran, length-all.ran))
 	}
-	a.use.Switches += w.busiest.switches
+	a.use.Switches, a.use.Helpers = a.use.Switches+w.busiest.switches, a.use.Helpers+w.others.ran
 }
 
 // switchesOften reports whether the process has given so much of its turns to switches

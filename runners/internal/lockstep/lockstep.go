@@ -84,6 +84,8 @@ type Use struct {
 	// alone, and Idle the part of that in which it had no work for any CPU.
 	// MaybeIdle adds the part in which only a helper waited for one, which may or may not have held it up.
 	Turns, Timed, Idle, MaybeIdle time.Duration
+	// Helpers is how long other threads than the busiest ran in its turns.
+	Helpers time.Duration
 	// Written counts the bytes that it sent to a disk.
 	Written int64
 	// Switches counts the times that its busiest thread was given a CPU.

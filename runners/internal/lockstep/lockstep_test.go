@@ -115,25 +115,28 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		head func(turn time.Duration, try int) Outcome
 		want string
 	}{
-		"a cheap change": {refilling(20 * time.Microsecond), "3ms <nil>"},
-		"a small cache":  {refilling(150 * time.Microsecond), "12ms <nil>"},
+		"a cheap change": {refilling(20 * time.Microsecond), "{3ms 0} <nil>"},
+		"a small cache":  {refilling(150 * time.Microsecond), "{12ms 0} <nil>"},
 		"a large cache":  {refilling(ms), "depends on the length"},
 		"a cache that no turn fills": {func(time.Duration, int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 2, Pieces: 2, Alone: 1}}
 		}, "depends on the length"},
 		"one spoilt trial": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.15, 1}[min(try, 1)], Alone: 1}}
-		}, "3ms <nil>"},
+		}, "{3ms 0} <nil>"},
 		"a noisy row": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.5, 0.9, 1.2}[try%3], Alone: 1}}
-		}, "3ms <nil>"},
+		}, "{3ms 0} <nil>"},
 		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "depends on the length"},
 		"waiting":    {with(Use{Timed: 50 * ms, Idle: 10 * ms}), "waits for something"},
 		"waiting that a burst hides at first": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, steady.Figures}
 		}, "waits for something"},
-		"a host that stays busy": {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "3ms <nil>"},
-		"writing":                {with(Use{Written: 1 << 20}), "writes to a disk"},
+		"a host that stays busy": {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "{3ms 0} <nil>"},
+		"helpers, and a fifth less time alone in one arm of four": {func(_ time.Duration, try int) Outcome {
+			return Outcome{Use{Turns: 50 * ms, Helpers: 9 * ms}, [...]float64{Whole: 1, Pieces: 1, Alone: []float64{1, 0.8}[try]}}
+		}, "{3ms 1.06} <nil>"},
+		"writing": {with(Use{Written: 1 << 20}), "writes to a disk"},
 	} {
 		try := -1
 		got := fmt.Sprintln(Choose(t.Context(), func(_ context.Context, turn time.Duration) ([]Outcome, error) {

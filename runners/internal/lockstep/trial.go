@@ -42,6 +42,9 @@ const (
 	// doubt is how many standard errors of their mean are put down to the row's own noise, up to twice
 	// what is allowed. Whole processes would never settle a row that is noisy even in turns.
 	doubt = 1.5
+	// A process whose helpers run for minHelped of its time is slower in turns, since each must be woken
+	// on an idle CPU. How much slower is taken from at least slowingTries trials.
+	minHelped, slowingTries = 0.05, 2
 )
 
 // Plan is how some arms of a row may take turns.
@@ -75,28 +78,36 @@ func (f Fit) Plan(arms []int, force bool) Plan {
 type Outcome struct {
 	// Use is that of its process that ran alone.
 	Use
-	// Figures holds its primary metric, by [Share].
+	// Figures holds the time of its work, by [Share].
 	Figures [Alone + 1]float64
 }
 
 // Trial runs each arm in every [Share], with turns of a length.
 type Trial func(ctx context.Context, turn time.Duration) ([]Outcome, error)
 
-// Choose returns a turn, from the shortest up, that does not change what a row measures. The error
+// Choice is what the trials of a row showed.
+type Choice struct {
+	Turn time.Duration
+	// Slowing is how many times as long the arms take in turns as alone. It is 0 for work on one thread,
+	// where there is too little to tell from the host's noise.
+	Slowing float64
+}
+
+// Choose returns a turn, from the shortest up, that does not change the ratio of a row's arms. The error
 // is an [Unfit] if there is none. With force, the first will do unless the row waits.
-func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (time.Duration, error) {
+func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (Choice, error) {
 	var tried [][]Outcome
 	for waits, unclear := 0, 0; ; {
 		arms, err := trial(ctx, turn)
 		if err != nil {
-			return 0, err
+			return Choice{}, err
 		}
 		if slices.ContainsFunc(arms, func(o Outcome) bool { return o.Written > maxWritten }) {
-			return 0, Unfit("it writes to a disk, which goes on in another arm's turn")
+			return Choice{}, Unfit("it writes to a disk, which goes on in another arm's turn")
 		}
 		if slices.ContainsFunc(arms, Outcome.waits) {
 			if waits++; waits == 2 {
-				return 0, Unfit("it waits for something that may go on in another arm's turn")
+				return Choice{}, Unfit("it waits for something that may go on in another arm's turn")
 			}
 			continue
 		}
@@ -106,16 +117,30 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (t
 			continue
 		}
 		tried = append(tried, arms)
+		slowing := slowingOf(tried)
 		switch seen, beyondDoubt := excess(tried, 0), excess(tried, doubt); {
+		case slowing != 0 && len(tried) < slowingTries:
 		case force || seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2:
-			return turn, nil
+			return Choice{turn, slowing}, nil
 		case len(tried) < tries && (beyondDoubt < 3 || len(tried) == 1):
 		case 2*turn > MaxTurn:
-			return 0, Unfit("its speed depends on the length of a turn, as when it needs the whole cache")
+			return Choice{}, Unfit("its speed depends on the length of a turn, as when it needs the whole cache")
 		default:
 			turn, tried = MaxTurn, nil
 		}
 	}
+}
+
+// slowingOf returns [Choice].Slowing. Turns make nothing faster, and what a trial lets pass beyond maxChange is noise.
+func slowingOf(tried [][]Outcome) float64 {
+	if !slices.ContainsFunc(tried[0], func(o Outcome) bool { return float64(o.Helpers) > minHelped*float64(o.Turns) }) {
+		return 0
+	}
+	logs := lists.Map(slices.Concat(tried...), func(o Outcome) float64 { return -o.against(Alone) })
+	if mean := stat.Mean(logs, nil); mean > 0 {
+		return math.Round(100*math.Exp(min(mean, maxChange))) / 100
+	}
+	return 1
 }
 
 func (o Outcome) waits() bool   { return o.isMuch(o.Idle) }
