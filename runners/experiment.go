@@ -177,7 +177,7 @@ func (e *Experiment) plan() (rounds.Plan, error) {
 	case e.Budget > 0:
 		plan.Budget, plan.RoundsPerRow = e.Budget, 0
 	}
-	plan.MinFirst, plan.Precision = e.Budget == 0 || e.Effort == Thorough, e.Precision
+	plan.MinFirst, plan.Overrun, plan.Precision = e.Budget == 0 || e.Effort == Thorough, e.Budget == 0, e.Precision
 	return plan, nil
 }
 

@@ -190,7 +190,7 @@ func TestAPreviewMeasuresAndStoresNothing(t *testing.T) {
 		}
 	}
 	// A round of both rows takes 20 s: 6 make the least, and 16 and a minute the most.
-	if preview(); p.MinSeconds != 120 || p.MaxSeconds != 380 || p.Rows[2].Skipped != "identical" || p.Rows[3].Skipped != "missing" {
+	if preview(); p.MinSeconds != 120 || p.MaxSeconds != 760 || p.Rows[2].Skipped != "identical" || p.Rows[3].Skipped != "missing" {
 		t.Errorf("got %+v", p)
 	}
 	if _, err := b.store.Load("e"); err == nil || len(z.calls) > 0 {

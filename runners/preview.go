@@ -77,6 +77,9 @@ func (r *run) preview(set *measure.Set, expected func(row int) time.Duration) *P
 	default:
 		p.Summary += fmt.Sprintf(" Screening them all would take about %s, and their first intervals %s. The budget is %s; the run stops sooner once it has its answer.",
 			max(round.Round(time.Second), time.Second), max(shortest.Round(time.Second), time.Second), longest.Round(time.Second))
+		if r.plan.Overrun {
+			p.Summary, longest = p.Summary+" It may take up to twice that to finish one that is near.", 2*longest
+		}
 	}
 	p.MinSeconds, p.MaxSeconds = shortest.Seconds(), max(longest, round).Seconds()
 	return p

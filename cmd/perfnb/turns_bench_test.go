@@ -3,9 +3,10 @@
 package main
 
 import (
-	"fmt"
+	"maps"
 	"math"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,15 +62,31 @@ func TestTargetTurnsCutTheNoiseOfARound(t *testing.T) {
 	})
 }
 
+// The host's other tenants change a cache's true ratio from minute to minute, so the two designs
+// alternate. A row that chooses whole processes has nothing to be compared with.
 func TestTargetTurnsDoNotDistortTheHazards(t *testing.T) {
 	onBothHosts(t, func(r *rig) {
 		dir := r.commit(`cp "$2"/testdata/hazards/*.go .`, `sed -i s/false/true/ side.go`)
-		flags := []string{"--git", "HEAD~..HEAD", "--go", ".", "--rounds", fmt.Sprint(4 * *runs)}
-		chosen, whole := r.ab(dir, flags...).Rows, r.ab(dir, append(flags, "--lockstep", "off")...).Rows
-		for i, row := range chosen {
-			r.Logf("%-10s %-9s %6.2f times as long, and %6.2f in whole processes (%.2f to %.2f)", row.Name, row.Design, 1/row.Speedup, 1/whole[i].Speedup, 1/whole[i].High, 1/whole[i].Low)
-			if math.Abs(row.Speedup/whole[i].Speedup-1) > 0.1 {
-				r.Errorf("%s is not within 10%%", row.Name)
+		flags := []string{"--git", "HEAD~..HEAD", "--go", "."}
+		turns, whole := map[string][]float64{}, map[string][]float64{}
+		for range (*runs + 1) / 2 {
+			reference := slices.Concat(flags, []string{"--lockstep", "off", "--rounds", "16"})
+			for _, row := range r.ab(dir, append(flags, "--rounds", "6")...).Rows {
+				if row.Design == "lockstep" {
+					turns[row.Name] = append(turns[row.Name], 1/row.Speedup)
+				} else {
+					reference = append(reference, "--exclude", "^"+row.Name+"$")
+				}
+			}
+			for _, row := range r.ab(dir, reference...).Rows {
+				whole[row.Name] = append(whole[row.Name], 1/row.Speedup)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(turns)) {
+			ours, theirs := stat.GeometricMean(turns[name], nil), stat.GeometricMean(whole[name], nil)
+			r.Logf("%-12s %6.2f times as long in turns %.2f, and %6.2f in whole processes %.2f", name, ours, turns[name], theirs, whole[name])
+			if !(math.Abs(ours/theirs-1) <= 0.1) {
+				r.Errorf("%s is not within 10%%", name)
 			}
 		}
 	})

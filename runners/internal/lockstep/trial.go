@@ -44,7 +44,7 @@ const (
 	doubt = 1.5
 	// A process whose helpers run for minHelped of its time is slower in turns, since each must be woken
 	// on an idle CPU. How much slower is taken from at least slowingTries trials.
-	minHelped, slowingTries = 0.05, 2
+	minHelped, slowingTries = 0.15, 2
 )
 
 // Plan is how some arms of a row may take turns.

@@ -84,7 +84,7 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	if len(needed)+len(suspects)+len(short) == 0 {
 		return nil, measure.RoundLimit, nil
 	}
-	s.forecast(needed, left)
+	s.forecast(needed)
 	if len(suspects) > 0 {
 		// Where screening alone took the budget, what it found is still worth confirming.
 		left = max(left, s.overtime())
@@ -92,10 +92,20 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	if first || (s.Plan.MinFirst && len(short) > 0) {
 		left = math.MaxInt64
 	}
-	if rows := s.choose(needed, suspects, short, left); len(rows) > 0 {
-		return rows, "", nil
+	rows := s.choose(needed, suspects, short, left)
+	if len(rows) == 0 && s.Plan.Overrun && s.canSettle(needed) {
+		rows = s.choose(needed, suspects, short, s.overrun())
 	}
-	return nil, measure.BudgetSpent, nil
+	if len(rows) == 0 {
+		return nil, measure.BudgetSpent, nil
+	}
+	return rows, "", nil
+}
+
+// canSettle reports whether the questions are forecast to be settled before the time is up.
+func (s *Scheduler) canSettle(needed []decide.Question) bool {
+	more := decide.TimeToSettle(s.Set, needed)
+	return more > 0 && more <= s.overrun()
 }
 
 func (s *Scheduler) untilFixed() ([]int, measure.StopReason, error) {
@@ -136,11 +146,11 @@ func (s *Scheduler) suspects(questions []decide.Question, left time.Duration) (s
 
 // forecast tells the user, as soon as the noise is known, if the time left cannot
 // settle the questions.
-func (s *Scheduler) forecast(needed []decide.Question, left time.Duration) {
+func (s *Scheduler) forecast(needed []decide.Question) {
 	if s.TooShort == nil || (!s.crowded() && len(s.below(s.rows, infer.FirstLook)) > 0) {
 		return
 	}
-	if more := decide.TimeToSettle(s.Set, needed); more > left && len(needed) > 0 {
+	if more := decide.TimeToSettle(s.Set, needed); more > s.overrun() && len(needed) > 0 {
 		s.TooShort(s.budget(), s.Elapsed()+more)
 	}
 	s.TooShort = nil

@@ -17,7 +17,7 @@ import (
 // for one that takes so long.
 func standard(process time.Duration) Plan {
 	scale := func(d time.Duration) time.Duration { return d / process * time.Second }
-	return Plan{MinRounds: 6, MinFirst: true, RoundsPerRow: 16, Budget: scale(time.Minute), RareTime: scale(30 * time.Second)}
+	return Plan{MinRounds: 6, MinFirst: true, Overrun: true, RoundsPerRow: 16, Budget: scale(time.Minute), RareTime: scale(30 * time.Second)}
 }
 
 // gated has processes that vary by a spread, and take four times as long with each arm's chance.

@@ -24,6 +24,8 @@ type Plan struct {
 	// Budget bounds the time. It grows by the time of RoundsPerRow rounds of every row.
 	Budget       time.Duration
 	RoundsPerRow int
+	// Overrun allows as much time again, while the questions are forecast to be settled in it.
+	Overrun bool
 	// PastFail gives every row its MinRounds even when the verdict is FAIL.
 	PastFail bool
 	// RareTime is the most that all rows together may have taken, when settled ones go
@@ -264,6 +266,14 @@ func (s *Scheduler) timeToReach(count int) (total time.Duration) {
 		}
 	}
 	return total
+}
+
+// overrun returns the time that is left with [Plan].Overrun.
+func (s *Scheduler) overrun() time.Duration {
+	if !s.Plan.Overrun {
+		return s.budget() - s.Elapsed()
+	}
+	return 2*s.budget() - s.Elapsed()
 }
 
 func (s *Scheduler) budget() time.Duration {

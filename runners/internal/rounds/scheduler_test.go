@@ -108,6 +108,25 @@ func TestLimitsOnRounds(t *testing.T) {
 	}
 }
 
+func TestADefaultBudgetIsOverrunOnlyForAVerdictThatIsNear(t *testing.T) {
+	// With rounds that differ by ±10% in turn, 5% is ruled out after some 45 of them, which take 90 s.
+	for _, c := range []struct {
+		plan Plan
+		want measure.StopReason
+	}{
+		{Plan{MinRounds: 6, Budget: time.Minute}, measure.BudgetSpent},
+		{Plan{MinRounds: 6, Budget: time.Minute, Overrun: true}, measure.Settled},
+		{Plan{MinRounds: 6, Budget: 20 * time.Second, Overrun: true}, measure.BudgetSpent},
+	} {
+		w := newWorld(t, 1, 1, 2, verdict.Claim("H1").All("*").NoSlower(0.05))
+		w.time = func(_, arm int) []float64 { return lognormal(0.1 * float64(arm*(w.set.Rounds(0)%2*2-1))) }
+		w.run(t, c.plan)
+		if spent := time.Duration(len(w.order)) * time.Second; w.set.Design.Stopped != c.want || (spent > c.plan.Budget) != (c.want == measure.Settled) {
+			t.Errorf("with %+v it stopped after %s for %q", c.plan, spent, w.set.Design.Stopped)
+		}
+	}
+}
+
 func TestRulersRunThroughoutButTakeLittleTime(t *testing.T) {
 	w := newWorld(t, 1, 2, 2)
 	w.set.Rows[1].Ruler, w.set.Design.FixedRounds = true, 500
