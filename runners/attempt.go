@@ -137,7 +137,7 @@ func (r *run) resume(set *measure.Set) {
 		spent += measure.Elapsed(row.Runs)
 	}
 	if r.Reuse == Resume {
-		r.plan.Budget -= time.Duration(spent * float64(time.Second))
+		r.plan.Spent = time.Duration(spent * float64(time.Second))
 	}
 	r.say(fmt.Sprintf("going on after round %d", set.LastRound()))
 }

@@ -72,8 +72,9 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	planNow := func() lockstep.Plan {
 		plan := t.suite.Turns(ctx, t.sources[index].Row).Plan(t.sources[index].Arms, force)
 		if plan.Obstacle = cmp.Or(lockstep.Unavailable(), plan.Obstacle); plan.Obstacle == "" && !force && t.judge.BoundsSpeed(index) {
-			plan.Obstacle = "a hypothesis bounds its speed, which turns can lower on every arm"
+			plan.Obstacle = "a hypothesis bounds a figure that turns may change on every arm"
 		}
+		plan.Timed = t.suite.Timed
 		return plan
 	}
 	plan := planNow()
@@ -86,7 +87,7 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	case before == nil && t.scheduler.Unscreened() > 0 && t.Rounds == 0:
 	case before != nil && t.set.Rounds(index) < untriedRounds:
 	default:
-		tried, err := lockstep.Choose(ctx, t.trial(index), plan.Turn, force)
+		tried, err := plan.Choose(ctx, t.trial(index), force)
 		if ctx.Err() != nil || endsExperiment(err) {
 			row.Turns = before
 			return errors.Join(ctx.Err(), err)
@@ -94,7 +95,7 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 		if plan = planNow(); plan.Obstacle != "" { // the trial may have shown more
 			err = lockstep.Unfit(plan.Obstacle)
 		}
-		if err == nil && tried.Slowing != 0 && !force && t.judge.ComparesRows(index) {
+		if err == nil && tried.Threads && !force && t.judge.ComparesRows(index) {
 			err = lockstep.Unfit("a hypothesis compares it with another row, and turns slow work on several threads")
 		}
 		journal.SetTurns(row, &measure.Turns{Seconds: max(tried.Turn, plan.Turn).Seconds(), OneThread: row.Turns.OneThread, Slowing: tried.Slowing, Forced: force})
@@ -160,10 +161,9 @@ func (t *timing) trial(row int) lockstep.Trial {
 			for kind := range values {
 				if own.Figures[kind] = stat.Mean(values[kind], nil); kind == lockstep.Alone {
 					own.Use = use
+				} else if kind == lockstep.Whole {
+					own.InTurns = use
 				}
-			}
-			if t.suite.Timed { // its helpers compile, and its first iteration is no measure of the others
-				own.Helpers = 0
 			}
 		}
 		return outcomes, err

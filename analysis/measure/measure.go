@@ -195,7 +195,7 @@ type Turns struct {
 	// OneThread says that each process's work is kept on one thread.
 	OneThread bool `json:"one_thread,omitempty"`
 	// Slowing, if not 0, is how many times as long its work took in turns as alone, in the trial. The
-	// times and rates of every arm are corrected by it, which leaves their ratios as they are.
+	// primary metric and MB/s of every arm are corrected by it, which leaves their ratios as they are.
 	Slowing float64 `json:"slowing,omitempty"`
 	// Forced says that the user asked for them, whatever they do to its speed.
 	Forced bool `json:"forced,omitempty"`

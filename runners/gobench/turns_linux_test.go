@@ -97,7 +97,7 @@ func locked(b *testing.B, how int) {
 	}
 }
 
-func TestWorkThatMakesGarbageStaysOnOneThreadUnlessItHandsOver(t *testing.T) {
+func TestWorkStaysOnOneThreadUnlessItHandsOver(t *testing.T) {
 	harness := fourfold(t, `"iter"; "runtime"`, `
 var sink []byte
 func BenchmarkCoroutine(b *testing.B) {
@@ -106,13 +106,14 @@ func BenchmarkCoroutine(b *testing.B) {
 }
 func BenchmarkClean(b *testing.B) { for b.Loop() { work() } }
 func BenchmarkGarbage(b *testing.B) { for b.Loop() { sink = make([]byte, 1024) } }
+func BenchmarkOneSided(b *testing.B) { for b.Loop() { if work(); steps > 500 { sink = make([]byte, 1024) } } }
 func BenchmarkYields(b *testing.B) { for range b.N { sink = make([]byte, 1024); runtime.Gosched() } }`)
 	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Rounds: 2, Lockstep: runners.LockstepOn}, runners.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, row := range set.Rows {
-		if !row.Ruler && (row.Turns.Seconds == 0 || row.Turns.OneThread != (row.Name == "Garbage")) {
+		if !row.Ruler && (row.Turns.Seconds == 0 || row.Turns.OneThread != (row.Name == "Garbage" || row.Name == "Clean")) {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
 		}
 	}
@@ -133,7 +134,7 @@ func BenchmarkParallel(b *testing.B) { b.RunParallel(func(pb *testing.PB) { for 
 	}
 	for _, row := range set.Rows {
 		// A noisy host may give the last two other reasons.
-		if !row.Ruler && (strings.Contains(row.Turns.Obstacle, "bounds its speed") != (row.Name == "Time" || row.Name == "Rate") ||
+		if !row.Ruler && (strings.Contains(row.Turns.Obstacle, "bounds a figure") != (row.Name == "Time" || row.Name == "Rate") ||
 			row.Name == "Parallel" && row.Turns.Seconds > 0 && runtime.GOMAXPROCS(0) > 1) {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
 		}

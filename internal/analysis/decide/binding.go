@@ -120,6 +120,7 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	for _, series := range chosen {
 		p := part{id: set.Rows[row].ID, rows: []int{row, other}, members: []int{row}, arm: arm, metric: series.Metric}
 		p.processes, p.censored, p.lost = len(series.Processes), series.Censored(), series.Lost
+		p.corrected = (b.IsBound() || row != other) && !series.Metric.IsCount() && (isSlowed(&set.Rows[row]) || isSlowed(&set.Rows[other]))
 		if b.IsBound() {
 			var ok bool
 			if p.claim, ok = b.levels(series.Metric); !ok {
@@ -151,6 +152,8 @@ func (b *binding) rowParts(set *measure.Set, row, other int, arm string) ([]part
 	}
 	return parts, nil
 }
+
+func isSlowed(row *measure.Row) bool { return row.Turns != nil && row.Turns.Slowing != 0 }
 
 // checkMetric refuses the statements that could never hold of a metric.
 func (b *binding) checkMetric(metric measure.Metric) error {

@@ -264,3 +264,16 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestASpeedThatTurnsSlowedDecidesOnlyARatioOfArms(t *testing.T) {
+	set := experiment()
+	set.Rows[0].Turns = &measure.Turns{Seconds: 0.003, Slowing: 1.2}
+	for text, want := range map[string]report.Verdict{
+		"H1 claim: all *arity1 faster": report.Pass, "H1 claim: all *arity1 metric allocated <= 8": report.Pass,
+		"H1 claim: all *arity1 <= 1 ms": report.Inconclusive, "H1 claim: all *arity4 faster than row *arity1": report.Inconclusive,
+	} {
+		if ruling, err := rule(set, text); err != nil || ruling.Verdict() != want {
+			t.Errorf("%s is not %s (%v)", text, want, err)
+		}
+	}
+}

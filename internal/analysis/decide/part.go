@@ -26,6 +26,8 @@ type part struct {
 	processes, censored int
 	// lost counts the values that a file lacks.
 	lost int
+	// corrected marks one that needs a speed itself, which turns gave and a trial only roughly corrected.
+	corrected bool
 	// partial marks a geomean that lacks other shards' rows, and so decides nothing.
 	partial bool
 	// result is at the error rates that the whole hypothesis requires.
@@ -34,7 +36,7 @@ type part struct {
 	byMeans bool
 }
 
-func (p *part) isCensored() bool { return p.censored+p.lost > 0 }
+func (p *part) isCensored() bool { return p.censored+p.lost > 0 || p.corrected }
 
 func (p *part) identical() bool { return p.ratio != nil && p.ratio.Estimator == report.NoEstimator }
 

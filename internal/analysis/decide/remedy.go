@@ -86,6 +86,8 @@ func (o *outcome) obstacle() (need string, found bool) {
 		return o.ID + " needs its check to be run.", true
 	case slices.ContainsFunc(undecided, func(p *part) bool { return p.lost > 0 }):
 		return o.ID + " needs a finite number from every run; mend those that gave none, and measure again.", true
+	case slices.ContainsFunc(undecided, func(p *part) bool { return p.corrected }):
+		return o.ID + " needs whole processes; measure again with this hypothesis and --repeat, and without --lockstep on.", true
 	case slices.ContainsFunc(undecided, (*part).isCensored):
 		return o.ID + " needs longer processes or iterations, or a quieter host.", true
 	case len(o.unmeasured) > 0:

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"fmt"
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
@@ -112,16 +111,17 @@ func noteTurns(row *report.Ratio, turns *measure.Turns) {
 
 // DesignOf says which design a row got, and why.
 func DesignOf(turns measure.Turns) (design report.Design, reason string) {
-	trial := "a trial showed that turns of " + report.Quantity(turns.Seconds, "s")
+	reason = "a trial showed that turns of " + report.Quantity(turns.Seconds, "s") + " leave its ratio as it is"
 	switch {
 	case turns.Seconds == 0:
 		return report.Processes, turns.Obstacle
 	case turns.Untried:
 		return report.Lockstep, "it was only screened"
-	case turns.Slowing > 1:
-		return report.Lockstep, fmt.Sprintf("%s only slow every arm by %s, which is taken out of its times", trial, report.Percent(turns.Slowing-1))
 	case turns.Forced:
-		return report.Lockstep, "turns were asked for"
+		reason = "turns were asked for"
 	}
-	return report.Lockstep, trial + " leave its speed as it is"
+	if turns.Slowing > 1 {
+		reason += "; its times are corrected for the " + report.Percent(turns.Slowing-1) + " that they add to every arm"
+	}
+	return report.Lockstep, reason
 }

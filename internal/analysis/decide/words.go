@@ -238,6 +238,9 @@ func (o *outcome) figure(p *part, alpha float64) string {
 	if p.lost > 0 {
 		return fmt.Sprintf("%s%s gave no finite %s", label, report.Plural(p.lost, "run"), p.metric.Name)
 	}
+	if p.corrected {
+		return label + "turns slowed its threads, so its speed itself is only roughly known"
+	}
 	if p.isCensored() {
 		return fmt.Sprintf("%s%s ran too briefly to measure %s", label, report.Plural(p.censored, "process"), p.metric.Name)
 	}

@@ -33,7 +33,7 @@ func (h *hunt) cause() cause {
 		return found
 	case explained:
 		return edited
-	case h.gradual:
+	case h.gradual && h.suspect() == nil:
 		return gradual
 	}
 	return unknown

@@ -32,7 +32,7 @@ func (m *measureFlags) addFlags(cmd *cobra.Command) {
 	flags, x := cmd.Flags(), &m.experiment
 	flags.StringVar(&x.Name, "name", "", "store the measurements under this `name` (default: made from what is measured)")
 	addEffortFlag(cmd, &x.Effort, "how hard to try: quick, standard (the default) or thorough")
-	flags.DurationVar(&x.Budget, "budget", 0, "measure for at most this long (default 60s, plus the time of 16 rounds of each row)")
+	flags.DurationVar(&x.Budget, "budget", 0, "measure for at most this long (default 60s, plus the time of 16 rounds of each row; twice that if a verdict is near)")
 	flags.IntVar(&x.Rounds, "rounds", 0, "run exactly this many rounds instead of stopping when the answer is clear")
 	flags.Var((*percentage)(&x.Precision), "precision", "go on until each speedup is known to within this much either way, such as 2%")
 	flags.Uint64Var(&x.Seed, "seed", 0, "fix the run order with this seed (default: drawn and recorded)")

@@ -50,7 +50,7 @@ func (a *account) explain(w work) {
 	if s.taken > time.Duration(w.busiest.switches)*switchCost {
 		s.taken = max(s.taken, min(all.queued-w.others.ran, length-all.ran))
 	}
-	a.use.Switches, a.use.Helpers = a.use.Switches+w.busiest.switches, a.use.Helpers+w.others.ran
+	a.use.Switches, a.use.Demand = a.use.Switches+w.busiest.switches, a.use.Demand+all.ran+all.queued
 }
 
 // switchesOften reports whether the process has given so much of its turns to switches

@@ -67,7 +67,7 @@ type Round struct {
 	// Trial asks for shorter processes than usual, whose figures are only compared with each other.
 	Trial bool
 	// OneThread asks each process to keep its work on the thread where it is, except one that runs [Alone].
-	// Go's collector otherwise moves it to another CPU in most cycles. But each time that the
+	// Go otherwise moves it to another CPU at a collection or a preemption. But each time that the
 	// work then waits, it costs a switch of threads.
 	OneThread bool
 	// Lull is shared by an experiment's rounds, and lets the turns wait for the host.
@@ -84,8 +84,8 @@ type Use struct {
 	// alone, and Idle the part of that in which it had no work for any CPU.
 	// MaybeIdle adds the part in which only a helper waited for one, which may or may not have held it up.
 	Turns, Timed, Idle, MaybeIdle time.Duration
-	// Helpers is how long other threads than the busiest ran in its turns.
-	Helpers time.Duration
+	// Demand is how long its threads ran or waited for a CPU in its turns, in all.
+	Demand time.Duration
 	// Written counts the bytes that it sent to a disk.
 	Written int64
 	// Switches counts the times that its busiest thread was given a CPU.

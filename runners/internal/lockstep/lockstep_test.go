@@ -44,7 +44,7 @@ func TestGarbageDecidesHowArmsTakeTurns(t *testing.T) {
 		arms                       []int
 		force, obstacle, oneThread bool
 	}{
-		{arms: []int{0, 0}},
+		{arms: []int{0, 0}, oneThread: true},
 		{arms: []int{0, 1}},
 		{arms: []int{2, 1}, oneThread: true},
 		{arms: []int{3, 3}, oneThread: true},
@@ -109,42 +109,57 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		}
 	}
 	with := func(use Use) func(time.Duration, int) Outcome {
-		return func(time.Duration, int) Outcome { return Outcome{use, steady.Figures} }
+		return func(time.Duration, int) Outcome { return Outcome{Use: use, Figures: steady.Figures} }
 	}
 	for name, c := range map[string]struct {
 		head func(turn time.Duration, try int) Outcome
 		want string
 	}{
-		"a cheap change": {refilling(20 * time.Microsecond), "{3ms 0} <nil>"},
-		"a small cache":  {refilling(150 * time.Microsecond), "{12ms 0} <nil>"},
+		"a cheap change": {refilling(20 * time.Microsecond), "{3ms false 0} <nil>"},
+		"a small cache":  {refilling(150 * time.Microsecond), "{12ms false 0} <nil>"},
 		"a large cache":  {refilling(ms), "depends on the length"},
 		"a cache that no turn fills": {func(time.Duration, int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 2, Pieces: 2, Alone: 1}}
 		}, "depends on the length"},
 		"one spoilt trial": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.15, 1}[min(try, 1)], Alone: 1}}
-		}, "{3ms 0} <nil>"},
+		}, "{3ms false 0} <nil>"},
 		"a noisy row": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.5, 0.9, 1.2}[try%3], Alone: 1}}
-		}, "{3ms 0} <nil>"},
+		}, "{3ms false 0} <nil>"},
 		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "depends on the length"},
 		"waiting":    {with(Use{Timed: 50 * ms, Idle: 10 * ms}), "waits for something"},
 		"waiting that a burst hides at first": {func(_ time.Duration, try int) Outcome {
-			return Outcome{Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, steady.Figures}
+			return Outcome{Use: Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, Figures: steady.Figures}
 		}, "waits for something"},
-		"a host that stays busy": {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "{3ms 0} <nil>"},
-		"helpers, and a fifth less time alone in one arm of four": {func(_ time.Duration, try int) Outcome {
-			return Outcome{Use{Turns: 50 * ms, Helpers: 9 * ms}, [...]float64{Whole: 1, Pieces: 1, Alone: []float64{1, 0.8}[try]}}
-		}, "{3ms 1.06} <nil>"},
+		"a host that stays busy":      {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "{3ms false 0} <nil>"},
+		"parallel work beside serial": {with(Use{Turns: 50 * ms, Demand: 95 * ms}), "only one arm"},
+		"helpers that wait in one burst": {func(_ time.Duration, try int) Outcome {
+			return Outcome{Use: Use{Turns: 50 * ms, Demand: []time.Duration{90 * ms, 52 * ms}[try]}, Figures: steady.Figures}
+		}, "{3ms false 0} <nil>"},
 		"writing": {with(Use{Written: 1 << 20}), "writes to a disk"},
 	} {
 		try := -1
-		got := fmt.Sprintln(Choose(t.Context(), func(_ context.Context, turn time.Duration) ([]Outcome, error) {
+		got := fmt.Sprintln(Plan{Turn: Turn}.Choose(t.Context(), func(_ context.Context, turn time.Duration) ([]Outcome, error) {
 			try++
 			return []Outcome{steady, c.head(turn, try)}, nil
-		}, Turn, false))
+		}, false))
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestWhatTurnsAddToWorkOnSeveralThreadsIsTakenFromTwoTrials(t *testing.T) {
+	for plan, want := range map[Plan]Choice{{Turn: Turn}: {Turn, true, 1.25}, {Turn: Turn, Timed: true}: {Turn, true, 0}} {
+		alone := []float64{1, 0.64}
+		got, err := plan.Choose(t.Context(), func(context.Context, time.Duration) ([]Outcome, error) {
+			o := Outcome{InTurns: Use{Turns: 50 * ms, Switches: 400}, Figures: [...]float64{Whole: 1, Pieces: 1, Alone: alone[0]}}
+			alone = alone[1:]
+			return []Outcome{o, o}, nil
+		}, false)
+		if got != want || err != nil {
+			t.Errorf("%+v gives %+v, %v", plan, got, err)
 		}
 	}
 }

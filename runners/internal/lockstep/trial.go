@@ -28,23 +28,21 @@ const (
 	maxWritten = 256 << 10
 	// What a change of turns costs is paid six times as often in pieces, so a fifth of what pieces add is
 	// the bias of whole turns. maxShift bounds the logarithm of that for one arm, and maxSkew its
-	// difference between arms, which is what moves their ratio.
-	maxShift, maxSkew = 0.2, 0.1
+	// difference between arms, which is what moves their ratio. On a virtual machine, waking alone shifts
+	// every arm by up to 0.15.
+	maxShift, maxSkew = 0.35, 0.1
 	// maxChange bounds the logarithm of what turns do to a figure, against running alone. That is as noisy
 	// as whole processes are, but sees a cache that no turn is long enough to fill.
 	maxChange = 0.4
 	// Two arms' garbage no longer fits in the cache where one's did, which costs 0.05 to 0.15 ns a byte.
-	// maxExtraGarbage, in bytes a ns, bounds what one arm may make beyond another. With less than
-	// minGarbage, the collector is too seldom at work to move it between CPUs.
+	// maxExtraGarbage, in bytes a ns, bounds what one arm may make beyond another. With more than
+	// minGarbage, one thread has a cost, which must not fall on one arm alone.
 	maxExtraGarbage, minGarbage = 0.5, 0.03
 	// tries is how many trials must agree before a turn is given up. The host can spoil one.
 	tries = 3
 	// doubt is how many standard errors of their mean are put down to the row's own noise, up to twice
 	// what is allowed. Whole processes would never settle a row that is noisy even in turns.
 	doubt = 1.5
-	// A process whose helpers run for minHelped of its time is slower in turns, since each must be woken
-	// on an idle CPU. How much slower is taken from at least slowingTries trials.
-	minHelped, slowingTries = 0.15, 2
 )
 
 // Plan is how some arms of a row may take turns.
@@ -53,6 +51,11 @@ type Plan struct {
 	Turn      time.Duration
 	Obstacle  string
 	OneThread bool
+	// Timed says that a trial's shares are the iterations of one process. The first, which runs alone,
+	// is then no measure of the others.
+	Timed bool
+	// collects says that a collector is often at work on every arm.
+	collects bool
 }
 
 // Plan returns that of some arms. With force, turns may change their speed.
@@ -70,7 +73,8 @@ func (f Fit) Plan(arms []int, force bool) Plan {
 	if most.Bytes-least.Bytes > maxExtraGarbage*most.Nanoseconds && !force {
 		p.Obstacle = "one arm makes much more garbage, which costs more when the arms share a cache"
 	}
-	p.OneThread = least.Bytes > minGarbage*least.Nanoseconds
+	p.collects = least.Bytes > minGarbage*least.Nanoseconds
+	p.OneThread = p.collects || most.Bytes <= minGarbage*most.Nanoseconds
 	return p
 }
 
@@ -78,6 +82,8 @@ func (f Fit) Plan(arms []int, force bool) Plan {
 type Outcome struct {
 	// Use is that of its process that ran alone.
 	Use
+	// InTurns is that of its process in whole turns.
+	InTurns Use
 	// Figures holds the time of its work, by [Share].
 	Figures [Alone + 1]float64
 }
@@ -88,14 +94,16 @@ type Trial func(ctx context.Context, turn time.Duration) ([]Outcome, error)
 // Choice is what the trials of a row showed.
 type Choice struct {
 	Turn time.Duration
-	// Slowing is how many times as long the arms take in turns as alone. It is 0 for work on one thread,
-	// where there is too little to tell from the host's noise.
+	// Threads says that its work is on several, a collector's included. Slowing is then how many times as
+	// long the arms take in turns as alone, or 0 if that cannot be told.
+	Threads bool
 	Slowing float64
 }
 
 // Choose returns a turn, from the shortest up, that does not change the ratio of a row's arms. The error
 // is an [Unfit] if there is none. With force, the first will do unless the row waits.
-func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (Choice, error) {
+func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, error) {
+	turn := p.Turn
 	var tried [][]Outcome
 	for waits, unclear := 0, 0; ; {
 		arms, err := trial(ctx, turn)
@@ -117,11 +125,17 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (C
 			continue
 		}
 		tried = append(tried, arms)
-		slowing := slowingOf(tried)
-		switch seen, beyondDoubt := excess(tried, 0), excess(tried, doubt); {
-		case slowing != 0 && len(tried) < slowingTries:
+		parallel, uneven := parallelism(tried)
+		choice, change := Choice{Turn: turn, Threads: parallel || p.collects || handsOver(tried)}, maxChange
+		if choice.Threads && !p.Timed {
+			choice.Slowing, change = slowing(tried), maxSlowing
+		}
+		switch seen, beyondDoubt := excess(tried, change, 0), excess(tried, change, doubt); {
+		case choice.Slowing != 0 && len(tried) < slowingTries:
+		case uneven && !force && !p.Timed:
+			return Choice{}, Unfit("only one arm works on several CPUs, which turns slow down")
 		case force || seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2:
-			return Choice{turn, slowing}, nil
+			return choice, nil
 		case len(tried) < tries && (beyondDoubt < 3 || len(tried) == 1):
 		case 2*turn > MaxTurn:
 			return Choice{}, Unfit("its speed depends on the length of a turn, as when it needs the whole cache")
@@ -129,18 +143,6 @@ func Choose(ctx context.Context, trial Trial, turn time.Duration, force bool) (C
 			turn, tried = MaxTurn, nil
 		}
 	}
-}
-
-// slowingOf returns [Choice].Slowing. Turns make nothing faster, and what a trial lets pass beyond maxChange is noise.
-func slowingOf(tried [][]Outcome) float64 {
-	if !slices.ContainsFunc(tried[0], func(o Outcome) bool { return float64(o.Helpers) > minHelped*float64(o.Turns) }) {
-		return 0
-	}
-	logs := lists.Map(slices.Concat(tried...), func(o Outcome) float64 { return -o.against(Alone) })
-	if mean := stat.Mean(logs, nil); mean > 0 {
-		return math.Round(100*math.Exp(min(mean, maxChange))) / 100
-	}
-	return 1
 }
 
 func (o Outcome) waits() bool   { return o.isMuch(o.Idle) }
@@ -151,8 +153,8 @@ func (o Outcome) isMuch(idle time.Duration) bool {
 }
 
 // excess returns what turns did to the arms in the mean of some trials, less so many standard errors,
-// as a multiple of what is allowed.
-func excess(tried [][]Outcome, errors float64) (worst float64) {
+// as a multiple of what is allowed. Change is what they may do against running alone.
+func excess(tried [][]Outcome, change, errors float64) (worst float64) {
 	note := func(limit float64, effect func([]Outcome) float64) {
 		mean, spread := stat.MeanStdDev(lists.Map(tried, effect), nil)
 		if mean = math.Abs(mean); len(tried) > 1 {
@@ -161,7 +163,7 @@ func excess(tried [][]Outcome, errors float64) (worst float64) {
 		worst = max(worst, mean/limit)
 	}
 	for arm := range tried[0] {
-		note(maxChange, func(o []Outcome) float64 { return o[arm].against(Alone) })
+		note(change, func(o []Outcome) float64 { return o[arm].against(Alone) })
 		note(maxShift, func(o []Outcome) float64 { return o[arm].against(Pieces) })
 		for other := range arm {
 			note(maxSkew, func(o []Outcome) float64 { return o[arm].against(Pieces) - o[other].against(Pieces) })

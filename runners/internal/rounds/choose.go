@@ -102,10 +102,11 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	return rows, "", nil
 }
 
-// canSettle reports whether the questions are forecast to be settled before the time is up.
+// canSettle reports whether a verdict is forecast before the time is up.
 func (s *Scheduler) canSettle(needed []decide.Question) bool {
 	more := decide.TimeToSettle(s.Set, needed)
-	return more > 0 && more <= s.overrun()
+	endless := slices.ContainsFunc(needed, func(q decide.Question) bool { return q.Forecast() == 0 })
+	return more > 0 && more <= s.overrun() && (!endless || slices.ContainsFunc(needed, decide.Question.Suspect))
 }
 
 func (s *Scheduler) untilFixed() ([]int, measure.StopReason, error) {

@@ -26,6 +26,8 @@ type Plan struct {
 	RoundsPerRow int
 	// Overrun allows as much time again, while the questions are forecast to be settled in it.
 	Overrun bool
+	// Spent is the part of the budget that was used before an interruption.
+	Spent time.Duration
 	// PastFail gives every row its MinRounds even when the verdict is FAIL.
 	PastFail bool
 	// RareTime is the most that all rows together may have taken, when settled ones go
@@ -37,7 +39,7 @@ type Plan struct {
 
 // Limit returns the whole budget, given the time of one round of every row.
 func (p Plan) Limit(round time.Duration) time.Duration {
-	return p.Budget + time.Duration(p.RoundsPerRow)*round
+	return p.Budget + time.Duration(p.RoundsPerRow)*round - p.Spent
 }
 
 // maxRulerShare is the share of the time that rulers may take if no hypothesis names them.
@@ -239,7 +241,10 @@ func (s *Scheduler) Status() (rows int, remaining time.Duration) {
 	if fixed := s.Set.Design.FixedRounds; fixed > 0 {
 		return s.open, s.timeToReach(fixed)
 	}
-	return s.open, max(s.budget()-s.Elapsed(), s.timeToReach(1))
+	if remaining = s.budget() - s.Elapsed(); remaining < 0 {
+		remaining = s.overrun()
+	}
+	return s.open, max(remaining, s.timeToReach(1))
 }
 
 // Unscreened returns how many of a large suite's rows still wait for their first round.
@@ -273,7 +278,7 @@ func (s *Scheduler) overrun() time.Duration {
 	if !s.Plan.Overrun {
 		return s.budget() - s.Elapsed()
 	}
-	return 2*s.budget() - s.Elapsed()
+	return 2*s.budget() + s.Plan.Spent - s.Elapsed()
 }
 
 func (s *Scheduler) budget() time.Duration {
