@@ -59,7 +59,7 @@ func TestTargetARegressionInALargeSuiteIsFoundSooner(t *testing.T) {
 	var out struct{ Verdict, Finding string }
 	r.decode(data, &out)
 	t.Logf("perfnb, in %s: %s. %s", ours.Round(time.Second), out.Verdict, out.Finding)
-	if out.Verdict != "FAIL" || !strings.Contains(out.Finding, fmt.Sprint("Work", slowBenchmark, " by ")) {
+	if out.Verdict != "FAIL" || !strings.Contains(out.Finding, fmt.Sprint("The slowdown is in Work", slowBenchmark, ":")) {
 		t.Fatal("that does not name the regression")
 	}
 
