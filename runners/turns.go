@@ -142,8 +142,8 @@ func (t *timing) trial(row int) lockstep.Trial {
 	if !t.suite.Timed {
 		arms, share = slices.Repeat(arms, int(lockstep.Alone)+1), func(player, _ int) lockstep.Share { return lockstep.Share(player / count) }
 	}
-	return func(ctx context.Context, turn time.Duration) ([]lockstep.Outcome, error) {
-		readings, uses, err := t.play(ctx, row, arms, turn, share)
+	return func(ctx context.Context, turn time.Duration, cold bool) ([]lockstep.Outcome, error) {
+		readings, uses, err := t.play(ctx, row, arms, turn, cold, share)
 		outcomes := make([]lockstep.Outcome, count)
 		for player, use := range uses {
 			at := slices.IndexFunc(readings[player], func(r Reading) bool { return r.Metric.Primary })
@@ -179,10 +179,10 @@ type armError struct {
 func (e armError) Unwrap() error { return e.error }
 
 // play runs processes in turns. Only a trial says who gets which share.
-func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Duration, share func(player, stage int) lockstep.Share) ([][]Reading, []lockstep.Use, error) {
+func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Duration, cold bool, share func(player, stage int) lockstep.Share) ([][]Reading, []lockstep.Use, error) {
 	source, count := t.sources[row], len(t.set.Arms)
 	turns := *t.set.Rows[row].Turns
-	round := lockstep.Round{Trial: share != nil, OneThread: turns.OneThread, Lull: &t.lull, CPUs: t.Pin, Expected: t.suite.Expected(source.Row)}
+	round := lockstep.Round{Trial: share != nil, Cold: cold, OneThread: turns.OneThread, Lull: &t.lull, CPUs: t.Pin, Expected: t.suite.Expected(source.Row)}
 	past := cmp.Or(t.past[row], &lockstep.Past{})
 	if !t.suite.Timed {
 		t.past[row] = past
@@ -192,8 +192,12 @@ func (t *timing) play(ctx context.Context, row int, arms []int, turn time.Durati
 	}
 	readings := make([][]Reading, len(arms))
 	for i, arm := range arms {
+		own := turn
+		if !cold {
+			own = past.Turn(arm, turn)
+		}
 		round.Players = append(round.Players, lockstep.Player{
-			Turn: past.Turn(arm, turn), Share: func(stage int) lockstep.Share { return share(i, stage) },
+			Turn: own, Share: func(stage int) lockstep.Share { return share(i, stage) },
 			Run: func(ctx context.Context) (err error) {
 				if readings[i], err = t.suite.Measure(ctx, source.Row, source.Arms[arm]); err != nil {
 					return armError{err, arm}
@@ -229,7 +233,7 @@ func (t *timing) runArms(ctx context.Context, row int, arms []int) (done []journ
 	for range 2 { // a host that pauses looks like a deadlock, once
 		var readings [][]Reading
 		run := t.watch(func() {
-			readings, _, err = t.play(ctx, row, arms, time.Duration(turns.Seconds*float64(time.Second)), nil)
+			readings, _, err = t.play(ctx, row, arms, time.Duration(turns.Seconds*float64(time.Second)), false, nil)
 		})
 		if err == nil || ctx.Err() != nil {
 			return lists.Map(readings, func(r []Reading) journal.Process { return journal.Process{Run: run, Readings: r} }), 0, err

@@ -66,6 +66,8 @@ type Round struct {
 	Players []Player
 	// Trial asks for shorter processes than usual, whose figures are only compared with each other.
 	Trial bool
+	// Cold empties the CPU's cache before each of a trial's [Pieces], and so between its other turns too.
+	Cold bool
 	// OneThread asks each process to keep its work on the thread where it is, except one that runs [Alone].
 	// Go otherwise moves it to another CPU at a collection or a preemption. But each time that the
 	// work then waits, it costs a switch of threads.

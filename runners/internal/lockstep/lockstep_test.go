@@ -100,7 +100,7 @@ func TestRoundsWaitOutABurstButNotABusyHost(t *testing.T) {
 }
 
 func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
-	steady := Outcome{Figures: [...]float64{10, 10, 10}}
+	steady := Outcome{Figures: [...]float64{1, 1, 1}}
 	// refilling is an arm that loses some time at each change of turns.
 	refilling := func(cost time.Duration) func(time.Duration, int) Outcome {
 		return func(turn time.Duration, _ int) Outcome {
@@ -119,7 +119,7 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		"a small cache":  {refilling(150 * time.Microsecond), "{12ms false 0} <nil>"},
 		"a large cache":  {refilling(ms), "depends on the length"},
 		"a cache that no turn fills": {func(time.Duration, int) Outcome {
-			return Outcome{Figures: [...]float64{Whole: 2, Pieces: 2, Alone: 1}}
+			return Outcome{Figures: [...]float64{Whole: 1, Pieces: 1, Alone: 0.5}}
 		}, "depends on the length"},
 		"one spoilt trial": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.15, 1}[min(try, 1)], Alone: 1}}
@@ -127,20 +127,20 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		"a noisy row": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.5, 0.9, 1.2}[try%3], Alone: 1}}
 		}, "{3ms false 0} <nil>"},
-		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "depends on the length"},
+		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "far apart"},
 		"waiting":    {with(Use{Timed: 50 * ms, Idle: 10 * ms}), "waits for something"},
 		"waiting that a burst hides at first": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Use: Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, Figures: steady.Figures}
 		}, "waits for something"},
 		"a host that stays busy":      {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "{3ms false 0} <nil>"},
-		"parallel work beside serial": {with(Use{Turns: 50 * ms, Demand: 95 * ms}), "only one arm"},
+		"parallel work beside serial": {with(Use{Turns: 50 * ms, Demand: 95 * ms}), "more CPUs busy"},
 		"helpers that wait in one burst": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Use: Use{Turns: 50 * ms, Demand: []time.Duration{90 * ms, 52 * ms}[try]}, Figures: steady.Figures}
 		}, "{3ms false 0} <nil>"},
 		"writing": {with(Use{Written: 1 << 20}), "writes to a disk"},
 	} {
 		try := -1
-		got := fmt.Sprintln(Plan{Turn: Turn}.Choose(t.Context(), func(_ context.Context, turn time.Duration) ([]Outcome, error) {
+		got := fmt.Sprintln(Plan{Turn: Turn}.Choose(t.Context(), func(_ context.Context, turn time.Duration, _ bool) ([]Outcome, error) {
 			try++
 			return []Outcome{steady, c.head(turn, try)}, nil
 		}, false))
@@ -153,13 +153,28 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 func TestWhatTurnsAddToWorkOnSeveralThreadsIsTakenFromTwoTrials(t *testing.T) {
 	for plan, want := range map[Plan]Choice{{Turn: Turn}: {Turn, true, 1.25}, {Turn: Turn, Timed: true}: {Turn, true, 0}} {
 		alone := []float64{1, 0.64}
-		got, err := plan.Choose(t.Context(), func(context.Context, time.Duration) ([]Outcome, error) {
+		got, err := plan.Choose(t.Context(), func(context.Context, time.Duration, bool) ([]Outcome, error) {
 			o := Outcome{InTurns: Use{Turns: 50 * ms, Switches: 400}, Figures: [...]float64{Whole: 1, Pieces: 1, Alone: alone[0]}}
 			alone = alone[1:]
 			return []Outcome{o, o}, nil
 		}, false)
 		if got != want || err != nil {
 			t.Errorf("%+v gives %+v, %v", plan, got, err)
+		}
+	}
+}
+
+func TestArmsThatAreFarApartMustNotNeedTheCache(t *testing.T) {
+	for _, c := range []struct {
+		head, cold float64
+		fits       bool
+	}{{3, 3, true}, {3, 8, false}, {1.2, 8, true}} {
+		_, err := Plan{Turn: Turn}.Choose(t.Context(), func(_ context.Context, _ time.Duration, cold bool) ([]Outcome, error) {
+			inTurns := map[bool]float64{false: c.head, true: c.cold}[cold]
+			return []Outcome{{Figures: [...]float64{1, 1, 1}}, {Figures: [...]float64{Whole: inTurns, Pieces: inTurns, Alone: c.head}}}, nil
+		}, false)
+		if (err == nil) != c.fits {
+			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 }

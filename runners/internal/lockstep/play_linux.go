@@ -152,7 +152,9 @@ func (t *table) takeTurns() error {
 				}
 				length := time.Duration(scale * float64(s.Turn))
 				if share == Pieces {
-					length /= pieces
+					if length /= pieces; t.Cold {
+						emptyCache(t.cpu)
+					}
 				}
 				if err := t.turn(s, length, deadline); err != nil {
 					return err

@@ -14,8 +14,9 @@ import (
 const (
 	// slowingTries is the fewest trials that measure how much, and maxSlowing bounds its logarithm.
 	slowingTries, maxSlowing = 2, 0.6
-	// A process that wants more CPUs than minParallel is parallel, and one that wants fewer than maxSerial is not.
-	minParallel, maxSerial = 1.5, 1.2
+	// A process that wants more CPUs than minParallel is parallel, and more so than one that wants
+	// maxUnevenCPUs times fewer. Any process's helpers may want startDemand as it begins.
+	minParallel, maxUnevenCPUs, startDemand = 1.5, 1.25, 5 * time.Millisecond
 	// minSwitching is a share of the time in switches that the turns themselves do not explain.
 	minSwitching = 0.05
 )
@@ -29,14 +30,16 @@ func slowing(tried [][]Outcome) float64 {
 	return 1
 }
 
-// parallelism reports whether some arm is parallel, and whether another is not. A busy host makes a
+// parallelism reports whether some arm is parallel, and whether another is less so. A busy host makes a
 // process's helpers wait, so each arm is judged by the trial in which it wanted the fewest CPUs.
 func parallelism(tried [][]Outcome) (some, uneven bool) {
-	wanted := lists.Map(lists.Indexes(len(tried[0])), func(arm int) float64 {
-		return slices.Min(lists.Map(tried, func(o []Outcome) float64 { return float64(o[arm].Demand) / float64(max(o[arm].Turns, 1)) }))
-	})
-	some = slices.Max(wanted) > minParallel
-	return some, some && slices.Min(wanted) < maxSerial
+	wanted := func(less time.Duration) []float64 {
+		return lists.Map(lists.Indexes(len(tried[0])), func(arm int) float64 {
+			return slices.Min(lists.Map(tried, func(o []Outcome) float64 { return float64(o[arm].Demand-less) / float64(max(o[arm].Turns, 1)) }))
+		})
+	}
+	most := slices.Max(wanted(startDemand))
+	return most > minParallel, most > max(minParallel, maxUnevenCPUs*slices.Min(wanted(0)))
 }
 
 // handsOver reports whether, in every trial, some arm's work often passed to another thread.

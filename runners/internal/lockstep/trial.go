@@ -34,6 +34,9 @@ const (
 	// maxChange bounds the logarithm of what turns do to a figure, against running alone. That is as noisy
 	// as whole processes are, but sees a cache that no turn is long enough to fill.
 	maxChange = 0.4
+	// A frozen arm loses its cache to the host's other work as time passes, which short turns do not show. That
+	// adds up to a quarter to a gap that the cache made, so arms that differ by more than maxApart are tried cold.
+	maxApart = 1.6
 	// Two arms' garbage no longer fits in the cache where one's did, which costs 0.05 to 0.15 ns a byte.
 	// maxExtraGarbage, in bytes a ns, bounds what one arm may make beyond another. With more than
 	// minGarbage, one thread has a cost, which must not fall on one arm alone.
@@ -88,8 +91,8 @@ type Outcome struct {
 	Figures [Alone + 1]float64
 }
 
-// Trial runs each arm in every [Share], with turns of a length.
-type Trial func(ctx context.Context, turn time.Duration) ([]Outcome, error)
+// Trial runs each arm in every [Share], with turns of a length. Cold is [Round].Cold, and gives all arms that length.
+type Trial func(ctx context.Context, turn time.Duration, cold bool) ([]Outcome, error)
 
 // Choice is what the trials of a row showed.
 type Choice struct {
@@ -103,10 +106,10 @@ type Choice struct {
 // Choose returns a turn, from the shortest up, that does not change the ratio of a row's arms. The error
 // is an [Unfit] if there is none. With force, the first will do unless the row waits.
 func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, error) {
-	turn := p.Turn
+	turn, cold := p.Turn, false
 	var tried [][]Outcome
 	for waits, unclear := 0, 0; ; {
-		arms, err := trial(ctx, turn)
+		arms, err := trial(ctx, turn, cold)
 		if err != nil {
 			return Choice{}, err
 		}
@@ -124,25 +127,40 @@ func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, erro
 			unclear++
 			continue
 		}
+		if !cold && !force && !p.Timed && farApart(arms) {
+			cold, tried = true, nil
+			continue
+		}
 		tried = append(tried, arms)
 		parallel, uneven := parallelism(tried)
-		choice, change := Choice{Turn: turn, Threads: parallel || p.collects || handsOver(tried)}, maxChange
+		choice := Choice{Turn: turn, Threads: parallel || p.collects || handsOver(tried)}
+		allowed := limits{maxChange, maxShift, maxSkew}
 		if choice.Threads && !p.Timed {
-			choice.Slowing, change = slowing(tried), maxSlowing
+			choice.Slowing, allowed.change = slowing(tried), maxSlowing
 		}
-		switch seen, beyondDoubt := excess(tried, change, 0), excess(tried, change, doubt); {
+		if cold { // whole turns then meet all that pieces do
+			allowed.shift, allowed.skew = math.Inf(1), math.Inf(1)
+		}
+		switch seen, beyondDoubt := allowed.excess(tried, 0), allowed.excess(tried, doubt); {
 		case choice.Slowing != 0 && len(tried) < slowingTries:
 		case uneven && !force && !p.Timed:
-			return Choice{}, Unfit("only one arm works on several CPUs, which turns slow down")
+			return Choice{}, Unfit("one arm keeps more CPUs busy, which turns slow down")
 		case force || seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2:
 			return choice, nil
 		case len(tried) < tries && (beyondDoubt < 3 || len(tried) == 1):
+		case cold:
+			return Choice{}, Unfit("its arms are far apart, and its speed may depend on a cache that is lost between turns")
 		case 2*turn > MaxTurn:
 			return Choice{}, Unfit("its speed depends on the length of a turn, as when it needs the whole cache")
 		default:
 			turn, tried = MaxTurn, nil
 		}
 	}
+}
+
+func farApart(arms []Outcome) bool {
+	times := lists.Map(arms, func(o Outcome) float64 { return o.Figures[Whole] })
+	return slices.Max(times) > maxApart*slices.Min(times)
 }
 
 func (o Outcome) waits() bool   { return o.isMuch(o.Idle) }
@@ -152,9 +170,12 @@ func (o Outcome) isMuch(idle time.Duration) bool {
 	return o.Timed > 2*Turn && float64(idle) > maxIdle*float64(o.Timed)
 }
 
+// limits are a trial's maxChange, maxShift and maxSkew.
+type limits struct{ change, shift, skew float64 }
+
 // excess returns what turns did to the arms in the mean of some trials, less so many standard errors,
-// as a multiple of what is allowed. Change is what they may do against running alone.
-func excess(tried [][]Outcome, change, errors float64) (worst float64) {
+// as a multiple of what is allowed.
+func (l limits) excess(tried [][]Outcome, errors float64) (worst float64) {
 	note := func(limit float64, effect func([]Outcome) float64) {
 		mean, spread := stat.MeanStdDev(lists.Map(tried, effect), nil)
 		if mean = math.Abs(mean); len(tried) > 1 {
@@ -163,10 +184,10 @@ func excess(tried [][]Outcome, change, errors float64) (worst float64) {
 		worst = max(worst, mean/limit)
 	}
 	for arm := range tried[0] {
-		note(change, func(o []Outcome) float64 { return o[arm].against(Alone) })
-		note(maxShift, func(o []Outcome) float64 { return o[arm].against(Pieces) })
+		note(l.change, func(o []Outcome) float64 { return o[arm].against(Alone) })
+		note(l.shift, func(o []Outcome) float64 { return o[arm].against(Pieces) })
 		for other := range arm {
-			note(maxSkew, func(o []Outcome) float64 { return o[arm].against(Pieces) - o[other].against(Pieces) })
+			note(l.skew, func(o []Outcome) float64 { return o[arm].against(Pieces) - o[other].against(Pieces) })
 		}
 	}
 	if math.IsNaN(worst) {
