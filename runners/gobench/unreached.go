@@ -123,7 +123,7 @@ func (b *builder) unreachedCode(rows []benchmark) []measure.Warning {
 	}
 	return []measure.Warning{{
 		Code:    unmeasuredCode,
-		Message: "The benchmarks of these packages run none of the changed functions, so they say nothing of those: " + report.List(packages, namesShown) + ".",
-		Remedy:  "Add a benchmark that does, if their speed matters.",
+		Message: "No benchmark of " + report.List(packages, namesShown) + " runs a changed function, so the change is not measured there.",
+		Remedy:  "Add a benchmark that does, if its speed matters.",
 	}}
 }

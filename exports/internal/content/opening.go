@@ -129,7 +129,9 @@ func compared(blocks []report.Block, experiment string) string {
 		return ""
 	}
 	arms = lists.Map(arms, func(arm string) string {
-		if isDescribed(arm) {
+		if isDescribed(arm) && strings.HasSuffix(details[arm], ")") { // such as a branch with its commit
+			return arm + " = " + details[arm]
+		} else if isDescribed(arm) {
 			return arm + " (" + details[arm] + ")"
 		}
 		return arm

@@ -127,7 +127,7 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		"a noisy row": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Figures: [...]float64{Whole: 1, Pieces: []float64{1.5, 0.9, 1.2}[try%3], Alone: 1}}
 		}, "{3ms false 0} <nil>"},
-		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "far apart"},
+		"no figures": {func(time.Duration, int) Outcome { return Outcome{} }, "depends on the length"},
 		"waiting":    {with(Use{Timed: 50 * ms, Idle: 10 * ms}), "waits for something"},
 		"waiting that a burst hides at first": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Use: Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, Figures: steady.Figures}

@@ -106,10 +106,10 @@ type Choice struct {
 // Choose returns a turn, from the shortest up, that does not change the ratio of a row's arms. The error
 // is an [Unfit] if there is none. With force, the first will do unless the row waits.
 func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, error) {
-	turn, cold := p.Turn, false
+	turn := p.Turn
 	var tried [][]Outcome
 	for waits, unclear := 0, 0; ; {
-		arms, err := trial(ctx, turn, cold)
+		arms, err := trial(ctx, turn, false)
 		if err != nil {
 			return Choice{}, err
 		}
@@ -127,10 +127,6 @@ func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, erro
 			unclear++
 			continue
 		}
-		if !cold && !force && !p.Timed && farApart(arms) {
-			cold, tried = true, nil
-			continue
-		}
 		tried = append(tried, arms)
 		parallel, uneven := parallelism(tried)
 		choice := Choice{Turn: turn, Threads: parallel || p.collects || handsOver(tried)}
@@ -138,18 +134,15 @@ func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, erro
 		if choice.Threads && !p.Timed {
 			choice.Slowing, allowed.change = slowing(tried), maxSlowing
 		}
-		if cold { // whole turns then meet all that pieces do
-			allowed.shift, allowed.skew = math.Inf(1), math.Inf(1)
-		}
-		switch seen, beyondDoubt := allowed.excess(tried, 0), allowed.excess(tried, doubt); {
+		switch fits, isKnown := allowed.judge(tried); {
 		case choice.Slowing != 0 && len(tried) < slowingTries:
-		case uneven && !force && !p.Timed:
-			return Choice{}, Unfit("one arm keeps more CPUs busy, which turns slow down")
-		case force || seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2:
+		case force || fits && p.Timed:
 			return choice, nil
-		case len(tried) < tries && (beyondDoubt < 3 || len(tried) == 1):
-		case cold:
-			return Choice{}, Unfit("its arms are far apart, and its speed may depend on a cache that is lost between turns")
+		case uneven && !p.Timed:
+			return Choice{}, Unfit("one arm keeps more CPUs busy, which turns slow down")
+		case fits:
+			return choice, p.tryCold(ctx, trial, arms, allowed.change)
+		case !isKnown:
 		case 2*turn > MaxTurn:
 			return Choice{}, Unfit("its speed depends on the length of a turn, as when it needs the whole cache")
 		default:
@@ -158,9 +151,24 @@ func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, erro
 	}
 }
 
-func farApart(arms []Outcome) bool {
-	times := lists.Map(arms, func(o Outcome) float64 { return o.Figures[Whole] })
-	return slices.Max(times) > maxApart*slices.Min(times)
+// tryCold returns an [Unfit] if arms that are far apart change by more than a limit when they lose the cache.
+func (p Plan) tryCold(ctx context.Context, trial Trial, arms []Outcome, change float64) error {
+	if times := lists.Map(arms, func(o Outcome) float64 { return o.Figures[Whole] }); slices.Max(times) <= maxApart*slices.Min(times) {
+		return nil
+	}
+	var tried [][]Outcome
+	for {
+		arms, err := trial(ctx, p.Turn, true)
+		if err != nil {
+			return err
+		}
+		tried = append(tried, arms)
+		if fits, isKnown := (limits{change, math.Inf(1), math.Inf(1)}).judge(tried); fits {
+			return nil
+		} else if isKnown {
+			return Unfit("its arms are far apart, and its speed may depend on a cache that is lost between turns")
+		}
+	}
 }
 
 func (o Outcome) waits() bool   { return o.isMuch(o.Idle) }
@@ -172,6 +180,12 @@ func (o Outcome) isMuch(idle time.Duration) bool {
 
 // limits are a trial's maxChange, maxShift and maxSkew.
 type limits struct{ change, shift, skew float64 }
+
+// judge reports whether some trials keep within the limits and, if not, whether another could not change that.
+func (l limits) judge(tried [][]Outcome) (fits, isKnown bool) {
+	seen, beyondDoubt := l.excess(tried, 0), l.excess(tried, doubt)
+	return seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2, len(tried) >= tries || len(tried) > 1 && beyondDoubt >= 3
+}
 
 // excess returns what turns did to the arms in the mean of some trials, less so many standard errors,
 // as a multiple of what is allowed.
