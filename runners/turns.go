@@ -122,7 +122,7 @@ func (t *timing) fallBack(index int, cause error) {
 	if !ok {
 		reason = "a process failed beside another, as when both want one port or file"
 	}
-	journal.SetTurns(row, &measure.Turns{Obstacle: string(reason)})
+	row.Turns = &measure.Turns{Obstacle: string(reason)}
 	if t.Lockstep == LockstepOn {
 		t.set.Warnings = lists.AddNew(t.set.Warnings, measure.Warning{
 			Code:    "no-lockstep",

@@ -133,7 +133,7 @@ func BenchmarkParallel(b *testing.B) { b.RunParallel(func(pb *testing.PB) { for 
 		t.Fatal(err)
 	}
 	for _, row := range set.Rows {
-		// A noisy host may give the last two other reasons.
+		// On a noisy host, Allocs and Parallel may get whole processes for another reason.
 		if !row.Ruler && (strings.Contains(row.Turns.Obstacle, "bounds a figure") != (row.Name == "Time" || row.Name == "Rate") ||
 			row.Name == "Parallel" && row.Turns.Seconds > 0 && runtime.GOMAXPROCS(0) > 1) {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)

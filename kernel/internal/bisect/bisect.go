@@ -77,7 +77,7 @@ func (r *Result) follow(ctx context.Context, line []commits.Commit, ends *compar
 	for _, t := range targets {
 		h := &hunt{Result: r, outcome: t, peers: targets, line: line}
 		r.hunts = append(r.hunts, h)
-		h.search(ctx, stretch{0, len(line) - 1, t.change})
+		h.search(ctx, h.whole())
 		h.gradual = h.cause() == unknown && h.suspect() == nil && h.spreads(ctx)
 	}
 }

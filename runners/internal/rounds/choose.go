@@ -94,7 +94,7 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	}
 	rows := s.choose(needed, suspects, short, left)
 	if len(rows) == 0 && s.Plan.Overrun && s.canSettle(needed) {
-		rows = s.choose(needed, suspects, short, s.overrun())
+		rows = s.choose(needed, suspects, short, s.mostLeft())
 	}
 	if len(rows) == 0 {
 		return nil, measure.BudgetSpent, nil
@@ -106,7 +106,7 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 func (s *Scheduler) canSettle(needed []decide.Question) bool {
 	more := decide.TimeToSettle(s.Set, needed)
 	endless := slices.ContainsFunc(needed, func(q decide.Question) bool { return q.Forecast() == 0 })
-	return more > 0 && more <= s.overrun() && (!endless || slices.ContainsFunc(needed, decide.Question.Suspect))
+	return more > 0 && more <= s.mostLeft() && (!endless || slices.ContainsFunc(needed, decide.Question.Suspect))
 }
 
 func (s *Scheduler) untilFixed() ([]int, measure.StopReason, error) {
@@ -151,7 +151,7 @@ func (s *Scheduler) forecast(needed []decide.Question) {
 	if s.TooShort == nil || (!s.crowded() && len(s.below(s.rows, infer.FirstLook)) > 0) {
 		return
 	}
-	if more := decide.TimeToSettle(s.Set, needed); more > s.overrun() && len(needed) > 0 {
+	if more := decide.TimeToSettle(s.Set, needed); more > s.mostLeft() && len(needed) > 0 {
 		s.TooShort(s.budget(), s.Elapsed()+more)
 	}
 	s.TooShort = nil

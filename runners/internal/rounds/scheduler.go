@@ -242,7 +242,7 @@ func (s *Scheduler) Status() (rows int, remaining time.Duration) {
 		return s.open, s.timeToReach(fixed)
 	}
 	if remaining = s.budget() - s.Elapsed(); remaining < 0 {
-		remaining = s.overrun()
+		remaining = s.mostLeft()
 	}
 	return s.open, max(remaining, s.timeToReach(1))
 }
@@ -273,8 +273,8 @@ func (s *Scheduler) timeToReach(count int) (total time.Duration) {
 	return total
 }
 
-// overrun returns the time that is left with [Plan].Overrun.
-func (s *Scheduler) overrun() time.Duration {
+// mostLeft returns the time that is left, with any [Plan].Overrun.
+func (s *Scheduler) mostLeft() time.Duration {
 	if !s.Plan.Overrun {
 		return s.budget() - s.Elapsed()
 	}
