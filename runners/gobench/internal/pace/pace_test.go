@@ -187,3 +187,22 @@ func TestAnArmLikeTheBaseTakesOneProbe(t *testing.T) {
 		}
 	}
 }
+
+// A count of a few dozen would time cold iterations, and make the arm look many times slower.
+func TestAStalledProbeDoesNotShrinkTheCount(t *testing.T) {
+	for stalled := 1; stalled <= 5; stalled++ {
+		runs := 0
+		head := func(n float64) float64 {
+			if runs++; runs == stalled {
+				return 200*ms + 150*n
+			}
+			return 200 + 150*n
+		}
+		row, settings, _ := simulate(t, 1, line(200, 50), head)
+		for arm := range row.Arms {
+			if s, err := row.Measure(t.Context(), arm); err != nil || s.N < 100_000 {
+				t.Errorf("with a stall in run %d, arm %d has %d iterations, by %v: %v", stalled, arm, s.N, settings, err)
+			}
+		}
+	}
+}

@@ -21,6 +21,9 @@ const parallelOverhead = 50
 // clearGrowth is a factor by which no drift of the host slows an iteration.
 const clearGrowth = 4
 
+// stallFactor is how much slower than an earlier run's a probe's iterations may be before it is repeated.
+const stallFactor = 2
+
 // alikeFactor is how far apart the host's noise can put two probes of the same code.
 const alikeFactor = 1.5
 
@@ -46,6 +49,21 @@ func (r *Row) probe(ctx context.Context, arm, n int) (Sample, error) {
 	return s, err
 }
 
+// steadyProbe runs the next probe of a curve, and once more if its iterations took far longer than
+// an earlier run's did. One stall of the host would otherwise leave a row a few cold iterations.
+func (r *Row) steadyProbe(ctx context.Context, arm, n int, c *curve) (Sample, error) {
+	s, err := r.probe(ctx, arm, n)
+	stalled := func(earlier Sample) bool { return s.PerOp("ns/op") > stallFactor*earlier.PerOp("ns/op") }
+	if err != nil || c.grows || !stalled(c.cold) && !slices.ContainsFunc(c.probes, stalled) {
+		return s, err
+	}
+	again, err := r.probe(ctx, arm, n)
+	if again.elapsed() < s.elapsed() {
+		s = again
+	}
+	return s, err
+}
+
 // trace runs ever longer probes on an arm, until the right count can be predicted.
 func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
 	c := &curve{target: float64(r.Time), fixed: r.Fixed}
@@ -56,7 +74,7 @@ func (r *Row) trace(ctx context.Context, arm int) (*curve, error) {
 		return nil, err
 	}
 	for n := c.next(); n > 0; n = c.next() {
-		s, err := r.probe(ctx, arm, n)
+		s, err := r.steadyProbe(ctx, arm, n, c)
 		if err != nil {
 			return nil, err
 		}
