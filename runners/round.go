@@ -43,12 +43,16 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	if err := t.layOut(ctx, row); err != nil {
 		return nil, err
 	}
-	if err := t.chooseTurns(ctx, row); err != nil {
+	tried, err := t.chooseTurns(ctx, row, arms)
+	if err != nil {
 		return nil, err
 	}
 	own, failures := &t.set.Rows[row], make([]int, len(arms))
 	for {
-		done, arm, err := t.runArms(ctx, row, arms[len(processes):])
+		done, arm, err := tried, 0, error(nil)
+		if tried = nil; done == nil {
+			done, arm, err = t.runArms(ctx, row, arms[len(processes):])
+		}
 		// A harness may add warnings as it goes, and later runs may disprove this one.
 		t.set.Warnings = slices.DeleteFunc(t.set.Warnings, func(w measure.Warning) bool { return w.Code == measure.DifferentOutput })
 		t.set.Warnings = lists.AddNew(t.set.Warnings, t.suite.Warnings...)

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/internal/journal"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/lockstep"
-	"gonum.org/v1/gonum/stat"
 )
 
 // Lockstep says whether the arms of a round take turns of a few milliseconds, which cancels
@@ -63,10 +61,11 @@ const untriedRounds = 2
 
 // chooseTurns decides whether a row takes turns. While many rows are screened, the trial waits for
 // a row's third round, which most never get after a FAIL. Its first two then count only if the trial agrees.
-func (t *timing) chooseTurns(ctx context.Context, index int) error {
+// It returns the round of the arms that the trial's processes began with, if they did and it was fair.
+func (t *timing) chooseTurns(ctx context.Context, index int, arms []int) (round []journal.Process, _ error) {
 	row := &t.set.Rows[index]
 	if row.Ruler || t.suite.Turns == nil || t.Lockstep == LockstepOff || len(t.set.Arms) < 2 || (row.Turns != nil && !row.Turns.Untried) {
-		return nil
+		return nil, nil
 	}
 	before, force := row.Turns, t.Lockstep == LockstepOn
 	planNow := func() lockstep.Plan {
@@ -87,10 +86,11 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 	case before == nil && t.scheduler.Unscreened() > 0 && t.Rounds == 0:
 	case before != nil && t.set.Rounds(index) < untriedRounds:
 	default:
-		tried, err := plan.Choose(ctx, t.trial(index), force)
+		trial := &trial{timing: t, row: index, arms: arms, lead: plan.Lead}
+		tried, err := plan.Choose(ctx, trial.try, force)
 		if ctx.Err() != nil || endsExperiment(err) {
 			row.Turns = before
-			return errors.Join(ctx.Err(), err)
+			return nil, errors.Join(ctx.Err(), err)
 		}
 		if plan = planNow(); plan.Obstacle != "" { // the trial may have shown more
 			err = lockstep.Unfit(plan.Obstacle)
@@ -101,12 +101,14 @@ func (t *timing) chooseTurns(ctx context.Context, index int) error {
 		journal.SetTurns(row, &measure.Turns{Seconds: max(tried.Turn, plan.Turn).Seconds(), OneThread: row.Turns.OneThread, Slowing: tried.Slowing, Forced: force})
 		if err != nil {
 			t.fallBack(index, err)
+		} else if tried.Turn >= plan.Turn && len(trial.round) == len(arms) {
+			round = trial.round
 		}
 	}
 	if before != nil && (row.Turns.Seconds == 0 || row.Turns.Seconds > 2*before.Seconds) {
 		t.restart(index)
 	}
-	return nil
+	return round, nil
 }
 
 // restart drops a row's rounds, whose design has proved unfair.
@@ -129,44 +131,6 @@ func (t *timing) fallBack(index int, cause error) {
 			Message: fmt.Sprintf("%s ran in whole processes, although turns were asked for: %s.", row.ID, reason),
 			Remedy:  "Use --lockstep auto, which chooses for each row.",
 		})
-	}
-}
-
-// trial returns a row's [lockstep.Trial]. A process that runs until a time gets the shares in
-// its different iterations. Otherwise each arm runs once for each.
-func (t *timing) trial(row int) lockstep.Trial {
-	arms, count := lists.Indexes(len(t.set.Arms)), len(t.set.Arms)
-	share := func(_, stage int) lockstep.Share {
-		return lockstep.TrialStages[min(stage, len(lockstep.TrialStages))-1]
-	}
-	if !t.suite.Timed {
-		arms, share = slices.Repeat(arms, int(lockstep.Alone)+1), func(player, _ int) lockstep.Share { return lockstep.Share(player / count) }
-	}
-	return func(ctx context.Context, turn time.Duration, cold bool) ([]lockstep.Outcome, error) {
-		readings, uses, err := t.play(ctx, row, arms, turn, cold, share)
-		outcomes := make([]lockstep.Outcome, count)
-		for player, use := range uses {
-			at := slices.IndexFunc(readings[player], func(r Reading) bool { return r.Metric.Primary })
-			if at < 0 {
-				return nil, lockstep.Unfit("it reports no time")
-			}
-			values := map[lockstep.Share][]float64{}
-			for i, value := range readings[player][at].Values {
-				if readings[player][at].Metric.HigherIsBetter {
-					value = 1 / value
-				}
-				values[share(player, i+1)] = append(values[share(player, i+1)], value)
-			}
-			own := &outcomes[arms[player]]
-			for kind := range values {
-				if own.Figures[kind] = stat.Mean(values[kind], nil); kind == lockstep.Alone {
-					own.Use = use
-				} else if kind == lockstep.Whole {
-					own.InTurns = use
-				}
-			}
-		}
-		return outcomes, err
 	}
 }
 

@@ -60,6 +60,10 @@ func (r *runner) trial(row, arm int) request {
 func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, error) {
 	request, seat := r.request(row, arm), lockstep.SeatOf(ctx)
 	request.flags = slices.Concat(request.flags, r.rows[row].layout)
+	usual := request.Iterations
+	if seat != nil && seat.Trial {
+		usual = request.lead()
+	}
 	r.host.seat(&request, seat)
 	if err := r.host.fork(ctx, r.arms[arm], request); err != nil {
 		if r.harness.blame != nil {
@@ -72,8 +76,8 @@ func (r *runner) measure(ctx context.Context, row, arm int) ([]runners.Reading, 
 		if reading.Metric.Primary {
 			r.rows[row].noteCall(arm, max(slices.Min(request.costs(reading.Values)), request.slowestMember(readings)))
 		}
-		if curves := r.rows[row].curves; curves != nil && reading.Metric.Primary && reading.Counts == nil && len(reading.Values) == r.rows[row].on[arm].Iterations && (seat == nil || !seat.Trial) {
-			curves[arm] = request.costs(slices.Concat(reading.Warmup, reading.Values))
+		if curves := r.rows[row].curves; curves != nil && reading.Metric.Primary && reading.Counts == nil && len(reading.Values) == request.Iterations && usual > 0 {
+			curves[arm] = request.costs(slices.Concat(reading.Warmup, reading.Values[:usual]))
 		}
 	}
 	if slices.ContainsFunc(readings, func(r runners.Reading) bool { return r.Censored }) {

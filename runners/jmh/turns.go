@@ -17,7 +17,7 @@ var watchingFlag = regexp.MustCompile(`StartFlightRecording|-agentpath|-agentlib
 // fit implements [runners.Suite.Turns].
 func (r *runner) fit(_ context.Context, index int) lockstep.Fit {
 	row := r.rows[index]
-	fit := lockstep.Fit{Operation: slices.Max(append(row.calls, 0))}
+	fit := lockstep.Fit{Operation: slices.Max(append(row.calls, 0)), Lead: row.on[0].lead()}
 	for arm, b := range row.on {
 		switch {
 		case b.Mode != "thrpt" && b.Mode != "avgt":
@@ -31,6 +31,14 @@ func (r *runner) fit(_ context.Context, index int) lockstep.Fit {
 		}
 	}
 	return fit
+}
+
+// lead implements [lockstep.Fit.Lead]. All of a fork's iterations have one length, and a trial's are brief.
+func (p plan) lead() int {
+	if p.IterationTime > briefPlan.IterationTime {
+		return 0
+	}
+	return p.Iterations
 }
 
 // slowestMember returns the cost of an operation of a group's slowest method, or 0.
@@ -58,7 +66,7 @@ func (h *host) seat(r *request, seat *lockstep.Seat) {
 	}
 	r.flags = append(slices.Clip(r.flags), "-Xbootclasspath/a:"+h.boot, "-Dperfnb.seat="+seat.Dir)
 	if seat.Trial {
-		r.Iterations, r.IterationTime = len(lockstep.TrialStages), min(r.IterationTime, briefPlan.IterationTime)
+		r.Iterations, r.IterationTime = r.lead()+len(lockstep.TrialStages), min(r.IterationTime, briefPlan.IterationTime)
 	}
 	r.IterationTime = seat.Stretch(r.IterationTime)
 }

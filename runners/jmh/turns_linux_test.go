@@ -31,6 +31,11 @@ func TestForksTakeTurnsWhereTheirTimeCanBeToldApart(t *testing.T) {
 		if want := obstacles[name]; (want == "") != (row.Turns.Seconds > 0) || !strings.Contains(row.Turns.Obstacle, want) {
 			t.Errorf("%s has the turns %+v", name, *row.Turns)
 		}
+		for _, s := range row.Series { // the first round is the start of the trial's forks
+			if len(s.Processes) != 2 || len(s.Processes[0].Values) != 2 || len(s.Processes[1].Values) != 2 {
+				t.Errorf("%s should have two forks of two iterations, and has %+v", name, s.Processes)
+			}
+		}
 		if name != "sleeping" && math.Abs(math.Log(4*pair.Estimate.Speedup)) > math.Ln2 {
 			t.Errorf("four times the work gives %s a speedup of %.2f", name, pair.Estimate.Speedup)
 		}

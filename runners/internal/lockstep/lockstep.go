@@ -19,6 +19,8 @@ type Fit struct {
 	Operation time.Duration
 	// Garbage holds each arm's, if the harness's collector cycles through a heap that fits in a cache.
 	Garbage []Garbage
+	// Lead is how many of a round's iterations a process of a trial runs before its [TrialStages]: all or none.
+	Lead int
 }
 
 // Garbage is what an operation allocates, and how long it takes.

@@ -57,13 +57,15 @@ type Plan struct {
 	// Timed says that a trial's shares are the iterations of one process. The first, which runs alone,
 	// is then no measure of the others.
 	Timed bool
+	// Lead is [Fit].Lead.
+	Lead int
 	// collects says that a collector is often at work on every arm.
 	collects bool
 }
 
 // Plan returns that of some arms. With force, turns may change their speed.
 func (f Fit) Plan(arms []int, force bool) Plan {
-	p := Plan{Turn: max(Turn, minOperations*f.Operation), Obstacle: f.Obstacle}
+	p := Plan{Turn: max(Turn, minOperations*f.Operation), Obstacle: f.Obstacle, Lead: f.Lead}
 	if p.Obstacle == "" && p.Turn > MaxTurn {
 		p.Obstacle = fmt.Sprintf("an operation takes %s, which is too long for turns", report.Quantity(f.Operation.Seconds(), "s"))
 	}
