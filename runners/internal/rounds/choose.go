@@ -71,7 +71,7 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	suspects := s.suspects(questions, left)
 	s.open = len(rowsOf(slices.Concat(needed, suspects), short))
 	if s.open == 0 {
-		if coarse := s.below(Coarse(s.Set, s.Plan.Precision, s.Judge.Alpha), maxRounds); len(coarse) > 0 {
+		if coarse := s.unquotable(); len(coarse) > 0 {
 			return s.narrow(coarse, left, first)
 		}
 		rows := s.rareRows(ruling, left)

@@ -8,6 +8,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/compare"
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -26,13 +27,30 @@ func Coarse(set *measure.Set, precision, alpha float64) (rows []int) {
 	return slices.Compact(rows)
 }
 
-// narrow is [Scheduler.next] for rows that lack only their precision. A row that is
-// compared with others takes them along.
+// unquotable returns the rows that lack their precision, or have a difference but too few
+// rounds for any to be confirmed among so many rows.
+func (s *Scheduler) unquotable() []int {
+	if s.Plan.Precision == 0 {
+		return nil
+	}
+	rows := Coarse(s.Set, s.Plan.Precision, s.Judge.Alpha)
+	pairs, _ := compare.Arms(s.Set, compare.Primary)
+	strict := s.Judge.Alpha / float64(decide.Family(s.Set, pairs))
+	for _, p := range pairs {
+		e := p.Estimate
+		if i := e.Interval(s.Judge.Alpha); e.Estimator != report.Fieller && (i.Low > 1 || i.High < 1) && math.IsInf(e.Interval(strict).High, 1) {
+			rows = lists.AddNew(rows, p.Row)
+		}
+	}
+	return s.below(rows, maxRounds)
+}
+
+// narrow is [Scheduler.next] for rows that lack only their precision.
 func (s *Scheduler) narrow(coarse []int, left time.Duration, first bool) ([]int, measure.StopReason, error) {
 	if s.open = len(coarse); first {
 		left = math.MaxInt64
 	}
-	if rows := s.fill(lists.Map(coarse, func(row int) []int { return s.linked[row] }), math.MaxInt, left); len(rows) > 0 {
+	if rows := s.fill(slices.Collect(slices.Chunk(coarse, 1)), math.MaxInt, left); len(rows) > 0 {
 		return rows, "", nil
 	}
 	return nil, measure.BudgetSpent, nil

@@ -1,6 +1,7 @@
 package rounds
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -24,5 +25,24 @@ func TestAPrecisionKeepsSettledRowsGoingUntilItIsReached(t *testing.T) {
 	w = mixedWorld(t, verdict.Claim("H").All("r0").Faster())
 	if w.run(t, Plan{MinRounds: 6, Budget: time.Minute, Precision: 0.01}); w.set.Design.Stopped != measure.BudgetSpent || len(Coarse(w.set, 0.01, 0.05)) != 2 {
 		t.Errorf("with too little time it stopped for %q", w.set.Design.Stopped)
+	}
+}
+
+func TestARowThatNeedsPrecisionLeavesItsGeomeansOtherRowsAlone(t *testing.T) {
+	w := mixedWorld(t, verdict.Claim("H").Geomean("r[01]").Faster())
+	if w.run(t, Plan{MinRounds: 6, Budget: time.Hour, Precision: 0.02}); w.set.Rounds(0) > 12 || w.set.Rounds(1) < 100 {
+		t.Errorf("the sharp row took %d rounds, and the noisy one %d", w.set.Rounds(0), w.set.Rounds(1))
+	}
+}
+
+// At an error rate of 0.05/16 there is no interval from 6 rounds, since (0.05/16)² < (1/7)⁵. There is from 8.
+func TestAQuotedDifferenceGetsTheRoundsThatCanConfirmIt(t *testing.T) {
+	w, r := newWorld(t, 1, 16, 2, verdict.Claim("H").All("r0").Faster()), rand.New(rand.NewPCG(3, 3))
+	w.time = func(_, arm int) []float64 { return sped(lognormal(0.001*r.NormFloat64()), arm, 2) }
+	w.run(t, Plan{MinRounds: 6, Budget: time.Hour, Precision: 0.1})
+	for row := range w.set.Rows {
+		if got := w.set.Rounds(row); got != 8 {
+			t.Errorf("row %d took %d rounds", row, got)
+		}
 	}
 }
