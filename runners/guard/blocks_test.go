@@ -88,6 +88,12 @@ func TestTheTablesSayWhereThisHostDiffers(t *testing.T) {
 	expect(t, texts(Speedups(set, example(t, "groovy", "", row("dynamic_arity4", 200, 0)))[0].Table)[6:],
 		"dynamic_arity4 | 10.0 ns/op | 5.00 ns/op | 2.000× | 1.968 to 2.032 | 4.68× | lower | a call saves 0 B here, and 32 B there")
 
+	control := row("site_arity5", 100, 40)
+	control.Find(Bytes, "head").Processes = control.Find(Bytes, "base").Processes
+	expect(t, texts(Speedups(example(t, "mechanism", "", control, row("alone_arity4", 200, 32)))[0].Table),
+		"site_arity5 | 10.0 ns/op | 10.0 ns/op | 1.000× | 0.984 to 1.016 | 1.08× | lower | a control, whose published figure the report calls noise",
+		"alone_arity4 | 10.0 ns/op | 5.00 ns/op | 2.000× | 1.968 to 2.032 | 1.31× | higher | the guard is in a constant here, and in a field there")
+
 	other := row("site_arity4", 200, 32)
 	other.Params = map[string]string{"jdk": "17"}
 	expect(t, texts(ByJDK(set, example(t, "others", "", other)).Table),

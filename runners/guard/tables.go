@@ -43,7 +43,7 @@ func Speedups(first *measure.Set, more ...*measure.Set) []report.Block {
 	chart := study.SpeedupChart("speedup with the specialised guards", all, func(r result) (string, report.Ratio, float64) {
 		return r.speed.Label(), r.speed, published(r.row.Name).speedup
 	})
-	caption := study.Outcomes + " " + credit + " These are from JDK " + measure.FactValue(first.Environment, "JDK") + "."
+	caption := study.Outcomes + " " + credit + " This host ran JDK " + measure.FactValue(first.Environment, "JDK") + "."
 	if slices.ContainsFunc(all, func(r result) bool { return r.kind == "cs" }) {
 		caption += " The published figures for cs are of the first trial, as the report sets the second aside for a disturbed fork."
 	}
@@ -56,8 +56,13 @@ func Speedups(first *measure.Set, more ...*measure.Set) []report.Block {
 // cause gives the evidence, if there is any, for a speedup that is not the published one.
 func (r result) cause() string {
 	theirs, before, after := published(r.row.Name), math.Round(float64(r.bytes.Base.Mean)), math.Round(float64(r.bytes.Head.Mean))
-	if theirs.balanced > 0 && before-after != theirs.before-theirs.after {
+	switch {
+	case theirs.balanced > 0 && before-after != theirs.before-theirs.after:
 		return fmt.Sprintf("a call saves %.0f B here, and %.0f B there", before-after, theirs.before-theirs.after)
+	case r.kind == "alone":
+		return "the guard is in a constant here, and in a field there"
+	case r.collects() && !r.treated() && r.speed.Low <= 1 && 1 <= r.speed.High:
+		return "a control, whose published figure the report calls noise"
 	}
 	return "unknown"
 }

@@ -94,6 +94,9 @@ func agreement(all []result) string {
 			sentences = append(sentences, "This host's is "+place+" for "+list(by[place])+".")
 		}
 	}
+	if len(by[study.Agrees]) < compared {
+		sentences = append(sentences, "The cause is unknown: both the JDK and the processor differ from the report's.")
+	}
 	return strings.Join(sentences, " ")
 }
 

@@ -165,7 +165,7 @@ func (s Source) speedups(name, pattern string) (text, error) {
 		if match := matcher.FindStringSubmatch(x.Label()); match != nil && x.Primary && x.Members == nil {
 			label := x.Label()
 			if len(match) > 1 {
-				label = match[1]
+				label = strings.Join(match[1:], " ")
 			}
 			if label == "" {
 				label = x.Head.Arm

@@ -19,7 +19,7 @@ func TestProseQuotesOneRowOrSaysHowToChoose(t *testing.T) {
 		`{{ speedup "e" "size=11" }} {{ change "e" "Decode size=11" }}`:  "0.500× slower",
 		`{{ base "e" "size=1" }} to {{ head "e" "size=1" }}`:             "918 ns/op to 900 ns/op",
 		`{{ if eq (verdict "e") "FAIL" }}no{{ end }} {{ param "size" }}`: "no 4096",
-		`{{ speedups "e" "size=(11)" }}`:                                 "0.500× (",
+		`{{ speedups "e" "(size)=(11)" }}`:                               "0.500× (0.497 to 0.502) for size 11",
 		`{{ with speedups "e" "none" }}some{{ else }}nothing{{ end }}`:   "nothing",
 		`{{ finding "e" }}`:            `\<b\>a\_b\</b\> is slower.`,
 		`{{ speedup "e" }}`:            `line 2: e has several such rows; after its name, give one of "Decode size=0", `,
