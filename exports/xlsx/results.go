@@ -60,9 +60,9 @@ var resultTitles = [resultColumns]string{
 
 // The words of the status column.
 const (
-	asPublished = "as published"
-	whatIf      = "what-if"
-	notLive     = "not live: "
+	asReported = "as reported"
+	whatIf     = "what-if"
+	notLive    = "not live: "
 )
 
 const (
@@ -129,7 +129,7 @@ func (c *comparison) values() []cell {
 		row[colMeansLow], row[colMeansHigh] = working(m.Low, ratioFormat), working(m.High, ratioFormat)
 	}
 	if c.live() {
-		row[colStatus] = text(asPublished)
+		row[colStatus] = text(asReported)
 		row[colN], row[colNHead], row[colDF] = working(c.n, ""), working(c.nHead, ""), working(c.df, "0.0")
 		row[colCenter], row[colSE] = working(c.center, workingFormat), working(c.se, workingFormat)
 		row[colSD], row[colSDHead] = working(c.sd, workingFormat), working(c.sdHead, workingFormat)
@@ -174,7 +174,7 @@ func (c *comparison) formulas() map[int]string {
 		unchanged += ",{n head}=" + literal(c.nHead)
 	}
 	f[colStatus] = `IF(AND({criteria},` + unchanged + `,ABS(N({speedup})/{published speedup}-1)<1E-8,` +
-		`ABS(N({low})-N({published low}))<=1E-8*N({published low})),"` + asPublished + `","` + whatIf + `")`
+		`ABS(N({low})-N({published low}))<=1E-8*N({published low})),"` + asReported + `","` + whatIf + `")`
 	return f
 }
 

@@ -70,7 +70,7 @@ func addHeading(s *sheet, heading string) {
 
 // addState adds the line that says whether the workbook still shows the report.
 func addState(s *sheet, m *model) {
-	const untouched = "All figures are as published."
+	const untouched = "All figures are as in the report."
 	moved := fmt.Sprintf(`COUNTIF(%s,"%s")`, m.results(colStatus), whatIf)
 	changed := fmt.Sprintf("SUMPRODUCT(--(%s<>%s))", m.results(colFinding), m.results(colWasFinding))
 	formula := fmt.Sprintf(`IF(%[1]s=0,"%[2]s","WHAT-IF, not the published result. Comparisons affected: "&%[1]s&`+
@@ -172,7 +172,7 @@ func addContents(s *sheet, sheets []*sheet) {
 	for _, other := range sheets {
 		about := content.Line(other.about)
 		if about == other.name {
-			about = "A table of the report, as published."
+			about = "A table of the report."
 		}
 		row := s.add(text(other.name).withLook(linkLook), text(clip(about, summaryWidth*3/4)).withLook(workingLook))
 		s.extras = append(s.extras, func(file *excelize.File) error {

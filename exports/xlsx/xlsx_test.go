@@ -136,11 +136,11 @@ func TestFiguresAreFormulasUnlessMarked(t *testing.T) {
 		row    report.Ratio
 		status string
 	}{
-		{ratio(t, "sequence", slow, fast, &measure.Design{}), asPublished},
-		{ratio(t, "too few for an interval", slow[:4], fast[:4], &measure.Design{}), asPublished},
-		{ratio(t, "one round", slow[:1], fast[:1], &measure.Design{}), asPublished},
-		{ratio(t, "fixed", slow, fast, &measure.Design{FixedRounds: 8}), asPublished},
-		{ratio(t, "welch", slow, fast[:5], nil), asPublished},
+		{ratio(t, "sequence", slow, fast, &measure.Design{}), asReported},
+		{ratio(t, "too few for an interval", slow[:4], fast[:4], &measure.Design{}), asReported},
+		{ratio(t, "one round", slow[:1], fast[:1], &measure.Design{}), asReported},
+		{ratio(t, "fixed", slow, fast, &measure.Design{FixedRounds: 8}), asReported},
+		{ratio(t, "welch", slow, fast[:5], nil), asReported},
 		{ratio(t, "one process", slow, fast[:1], nil), notLive + fromSummary},
 		{ratio(t, "zeros", slow, make([]float64, 8), &measure.Design{}), notLive + hasZeros},
 		{wrong, notLive + unexplained},
@@ -149,7 +149,7 @@ func TestFiguresAreFormulasUnlessMarked(t *testing.T) {
 		w := build(t, excelize.TotalRows, results(c.row))
 		status, _ := w.result(1, colStatus)
 		value, formula := w.result(1, colSpeedup)
-		if status != c.status || (formula != "") != (c.status == asPublished) {
+		if status != c.status || (formula != "") != (c.status == asReported) {
 			t.Errorf("%s: status %q with formula %q, want %q", c.row.Name, status, formula, c.status)
 		}
 		if got, _ := strconv.ParseFloat(value, 64); math.Abs(got-knownOr(c.row.Speedup, 0)) > 1e-12 {
@@ -228,7 +228,7 @@ func TestExcelLimitsAreRespected(t *testing.T) {
 	}
 	fits, _ := w.result(7, colStatus)
 	over, _ := w.result(8, colStatus)
-	if fits != asPublished || over != notLive+tooLarge || !w.has(summarySheet, "lacks the values of 1 comparison") {
+	if fits != asReported || over != notLive+tooLarge || !w.has(summarySheet, "lacks the values of 1 comparison") {
 		t.Errorf("with Raw full, the last two statuses are %q and %q", fits, over)
 	}
 }

@@ -238,12 +238,12 @@ func TestLibreOfficeRecalculatesTheWorkbook(t *testing.T) {
 	})
 	all := func(row) bool { return true }
 
-	t.Run("as published", func(t *testing.T) {
+	t.Run("as reported", func(t *testing.T) {
 		checkResults(t, worked["untouched"], published, all)
-		checkState(t, worked["untouched"], "All figures are as published.")
+		checkState(t, worked["untouched"], "All figures are as in the report.")
 		live := map[string]bool{}
 		for key, line := range resultLines(t, worked["untouched"]) {
-			if (line["status"] == "as published") == (line["metric"] == "B/op") {
+			if (line["status"] == "as reported") == (line["metric"] == "B/op") {
 				t.Errorf("%s has the status %q", key, line["status"])
 			}
 			live[line["estimator"]] = true
