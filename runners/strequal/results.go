@@ -164,7 +164,7 @@ func Mix(set *measure.Set, share float64) report.Block {
 		return warn("No pairing was measured with both equal and different lengths, so there is no estimate.", "Add rows such as latin1/4096.")
 	}
 	block.Table = tabulate(all)
-	block.Caption = "Each round's times for different and for equal lengths are weighted and added, and the interval is taken across the rounds that " +
+	block.Caption = "Each round's times for different and for equal lengths are weighted and added, and the interval is taken across as many rounds as " +
 		"both rows have. It leaves out the branches that a real mix would mispredict. The published times are weighted in the same way. " + besideCaption
 	return block
 }
@@ -195,13 +195,12 @@ func mixes(set *measure.Set, share float64) []result {
 	return all
 }
 
-// weigh returns the time of the mix in each round that measured both its parts.
+// weigh returns the time of the mix from each pair of its parts' rounds, in their order. Their numbers
+// need not meet, since rows run at different times.
 func weigh(metric measure.Metric, share float64, short, full report.Side) *measure.Series {
 	series := &measure.Series{Metric: metric, Arm: short.Arm}
-	for i, round := range short.Rounds {
-		if j := slices.Index(full.Rounds, round); j >= 0 {
-			series.Processes = append(series.Processes, measure.Process{Round: round, Values: []float64{share*short.Values[i] + (1-share)*full.Values[j]}})
-		}
+	for i := range min(len(short.Values), len(full.Values)) {
+		series.Processes = append(series.Processes, measure.Process{Round: i + 1, Values: []float64{share*short.Values[i] + (1-share)*full.Values[i]}})
 	}
 	return series
 }

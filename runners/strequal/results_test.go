@@ -64,10 +64,16 @@ func TestTheTableSaysWhereThisHostDiffers(t *testing.T) {
 // 0.95 × 2.52 + 0.05 × 50 = 4.894 ns. The published times give 11.94 and 8.229.
 // The interval has the 8 rounds that both rows share, and so reaches 1.6%.
 func TestTheMixWeighsTimesAndNotSpeedups(t *testing.T) {
+	set := example()
+	for _, s := range set.Rows[4].Series { // a row that ran later than the others
+		for i := range s.Processes {
+			s.Processes[i].Round += 20
+		}
+	}
 	if diff := cmp.Diff([]string{
 		"Latin-1, size 1 | 2.10 | 2.59 | 0.810× | 0.797 to 0.823 | 3.48 → 3.83 | 0.908× | lower",
 		"Latin-1, size 4096 | 11.9 | 4.89 | 2.432× | 2.393 to 2.471 | 11.9 → 8.23 | 1.45× | higher",
-	}, texts(Mix(example(), 0.95).Table)); diff != "" {
+	}, texts(Mix(set, 0.95).Table)); diff != "" {
 		t.Error(diff)
 	}
 	for _, block := range []report.Block{Mix(example(), 95), Mix(setOf(timed("utf16/1/equal", 8, 1, 1), timed("latin1/1/different", 8, 1, 1)), 0.95)} {
