@@ -253,5 +253,5 @@ func holds(name string, inlined []string) string {
 	if len(inlined) == 0 {
 		return ""
 	}
-	return "The cost of " + name + " includes " + report.List(inlined, 6) + ", as samples cannot tell apart what is inlined into one method."
+	return "The cost of " + name + " includes what is inlined into it: " + report.List(inlined, 4) + "."
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
+	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -122,7 +123,7 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 // Published sets the depths and the shortcut counts of bundled programs beside
 // those that Barabash and Petrank found.
 func Published(survey heapshape.Survey) report.Block {
-	table := show.Table(0, "program", "#depth", "#published depth", "#most shortcuts", "#published most", "#average", "#published average")
+	table := show.Table(0, "program", "#depth", "#published depth", "#most shortcuts", "#published most", "#average", "#published average", "depth here")
 	for _, run := range survey {
 		at := slices.Index(programNames, run.Name)
 		if at < 0 {
@@ -136,13 +137,25 @@ func Published(survey heapshape.Survey) report.Block {
 		if p.published.shortcuts != nil {
 			row[2], row[4], row[6] = report.Count(p.published.depth), report.Count(p.published.maxAdded), report.Count(p.published.averageAdded)
 		}
-		table.Rows = append(table.Rows, row)
+		table.Rows = append(table.Rows, append(row, report.Text(p.depthOutcome(s.Depth))))
 	}
 	return report.Block{
 		Title: "Beside the published figures", Table: table,
 		Caption: "Published figures are from Barabash and Petrank's slides (ISMM 2010). They ran other versions on other inputs and " +
-			"another JVM, and looked at every collection, so only orders of magnitude can be compared.",
+			"another JVM, and looked at every collection, so a depth agrees if it is within a factor of 10. Which of those causes a difference is unknown.",
 	}
+}
+
+// depthOutcome sets a depth beside the published one, which for a shallow heap is only a bound.
+func (p program) depthOutcome(depth int) string {
+	const factor = 10
+	switch {
+	case depth > factor*cmp.Or(p.published.depth, othersDepth):
+		return study.Higher
+	case factor*depth < p.published.depth:
+		return study.Lower
+	}
+	return study.Agrees
 }
 
 // Fetch downloads the bundled programs and their input, so that [Programs] works

@@ -204,7 +204,7 @@ func TestASurveySurvivesJSONAndIsSetBesideTheSlides(t *testing.T) {
 	if diff := cmp.Diff(survey, loaded); diff != "" {
 		t.Error(diff)
 	}
-	if row := Published(survey).Table.Rows[0]; row[1].Text != "499" || row[2].Text != "18,482" || row[4].Text != "5,874" {
+	if row := Published(survey).Table.Rows[0]; row[1].Text != "499" || row[2].Text != "18,482" || row[4].Text != "5,874" || row[7].Text != "lower" {
 		t.Errorf("row %+v", row)
 	}
 }

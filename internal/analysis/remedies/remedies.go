@@ -127,7 +127,7 @@ func (f Figures) Scorecard() *report.Scorecard {
 			card.Verdict, card.Remedy = report.Inconclusive, "Simulate more seeds."
 		}
 	}
-	card.Finding = fmt.Sprintf("%s In these snapshots, shortcuts change a program's worst ITU by %+.2f points on average, and speculation by %+.2f.", narrow, gain, gain-lead)
+	card.Finding = fmt.Sprintf("%s In these snapshots, shortcuts change that share, at a program's worst moment, by %+.1f points on average, and speculative roots by %+.1f.", narrow, gain, gain-lead)
 	if max(gain, gain-lead) < minGain {
 		card.Finding += " So neither improves the worst case here, though a few snapshots can miss a program's deepest moment."
 	}
