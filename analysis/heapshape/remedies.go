@@ -24,7 +24,7 @@ func (v Survey) Remedies(id string) ([]report.Block, error) {
 	figures := remedies.Figures{ID: id, Tracers: spec.tracers()}
 	table := show.Table(0, "heap", "#no remedy", "#shortcuts", "#speculation", "#95% interval")
 	for _, r := range v {
-		program := remedies.Program{Name: r.Name, Snapshots: lists.Map(r.Snapshots, func(s *Shape) remedies.Snapshot {
+		program := remedies.Program{Name: r.Name, Started: r.Started, Snapshots: lists.Map(r.Snapshots, func(s *Shape) remedies.Snapshot {
 			trials := s.ComparedTrials
 			if r.Options.CompareOn == 0 {
 				trials = s.Trials

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -19,6 +20,8 @@ type Run struct {
 	Options Options `json:"options"`
 	// Snapshots must not be empty.
 	Snapshots []*Shape `json:"snapshots"`
+	// Started is when sampling began. It is zero for heaps from files.
+	Started time.Time `json:"started,omitzero"`
 	// Subject says how the snapshots were taken.
 	Subject  []measure.Fact    `json:"subject,omitempty"`
 	Warnings []measure.Warning `json:"warnings,omitempty"`

@@ -111,7 +111,7 @@ func sample(ctx context.Context, s Sampling, run *heapshape.Run, command process
 		defer close(ended)
 		_, failure = process.Run(running, command)
 	}()
-	run.Options = s.Options
+	run.Options, run.Started = s.Options, time.Now().UTC()
 	err = s.collect(ctx, run, dir, ended)
 	stop()
 	<-ended

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/infer"
@@ -36,7 +37,9 @@ type Figures struct {
 
 // Program is the snapshots of one program.
 type Program struct {
-	Name      string     `json:"name"`
+	Name string `json:"name"`
+	// Started is when sampling began. It is zero for heaps from files.
+	Started   time.Time  `json:"started,omitzero"`
 	Snapshots []Snapshot `json:"snapshots"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/report"
+	"github.com/perfnb/perfnb/internal/analysis/remedies"
 	"github.com/perfnb/perfnb/internal/spec"
 )
 
@@ -23,6 +24,8 @@ func (p pair) examine(started time.Time) Experiment {
 		return obstacle(Added, "only the rerun has this experiment", "")
 	case p.rerun == nil:
 		return obstacle(Missing, "the rerun lacks this experiment", "See in the rerun's report why its cell left it out.")
+	case p.original.heaps != nil && p.rerun.heaps != nil:
+		return obstacle(p.heapObstacle(started))
 	case !p.measured():
 		return obstacle(NotMeasured, "its verdict comes with no measurements, so it cannot be worked out", "Compare the two reports by eye.")
 	case p.original.Set.Design == nil || p.rerun.Set.Design == nil:
@@ -37,6 +40,17 @@ func (p pair) examine(started time.Time) Experiment {
 		}
 	}
 	return e
+}
+
+func (p pair) heapObstacle(started time.Time) (_ Outcome, reason, remedy string) {
+	a, b := p.original.heaps, p.rerun.heaps
+	switch {
+	case slices.ContainsFunc(b.Programs, func(x remedies.Program) bool { return x.Started.Before(started) }):
+		return NotMeasured, "the rerun read heaps that were dumped earlier", "Make the notebook sample the programs rather than read their dumps."
+	case !slices.EqualFunc(a.Programs, b.Programs, func(x, y remedies.Program) bool { return x.Name == y.Name }):
+		return Inconclusive, "the rerun sampled other programs", "Run it with the original's parameters."
+	}
+	return "", "", ""
 }
 
 func (p pair) otherCode() (reason, remedy string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/raw"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/analysis/remedies"
 	"github.com/perfnb/perfnb/internal/lists"
 )
 
@@ -23,6 +24,8 @@ type study struct {
 	card *report.Scorecard
 	// Assessment is nil for a verdict that came with no measurements.
 	*assess.Assessment
+	// heaps is set for a verdict that rests on snapshots of heaps.
+	heaps *remedies.Figures
 }
 
 // pair is an experiment in both runs. Either may lack it.
@@ -39,7 +42,13 @@ func studies(doc *report.Document) ([]*study, error) {
 				if err != nil {
 					return nil, err
 				}
-				found = append(found, &study{a.Set.Name, cell, a.Scorecard, a})
+				found = append(found, &study{name: a.Set.Name, cell: cell, card: a.Scorecard, Assessment: a})
+			case block.Raw != nil && block.Raw.Format == remedies.RawFormat:
+				figures, err := remedies.FromRaw(block.Raw.Data)
+				if err != nil {
+					return nil, err
+				}
+				found = append(found, &study{name: remedies.Experiment, cell: cell, card: figures.Scorecard(), heaps: &figures})
 			case card != nil && (card.Verdict != "" || len(card.Hypotheses) > 0):
 				cards = append(cards, &study{name: cmp.Or(block.Experiment, block.Title, "unnamed"), cell: cell, card: card})
 			}

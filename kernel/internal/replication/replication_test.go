@@ -12,6 +12,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/analysis/verdict"
 	"github.com/perfnb/perfnb/internal/analysis/hosts"
+	"github.com/perfnb/perfnb/internal/analysis/remedies"
 )
 
 var began = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
@@ -242,4 +243,19 @@ func TestRatiosAndHostsStandSideBySide(t *testing.T) {
 	if got := r.Environment[1]; got != (Fact{Experiment: "a", Name: "CPU", Original: "one", Rerun: "two"}) {
 		t.Errorf("the hosts differ in %+v", got)
 	}
+}
+
+func TestAVerdictOnHeapsReplicatesFromFreshSnapshots(t *testing.T) {
+	heaps := func(name string, started time.Time, itu float64) Run {
+		f := remedies.Figures{ID: "H4", Tracers: 1024, Programs: []remedies.Program{
+			{Name: name, Started: started, Snapshots: []remedies.Snapshot{{Plain: itu, Shortcuts: 90, Speculation: []float64{30, 31}}}},
+		}}
+		return runOf([]report.Block{{Experiment: remedies.Experiment, Scorecard: f.Scorecard()}, {Experiment: remedies.Experiment, Raw: f.Raw()}})
+	}
+	original, now := heaps("javac", began.Add(-time.Hour), 10), began.Add(time.Second)
+	expect(t, original, heaps("javac", now, 20), Replicated, "all 3 hypotheses")
+	expect(t, original, heaps("javac", now, 80), Contradicted, "H4a")
+	expect(t, original, heaps("pmd", now, 20), Inconclusive, "other programs")
+	expect(t, original, heaps("javac", time.Time{}, 10), Inconclusive, "dumped earlier")
+	expect(t, original, original, Inconclusive, "dumped earlier")
 }
