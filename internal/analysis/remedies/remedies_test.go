@@ -21,7 +21,7 @@ func TestEachClaimIsDecidedByTheWorstSnapshot(t *testing.T) {
 		{Snapshot{20, 20.5, []float64{9, 10, 11}}, "FAIL [holds refuted holds]"},
 		{Snapshot{60, 70, []float64{79, 80, 81}}, "FAIL [refuted holds refuted]"},
 	} {
-		f, err := FromRaw(Figures{ID: "H", Tracers: 8, Programs: []Program{{"p", []Snapshot{wide, c.worst, wide}}}}.Raw().Data)
+		f, err := FromRaw(Figures{ID: "H", Tracers: 8, Programs: []Program{{Name: "p", Snapshots: []Snapshot{wide, c.worst, wide}}}}.Raw().Data)
 		if err != nil {
 			t.Fatal(err)
 		}
