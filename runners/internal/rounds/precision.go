@@ -14,11 +14,15 @@ import (
 
 // Coarse returns the rows with a primary interval that reaches further than a fraction
 // each way. There are none if that is 0. A speedup from or to zero has no such precision.
-func Coarse(set *measure.Set, precision, alpha float64) (rows []int) {
+func Coarse(set *measure.Set, precision, alpha float64) []int {
 	if precision == 0 {
 		return nil
 	}
 	pairs, _ := compare.Arms(set, compare.Primary)
+	return coarseRows(pairs, precision, alpha)
+}
+
+func coarseRows(pairs []compare.Pair, precision, alpha float64) (rows []int) {
 	for _, p := range pairs {
 		if e := p.Estimate; e.Estimator != report.Fieller && !e.Censored && !e.Within((1+precision)*(1+precision)-1, alpha) {
 			rows = append(rows, p.Row)
@@ -33,8 +37,8 @@ func (s *Scheduler) unquotable() []int {
 	if s.Plan.Precision == 0 {
 		return nil
 	}
-	rows := Coarse(s.Set, s.Plan.Precision, s.Judge.Alpha)
 	pairs, _ := compare.Arms(s.Set, compare.Primary)
+	rows := coarseRows(pairs, s.Plan.Precision, s.Judge.Alpha)
 	strict := s.Judge.Alpha / float64(decide.Family(s.Set, pairs))
 	for _, p := range pairs {
 		e := p.Estimate
