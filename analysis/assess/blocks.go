@@ -144,7 +144,8 @@ func (a *Assessment) secondaryBlocks(all bool) []report.Block {
 }
 
 // echoes returns a test of whether another metric's speedup merely repeats that
-// of its row's primary one, as MB/s repeats the time.
+// of its row's primary one, as MB/s repeats the time. A metric that a hypothesis
+// speaks of is wanted for its own sake.
 func (a *Assessment) echoes() func(report.Ratio) bool {
 	key := func(r report.Ratio) [2]string { return [2]string{r.Label(), r.Head.Arm} }
 	speedups := sync.OnceValue(func() map[[2]string]report.Number {
@@ -154,8 +155,14 @@ func (a *Assessment) echoes() func(report.Ratio) bool {
 		}
 		return all
 	})
+	asked := map[string]bool{}
+	for _, score := range a.Scorecard.Hypotheses {
+		for _, row := range score.Rows {
+			asked[row.Metric] = true
+		}
+	}
 	return func(row report.Ratio) bool {
-		return math.Abs(math.Log(float64(row.Speedup/speedups()[key(row)]))) < math.Log1p(a.Options.Margin)
+		return !asked[row.Metric] && math.Abs(math.Log(float64(row.Speedup/speedups()[key(row)]))) < math.Log1p(a.Options.Margin)
 	}
 }
 
