@@ -39,7 +39,7 @@ const (
 // chartSheets returns a sheet of native charts and a sheet of their points, or
 // nil if there are no charts.
 func (b *book) chartSheets(blocks []report.Block) (charts, data *sheet) {
-	charts = &sheet{name: "Charts", about: "The report's charts, as published.", page: true, widths: []float64{chartWidth / 7}}
+	charts = &sheet{name: "Charts", about: "The report's charts, which no what-if changes.", page: true, widths: []float64{chartWidth / 7}}
 	data = &sheet{name: chartDataSheet, about: "The points of the charts."}
 	data.header = data.addHeader("chart", "series", "label", ">x", ">y", ">below", ">above")
 	count := 0

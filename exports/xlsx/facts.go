@@ -17,7 +17,7 @@ func warningText(w measure.Warning) string { return w.Message + " " + w.Remedy }
 func wrapped(s string) cell { return text(s).withLook(wrappedLook) }
 
 func newHypotheses(blocks []report.Block) *sheet {
-	s := &sheet{name: "Hypotheses", about: "Each hypothesis with its falsifier and its result, as published."}
+	s := &sheet{name: "Hypotheses", about: "Each hypothesis with its falsifier and its result, as reported."}
 	s.header = s.addHeader("id", "experiment", "kind", "result", "statement", "falsifier", "evidence", "note")
 	for _, block := range lists.Filter(blocks, func(b report.Block) bool { return b.Scorecard != nil }) {
 		for _, h := range block.Scorecard.Hypotheses {

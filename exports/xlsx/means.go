@@ -31,12 +31,12 @@ func (c *comparison) findingFormula() string {
 }
 
 // meansFormulas works out the ratio of mean costs from the values that are kept. A
-// geomean's is the published one, and counts only while its speedup is too.
+// geomean's is the reported one, and counts only while its speedup is too.
 func (c *comparison) meansFormulas(f map[int]string) {
 	f[colMeansLow] = `IF({means se}="","",{means speedup}*EXP(-` + plainCritical + `*{means se}))`
 	f[colMeansHigh] = `IF({means se}="","",{means speedup}^2/{means low})`
 	if c.Members != nil {
-		f[colMeansSE] = `IF(ABS(N({speedup})/{published speedup}-1)<1E-8,` + literal(c.Means.StandardError) + `,"")`
+		f[colMeansSE] = `IF(ABS(N({speedup})/{reported speedup}-1)<1E-8,` + literal(c.Means.StandardError) + `,"")`
 		return
 	}
 	costs := func(values, logs string, first, count int) (cost string, total func(string) string) {

@@ -55,7 +55,7 @@ var resultTitles = [resultColumns]string{
 	"row", "metric", "experiment", "arms", ">base", ">head", "unit", ">speedup", ">low", ">high", "finding", "confirmed",
 	"status", "table", "estimator", ">n", ">n head", ">log speedup", ">sd", ">sd head", ">floor", ">se", ">df", ">c",
 	">between runs", ">means speedup", ">means se", ">means low", ">means high",
-	">published speedup", ">published low", ">published high", "published finding", ">id",
+	">reported speedup", ">reported low", ">reported high", "reported finding", ">id",
 }
 
 // The words of the status column.
@@ -150,7 +150,7 @@ func (c *comparison) formulas() map[int]string {
 		f[colFinding] = c.findingFormula()
 	}
 	if !c.live() {
-		f[colStatus] = `IF({finding}={published finding},"` + notLive + c.frozen + `","` + whatIf + `")`
+		f[colStatus] = `IF({finding}={reported finding},"` + notLive + c.frozen + `","` + whatIf + `")`
 		return f
 	}
 	if c.Means != nil {
@@ -173,8 +173,8 @@ func (c *comparison) formulas() map[int]string {
 		c.welchFormulas(f)
 		unchanged += ",{n head}=" + literal(c.nHead)
 	}
-	f[colStatus] = `IF(AND({criteria},` + unchanged + `,ABS(N({speedup})/{published speedup}-1)<1E-8,` +
-		`ABS(N({low})-N({published low}))<=1E-8*N({published low})),"` + asReported + `","` + whatIf + `")`
+	f[colStatus] = `IF(AND({criteria},` + unchanged + `,ABS(N({speedup})/{reported speedup}-1)<1E-8,` +
+		`ABS(N({low})-N({reported low}))<=1E-8*N({reported low})),"` + asReported + `","` + whatIf + `")`
 	return f
 }
 

@@ -153,7 +153,7 @@ func (c *comparison) fitGeomean() (frozen string) {
 	return c.confirm()
 }
 
-// confirm checks that the formulas will give the published figures. A workbook
+// confirm checks that the formulas will give the reported figures. A workbook
 // must never show one number on opening and another once it is recalculated.
 func (c *comparison) confirm() (frozen string) {
 	agrees := func(published report.Number, logarithm float64) bool {
@@ -169,7 +169,7 @@ func (c *comparison) confirm() (frozen string) {
 	return unexplained
 }
 
-// findingFollows reports whether the usual rule gives the published finding. A formula reads an empty low as 0.
+// findingFollows reports whether the usual rule gives the reported finding. A formula reads an empty low as 0.
 func (c *comparison) findingFollows() bool {
 	finding := compare.Interval{Low: knownOr(c.Low, 0), High: knownOr(c.High, math.Inf(1))}.Finding(c.setting.margin)
 	if m := c.Means; m != nil {

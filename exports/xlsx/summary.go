@@ -30,7 +30,7 @@ const (
 
 func (s *setting) cell(input string) string { return address(summarySheet, input, s.row) }
 
-// criteriaKept returns the conditions that the margin and confidence are as published.
+// criteriaKept returns the conditions that the margin and confidence are as reported.
 func (s *setting) criteriaKept() string {
 	return fmt.Sprintf("ABS(%s-%s)<1E-12,ABS(%s-%s)<1E-12",
 		s.cell(marginInput), literal(s.margin), s.cell(confidenceInput), literal(1-s.alpha))
@@ -73,7 +73,7 @@ func addState(s *sheet, m *model) {
 	const untouched = "All figures are as in the report."
 	moved := fmt.Sprintf(`COUNTIF(%s,"%s")`, m.results(colStatus), whatIf)
 	changed := fmt.Sprintf("SUMPRODUCT(--(%s<>%s))", m.results(colFinding), m.results(colWasFinding))
-	formula := fmt.Sprintf(`IF(%[1]s=0,"%[2]s","WHAT-IF, not the published result. Comparisons affected: "&%[1]s&`+
+	formula := fmt.Sprintf(`IF(%[1]s=0,"%[2]s","WHAT-IF, not the reported result. Comparisons affected: "&%[1]s&`+
 		`". Findings changed: "&%[3]s&". The verdict is not recalculated.")`, moved, untouched, changed)
 	if m.rawLines > 0 {
 		// Formulas take each row's values from where they were written.

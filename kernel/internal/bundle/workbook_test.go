@@ -271,7 +271,7 @@ func TestLibreOfficeRecalculatesTheWorkbook(t *testing.T) {
 	t.Run("a narrower margin changes a finding", func(t *testing.T) {
 		checkResults(t, worked["margin"], summarise(everyEstimator(t, 0.01, nil).Document), all)
 		line := resultLines(t, worked["margin"])[[3]string{"sequential", "encode", "time"}]
-		if line["published finding"] != "same" || line["finding"] != "faster" || line["status"] != "what-if" {
+		if line["reported finding"] != "same" || line["finding"] != "faster" || line["status"] != "what-if" {
 			t.Errorf("a 3%% speedup under a 1%% margin reads %v", line)
 		}
 		checkState(t, worked["margin"], "WHAT-IF")
