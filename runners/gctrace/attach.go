@@ -19,7 +19,7 @@ func Attach(ctx context.Context, s Sampling, pid int) (*heapshape.Run, error) {
 	if err := s.prepare(1); err != nil {
 		return nil, err
 	}
-	jdk, err := jvm.Find(ctx, "")
+	jdk, err := jvm.Find(ctx, s.JDK)
 	if err != nil {
 		return nil, err
 	}

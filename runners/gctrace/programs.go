@@ -14,7 +14,6 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners/internal/jvmtool"
-	"github.com/perfnb/perfnb/runners/internal/study"
 	"github.com/perfnb/perfnb/runners/jvm"
 	"github.com/perfnb/perfnb/runners/process"
 )
@@ -90,7 +89,7 @@ func Programs(ctx context.Context, s Sampling, names ...string) (heapshape.Surve
 }
 
 func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error) {
-	jdk, err := jvm.Find(ctx, "")
+	jdk, err := jvm.Find(ctx, s.JDK)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +113,7 @@ func (p program) sample(ctx context.Context, s Sampling) (*heapshape.Run, error)
 	s.Options.Shortcuts = cmp.Or(s.Options.Shortcuts, p.published.shortcuts, heapshape.DefaultShortcuts())
 	what := cmp.Or(strings.Join(p.artifacts, ", "), "the JDK's own")
 	run := &heapshape.Run{Name: p.name, Subject: []measure.Fact{
-		{Name: "Program", Value: what}, {Name: "Job", Value: p.job}, {Name: "JVM flags", Value: strings.Join(programFlags, " ")},
+		{Name: "Program", Value: what}, {Name: "Job", Value: p.job}, jdk.Fact(), {Name: "JVM flags", Value: strings.Join(programFlags, " ")},
 	}}
 	args := slices.Concat([]string{jdk.Tool("java")}, programFlags, []string{"-cp", jvmtool.Classpath(append(jars, dir)...), "Driver", input[0]})
 	return sample(ctx, s, run, process.Command{Args: args, Dir: dir})
@@ -151,11 +150,11 @@ func (p program) depthOutcome(depth int) string {
 	const factor = 10
 	switch {
 	case depth > factor*cmp.Or(p.published.depth, othersDepth):
-		return study.Higher
+		return show.Higher
 	case factor*depth < p.published.depth:
-		return study.Lower
+		return show.Lower
 	}
-	return study.Agrees
+	return show.Agrees
 }
 
 // Fetch downloads the bundled programs and their input, so that [Programs] works

@@ -50,6 +50,8 @@ type Sampling struct {
 	Say func(message string)
 	// Output, if not nil, receives what a command prints.
 	Output io.Writer
+	// JDK runs the bundled programs and the tools that take snapshots. It is as for [jvm.Find].
+	JDK string
 
 	// byCPUTime measures Every in the CPU time of the main thread.
 	byCPUTime bool
@@ -96,7 +98,7 @@ func sample(ctx context.Context, s Sampling, run *heapshape.Run, command process
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	agent, err := buildAgent(ctx, dir)
+	agent, err := s.buildAgent(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -197,8 +199,8 @@ func compile(ctx context.Context, jdk *jvm.JDK, folder, out string, classpath []
 }
 
 // buildAgent writes the agent's jar into dir and returns its path.
-func buildAgent(ctx context.Context, dir string) (string, error) {
-	jdk, err := jvm.Find(ctx, "")
+func (s *Sampling) buildAgent(ctx context.Context, dir string) (string, error) {
+	jdk, err := jvm.Find(ctx, s.JDK)
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
-	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // restated replaces the result of a hypothesis that was declared more than once with
@@ -121,13 +120,13 @@ func Findings(set *measure.Set) report.Block {
 	for _, kind := range kinds {
 		rows := lists.Filter(all, func(r result) bool { return r.kind == kind })
 		direction := byArity(rows, func(r result) string {
-			return cmp.Or(map[string]string{study.Higher: "faster", study.Lower: "slower"}[study.Beside(r.speed, 1)], "not shown to differ")
+			return cmp.Or(map[string]string{show.Higher: "faster", show.Lower: "slower"}[show.Beside(r.speed, 1)], "not shown to differ")
 		})
 		if direction == "" {
 			continue
 		}
 		text := fmt.Sprintf("%s is %s.", subjects[kind], direction)
-		if beside := byArity(rows, func(r result) string { return study.Beside(r.speed, published(r.row.Name).speedup) }); beside != "" {
+		if beside := byArity(rows, func(r result) string { return show.Beside(r.speed, published(r.row.Name).speedup) }); beside != "" {
 			text += " Beside the published speedup: " + beside + "."
 		}
 		if rows[0].collects() {

@@ -21,8 +21,8 @@ import (
 func Speedups(first *measure.Set, more ...*measure.Set) []report.Block {
 	table := show.Table(0, "row", "#before", "#after", "#speedup", "#95% interval", "#published", "outcome", "why")
 	add := func(speed report.Ratio, theirs float64, why string) {
-		outcome := study.Beside(speed, theirs)
-		if outcome != study.Higher && outcome != study.Lower {
+		outcome := show.Beside(speed, theirs)
+		if outcome != show.Higher && outcome != show.Lower {
 			why = ""
 		}
 		table.Rows = append(table.Rows, slices.Concat([]report.Cell{report.Text(speed.Label())}, speedCells(speed),
@@ -43,7 +43,7 @@ func Speedups(first *measure.Set, more ...*measure.Set) []report.Block {
 	chart := study.SpeedupChart("speedup with the specialised guards", all, func(r result) (string, report.Ratio, float64) {
 		return r.speed.Label(), r.speed, published(r.row.Name).speedup
 	})
-	caption := study.Outcomes + " " + credit + " This host ran JDK " + measure.FactValue(first.Environment, "JDK") + "."
+	caption := show.Outcomes + " " + credit + " This host ran JDK " + measure.FactValue(first.Environment, "JDK") + "."
 	if slices.ContainsFunc(all, func(r result) bool { return r.kind == "cs" }) {
 		caption += " The published figures for cs are of the first trial, as the report sets the second aside for a disturbed fork."
 	}

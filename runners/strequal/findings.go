@@ -10,8 +10,8 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/decide"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
-	"github.com/perfnb/perfnb/runners/internal/study"
 )
 
 // Findings says in a few sentences what [Speedups] and [Mix] show, and where
@@ -66,11 +66,11 @@ func largest(all []result, p pairing) (found result, ok bool) {
 
 // sentence says what a result shows.
 func (r result) sentence() string {
-	if study.Beside(r.ratio, 1) == study.Unbounded {
+	if show.Beside(r.ratio, 1) == show.Unbounded {
 		return "there are too few rounds for an interval."
 	}
-	finding := map[string]string{study.Higher: "compact strings are faster", study.Lower: "compact strings are slower", study.Agrees: "no difference is shown"}
-	text := fmt.Sprintf("%s, with a speedup of %s (%s).", finding[study.Beside(r.ratio, 1)], r.ratio.SpeedupText(), r.ratio.IntervalText())
+	finding := map[string]string{show.Higher: "compact strings are faster", show.Lower: "compact strings are slower", show.Agrees: "no difference is shown"}
+	text := fmt.Sprintf("%s, with a speedup of %s (%s).", finding[show.Beside(r.ratio, 1)], r.ratio.SpeedupText(), r.ratio.IntervalText())
 	if theirs := r.theirs.speedup(); !math.IsNaN(theirs) {
 		text += " The published times give " + factor(theirs) + "."
 	}
@@ -81,21 +81,21 @@ func (r result) sentence() string {
 func agreement(all []result) string {
 	by := map[string][]result{}
 	for _, r := range all {
-		place := study.Beside(r.ratio, r.theirs.speedup())
+		place := show.Beside(r.ratio, r.theirs.speedup())
 		by[place] = append(by[place], r)
 	}
-	compared := len(by[study.Agrees]) + len(by[study.Higher]) + len(by[study.Lower])
+	compared := len(by[show.Agrees]) + len(by[show.Higher]) + len(by[show.Lower])
 	if compared == 0 {
 		return ""
 	}
-	sentences := []string{fmt.Sprintf("The published speedup lies within this host's interval on %d of %s.", len(by[study.Agrees]), report.Plural(compared, "row"))}
-	for _, place := range []string{study.Higher, study.Lower} {
+	sentences := []string{fmt.Sprintf("The published speedup lies within this host's interval on %d of %s.", len(by[show.Agrees]), report.Plural(compared, "row"))}
+	for _, place := range []string{show.Higher, show.Lower} {
 		if len(by[place]) > 0 {
 			sentences = append(sentences, "This host's is "+place+" for "+list(by[place])+".")
 		}
 	}
-	if len(by[study.Agrees]) < compared {
-		sentences = append(sentences, "The cause is unknown: both the JDK and the processor differ from the report's.")
+	if len(by[show.Agrees]) < compared {
+		sentences = append(sentences, "The cause is unknown: the report measured a prototype of JDK 9, on its own host.")
 	}
 	return strings.Join(sentences, " ")
 }

@@ -78,7 +78,7 @@ func tabulate(all []result) *report.Table {
 			report.Text(r.words()), figure(ours.base, report.Digits(ours.base, 3)), figure(ours.head, report.Digits(ours.head, 3)),
 			report.Value(float64(r.ratio.Speedup), r.ratio.SpeedupText()), report.Value(float64(r.ratio.Low), r.ratio.IntervalText()),
 			figure(theirs.base, report.Digits(theirs.base, 3)+" → "+report.Digits(theirs.head, 3)),
-			figure(theirs.speedup(), factor(theirs.speedup())), report.Text(study.Beside(r.ratio, theirs.speedup())),
+			figure(theirs.speedup(), factor(theirs.speedup())), report.Text(show.Beside(r.ratio, theirs.speedup())),
 		})
 	}
 	return table
@@ -86,7 +86,7 @@ func tabulate(all []result) *report.Table {
 
 func factor(speedup float64) string { return report.Digits(speedup, 3) + "×" }
 
-const besideCaption = study.Outcomes + " " + credit
+const besideCaption = show.Outcomes + " " + credit
 
 // Speedups sets the times and speedups that [Equals] measured beside the
 // published ones, as a table and a chart.

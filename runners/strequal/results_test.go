@@ -93,7 +93,7 @@ func TestTheFindingsFollowTheData(t *testing.T) {
 			"with a speedup of 2.432× (2.393 to 2.471). The published times give 1.45×.",
 		"The published speedup lies within this host's interval on 1 of 4 rows. " +
 			"This host's is higher for Latin-1, size 1; Latin-1, size 4096. This host's is lower for Latin-1, size 1 against 2. " +
-			"The cause is unknown: both the JDK and the processor differ from the report's.",
+			"The cause is unknown: the report measured a prototype of JDK 9, on its own host.",
 	}, Findings(example()).Prose.Bullets); diff != "" {
 		t.Error(diff)
 	}

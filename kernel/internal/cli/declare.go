@@ -64,6 +64,7 @@ func proseCommand(e *env) *cobra.Command {
 		Long: "Write Markdown in which {{ }} quotes an experiment that a cell above shows, or else a stored one.\n\n" +
 			"  {{ speedup \"NAME\" }}, {{ interval \"NAME\" }}, {{ change \"NAME\" }}, {{ base \"NAME\" }}, {{ head \"NAME\" }}\n" +
 			"      a row's figures; where there are several, add the row, and then its arm or metric\n" +
+			"  {{ beside 1.5 \"NAME\" }}\n      whether a row agrees with a published speedup, or is higher or lower\n" +
 			"  {{ verdict \"NAME\" }}, {{ finding \"NAME\" }}, {{ result \"NAME\" \"H1\" }}, {{ param \"NAME\" }}\n\n" +
 			"The cell is a Go template, so {{ if eq (verdict \"NAME\") \"PASS\" }}…{{ else }}…{{ end }} chooses between texts.",
 		Example: "%%prose\nThe builder has {{ speedup \"line\" \"fields=1000\" }} the speed.",

@@ -15,6 +15,7 @@ import (
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/report"
 	"github.com/perfnb/perfnb/internal/analysis/reassess"
+	"github.com/perfnb/perfnb/internal/analysis/show"
 	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/store"
 )
@@ -96,7 +97,7 @@ func (t text) String() string {
 }
 
 func (s Source) functions() template.FuncMap {
-	figure := func(write func(report.Ratio) string) any {
+	figure := func(write func(report.Ratio) string) func(string, ...string) (text, error) {
 		return func(name string, row ...string) (text, error) {
 			e, err := s.experiment(name)
 			if err != nil {
@@ -128,6 +129,12 @@ func (s Source) functions() template.FuncMap {
 		"finding":  fromCard(func(card *report.Scorecard) string { return card.Finding }),
 		"result":   s.result,
 		"speedups": s.speedups,
+		"beside": func(published float64, name string, row ...string) (text, error) {
+			if published <= 0 {
+				return "", fmt.Errorf("%v is no speedup; give a ratio such as 1.5", published)
+			}
+			return figure(func(x report.Ratio) string { return show.Beside(x, published) })(name, row...)
+		},
 		"param": func(name string) (text, error) {
 			if value, declared := s.Param(name); declared {
 				return text(value), nil

@@ -49,32 +49,6 @@ func Ratio(e compare.Estimate, id measure.ID) report.Ratio {
 	return e.Row(id, decide.DefaultMargin, decide.DefaultAlpha, 1)
 }
 
-// The places that a speedup's interval can have beside a figure.
-const (
-	Higher    = "higher"
-	Lower     = "lower"
-	Agrees    = "agrees"
-	Unbounded = "not yet bounded"
-)
-
-// Outcomes explains them to a reader.
-const Outcomes = "This host agrees with a published speedup that lies within its interval, and is otherwise higher or lower."
-
-// Beside says where a speedup's interval lies, or "" if the figure is 0 or NaN.
-func Beside(speed report.Ratio, figure float64) string {
-	switch {
-	case !(figure > 0):
-		return ""
-	case float64(speed.Low) > figure:
-		return Higher
-	case float64(speed.High) < figure:
-		return Lower
-	case !speed.High.Known():
-		return Unbounded
-	}
-	return Agrees
-}
-
 // SpeedupChart draws each row's speedup and interval beside its published speedup,
 // if that is positive. The function describes a row.
 func SpeedupChart[Row any](axis string, rows []Row, describe func(Row) (label string, speed report.Ratio, published float64)) *report.Chart {
