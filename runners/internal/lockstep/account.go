@@ -8,6 +8,7 @@ import (
 // spell is a stretch in which a process was free to run.
 type spell struct {
 	from, to time.Duration
+	alone    bool
 	// taken is the time in which its work waited while another program had the CPU, and idle that
 	// in which it had none. maybeIdle does not count a helper's wait as work.
 	taken, idle, maybeIdle time.Duration
@@ -35,8 +36,8 @@ type account struct {
 	use    Use
 }
 
-func (a *account) add(from, to time.Duration) {
-	a.spells = append(a.spells, spell{from: from, to: to})
+func (a *account) add(from, to time.Duration, alone bool) {
+	a.spells = append(a.spells, spell{from: from, to: to, alone: alone})
 	a.use.Turns += to - from
 }
 
@@ -50,7 +51,10 @@ func (a *account) explain(w work) {
 	if s.taken > time.Duration(w.busiest.switches)*switchCost {
 		s.taken = max(s.taken, min(all.queued-w.others.ran, length-all.ran))
 	}
-	a.use.Switches, a.use.Demand = a.use.Switches+w.busiest.switches, a.use.Demand+all.ran+all.queued
+	a.use.Switches += w.busiest.switches
+	if s.alone {
+		a.use.Alone, a.use.Demand = a.use.Alone+length, a.use.Demand+all.ran+all.queued
+	}
 }
 
 // switchesOften reports whether the process has given so much of its turns to switches

@@ -88,8 +88,9 @@ type Use struct {
 	// alone, and Idle the part of that in which it had no work for any CPU.
 	// MaybeIdle adds the part in which only a helper waited for one, which may or may not have held it up.
 	Turns, Timed, Idle, MaybeIdle time.Duration
-	// Demand is how long its threads ran or waited for a CPU in its turns, in all.
-	Demand time.Duration
+	// Alone is how long it ran alone, and Demand how long its threads then ran or waited for a CPU, in all.
+	// Short turns would overstate that, as each wakes the idle threads too.
+	Alone, Demand time.Duration
 	// Written counts the bytes that it sent to a disk.
 	Written int64
 	// Switches counts the times that its busiest thread was given a CPU.

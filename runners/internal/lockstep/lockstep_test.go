@@ -12,13 +12,13 @@ const ms = time.Millisecond
 
 func TestAProcessIsChargedForItsOwnTurnsAlone(t *testing.T) {
 	var a account
-	a.add(0, 4*ms)
+	a.add(0, 4*ms, true)
 	a.explain(work{busiest: effort{ran: 4 * ms}})
-	a.add(10*ms, 14*ms)
+	a.add(10*ms, 14*ms, true)
 	a.explain(work{busiest: effort{ran: 3 * ms, queued: ms}}) // another program had the CPU
-	a.add(20*ms, 24*ms)
+	a.add(20*ms, 24*ms, true)
 	a.explain(work{busiest: effort{ran: 3 * ms, queued: ms}, others: effort{ran: ms}}) // its own collector had
-	a.add(30*ms, 34*ms)
+	a.add(30*ms, 34*ms, true)
 	a.explain(work{busiest: effort{ran: ms}}) // it slept
 	// From 2 to 34 ms, its own are 2, 3, 4 and 4.
 	if lost := a.lost(2*ms, 34*ms, true); lost != 19*ms || a.use.Timed != 13*ms || a.use.Idle != 3*ms {
@@ -30,7 +30,7 @@ func TestAHelpersWaitIsLeftOutOnlyOnABusyHost(t *testing.T) {
 	// By how long the busiest thread was in a queue, of which its helper explains 1 ms.
 	for queued, want := range map[time.Duration]time.Duration{0: 0, ms: 0, 2 * ms: 5 * ms} {
 		var a account
-		a.add(0, 10*ms)
+		a.add(0, 10*ms, true)
 		a.explain(work{busiest: effort{ran: 2 * ms, queued: queued, switches: 4}, others: effort{ran: ms, queued: 4 * ms}})
 		if lost := a.lost(0, 10*ms, false); lost != want {
 			t.Errorf("after %s in a queue it lost %s, want %s", queued, lost, want)
@@ -133,9 +133,9 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 			return Outcome{Use: Use{Timed: 50 * ms, Idle: time.Duration(min(try/2, 1)) * 10 * ms, MaybeIdle: 10 * ms}, Figures: steady.Figures}
 		}, "waits for something"},
 		"a host that stays busy":      {with(Use{Timed: 50 * ms, MaybeIdle: 10 * ms}), "{3ms false 0} <nil>"},
-		"parallel work beside serial": {with(Use{Turns: 50 * ms, Demand: 95 * ms}), "more CPUs busy"},
+		"parallel work beside serial": {with(Use{Alone: 50 * ms, Demand: 95 * ms}), "more CPUs busy"},
 		"helpers that wait in one burst": {func(_ time.Duration, try int) Outcome {
-			return Outcome{Use: Use{Turns: 50 * ms, Demand: []time.Duration{90 * ms, 52 * ms}[try]}, Figures: steady.Figures}
+			return Outcome{Use: Use{Alone: 50 * ms, Demand: []time.Duration{90 * ms, 52 * ms}[try]}, Figures: steady.Figures}
 		}, "{3ms false 0} <nil>"},
 		"writing": {with(Use{Written: 1 << 20}), "writes to a disk"},
 	} {
@@ -186,5 +186,18 @@ func TestASlowerArmGetsLongerTurns(t *testing.T) {
 		if got := l.Turn(arm, Turn).Round(time.Microsecond); got != want {
 			t.Errorf("arm %d has turns of %s, want %s", arm, got, want)
 		}
+	}
+}
+
+func TestIdleThreadsThatTurnsWakeAreNoParallelWork(t *testing.T) {
+	var a account
+	a.add(0, 50*ms, true)
+	a.explain(work{busiest: effort{ran: 50 * ms}})
+	for turn := range time.Duration(100) {
+		a.add((50+turn)*ms, (51+turn)*ms, false)
+		a.explain(work{busiest: effort{ran: ms}, others: effort{queued: 2 * ms}})
+	}
+	if parallel, _ := parallelism([][]Outcome{{{Use: a.use}}}); parallel {
+		t.Errorf("%+v is taken for parallel work", a.use)
 	}
 }

@@ -203,7 +203,7 @@ func (t *table) turn(s *seated, length, deadline time.Duration) error {
 		if r.Kind != lost {
 			s.tasks.freeze()
 		}
-		s.add(from, now())
+		s.add(from, now(), alone)
 		switch r.Kind {
 		case lost:
 			s.explain(s.tasks.look())

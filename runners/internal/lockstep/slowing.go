@@ -35,7 +35,7 @@ func slowing(tried [][]Outcome) float64 {
 func parallelism(tried [][]Outcome) (some, uneven bool) {
 	wanted := func(less time.Duration) []float64 {
 		return lists.Map(lists.Indexes(len(tried[0])), func(arm int) float64 {
-			return slices.Min(lists.Map(tried, func(o []Outcome) float64 { return float64(o[arm].Demand-less) / float64(max(o[arm].Turns, 1)) }))
+			return slices.Min(lists.Map(tried, func(o []Outcome) float64 { return float64(o[arm].Demand-less) / float64(max(o[arm].Alone, 1)) }))
 		})
 	}
 	most := slices.Max(wanted(startDemand))
