@@ -99,6 +99,9 @@ func (s *Scheduler) next(first bool) ([]int, measure.StopReason, error) {
 	if len(rows) == 0 {
 		return nil, measure.BudgetSpent, nil
 	}
+	if len(short)+len(suspects) == 0 {
+		rows = s.withUnquotable(rows, needed, left)
+	}
 	return rows, "", nil
 }
 

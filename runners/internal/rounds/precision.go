@@ -49,6 +49,16 @@ func (s *Scheduler) unquotable() []int {
 	return s.below(rows, maxRounds)
 }
 
+// withUnquotable adds the rows that lack their precision to a block, if every open question lies at the very
+// edge of its claim. Such a question may take the whole budget, and the other figures would get none of it.
+func (s *Scheduler) withUnquotable(rows []int, needed []decide.Question, left time.Duration) []int {
+	if s.Plan.Precision == 0 || slices.ContainsFunc(needed, func(q decide.Question) bool { return q.Forecast() > 0 }) {
+		return rows
+	}
+	others := slices.DeleteFunc(s.unquotable(), func(row int) bool { return slices.Contains(rows, row) })
+	return append(rows, s.fill(slices.Collect(slices.Chunk(others, 1)), math.MaxInt, left-s.cost(rows, s.blockSize()))...)
+}
+
 // narrow is [Scheduler.next] for rows that lack only their precision.
 func (s *Scheduler) narrow(coarse []int, left time.Duration, first bool) ([]int, measure.StopReason, error) {
 	if s.open = len(coarse); first {

@@ -46,3 +46,18 @@ func TestAQuotedDifferenceGetsTheRoundsThatCanConfirmIt(t *testing.T) {
 		}
 	}
 }
+
+// The first row's log ratios alternate about its claim, which no number of rounds can settle.
+func TestAClaimAtItsEdgeLeavesTimeForTheOtherRowsPrecision(t *testing.T) {
+	w, r := newWorld(t, 1, 2, 2, verdict.Claim("H").All("r0").FasterBy(2)), rand.New(rand.NewPCG(3, 3))
+	w.time = func(row, arm int) []float64 {
+		if row == 0 {
+			return sped(lognormal(0.01*float64(arm*(1-2*(w.set.Rounds(0)%2)))), arm, 2)
+		}
+		return sped(lognormal(0.1*r.NormFloat64()), arm, 2)
+	}
+	w.run(t, Plan{MinRounds: 6, Budget: 10 * time.Minute, Precision: 0.1})
+	if coarse := Coarse(w.set, 0.1, 0.05); coarse != nil || w.set.Design.Stopped != measure.BudgetSpent || w.set.Rounds(0) < 2*w.set.Rounds(1) {
+		t.Errorf("it stopped for %q after %d and %d rounds, with the coarse rows %v", w.set.Design.Stopped, w.set.Rounds(0), w.set.Rounds(1), coarse)
+	}
+}
