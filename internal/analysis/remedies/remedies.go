@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -130,7 +131,7 @@ func (f Figures) Scorecard() *report.Scorecard {
 			card.Verdict, card.Remedy = report.Inconclusive, "Simulate more seeds."
 		}
 	}
-	card.Finding = fmt.Sprintf("%s In these snapshots, shortcuts change that share, at a program's worst moment, by %+.1f points on average, and speculative roots by %+.1f.", narrow, gain, gain-lead)
+	card.Finding = fmt.Sprintf("%s In these snapshots, shortcuts change that share, at a program's worst moment, by %s points on average, and speculative roots by %s.", narrow, signed(gain), signed(gain-lead))
 	if max(gain, gain-lead) < minGain {
 		card.Finding += " So neither improves the worst case here, though a few snapshots can miss a program's deepest moment."
 	}
@@ -158,4 +159,12 @@ func result(holds, refuted bool) report.Result {
 		return report.Refuted
 	}
 	return report.Undecided
+}
+
+// signed writes a change to one decimal, with a sign unless that is zero.
+func signed(change float64) string {
+	if math.Abs(change) < 0.05 {
+		return "0.0"
+	}
+	return fmt.Sprintf("%+.1f", change)
 }
