@@ -95,7 +95,11 @@ func (b *B) perfnbTimer() {
 		return
 	}
 	if perfnbTimers, perfnbReads = perfnbTimers+1, 0; perfnbTimers == 1 || perfnbTimers == 3 {
-		if oneThread := perfnbAsk(perfnbAlign, int64(os.Getpid()), 0) == 1; oneThread && perfnbTimers == 1 && perfnbParallel != b {
+		if oneThread := perfnbAsk(perfnbAlign, int64(os.Getpid()), 0) == 1; perfnbParallel == b {
+			// The wait has used up the time slice that RunParallel's first worker inherits. The next would
+			// take its processor and allocate beside it, and the two would fight over a cache line to the end.
+			runtime.Gosched()
+		} else if oneThread && perfnbTimers == 1 {
 			runtime.LockOSThread()
 		}
 	}
