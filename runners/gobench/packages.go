@@ -192,7 +192,7 @@ func (b *builder) suite() (*runners.Suite, error) {
 	var layouts layout.Cache
 	suite.BeginRound = func(ctx context.Context, row int, number int64) error {
 		rows[row].Layout = number
-		return layouts.Link(ctx, number, lists.Map(b.arms, func(a *builtArm) layout.Job { return a.timed.job(a.find(compared[row].key).linker) })...)
+		return layouts.Link(ctx, number, lists.Map(b.arms, func(a *builtArm) *layout.Linker { return a.find(compared[row].key).linker })...)
 	}
 	for _, a := range b.arms {
 		suite.Warnings = lists.AddNew(suite.Warnings, a.timed.warnings...)

@@ -114,7 +114,7 @@ func (s Snippets) Build(ctx context.Context, workspace runners.Workspace) (*runn
 	var layouts layout.Cache
 	suite.BeginRound = func(ctx context.Context, row int, number int64) error {
 		paced[row].Layout = number
-		return layouts.Link(ctx, number, built.builder.job(built.linker))
+		return layouts.Link(ctx, number, built.linker)
 	}
 	profiler := &snippetProfiler{timed: built, program: program, env: env, time: profileTime(workspace.Effort)}
 	suite.Probes = runners.Probes{Rows: slices.Clone(rows), Profile: profiler.profile}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/runners"
@@ -25,14 +26,17 @@ import (
 // timedBuilder builds programs that can take turns and be laid out afresh.
 type timedBuilder struct {
 	toolchain
-	// program, if not empty, stands for the go command. scratch is a folder of its own.
-	program, scratch string
+	// program, if not empty, stands for the go command. root is GOROOT, and scratch a folder of its own.
+	program, root, scratch string
 	// overlay holds the user's own and, if hooked, the files of package testing.
 	overlay map[string]string
 	hooked  bool
 	// layouts says whether they are to vary, and warnings why they cannot.
 	layouts  bool
 	warnings []measure.Warning
+	// linker is the path of the hooked one, once that has been built.
+	linker     string
+	linkerOnce sync.Once
 }
 
 // aboutLayout matches the flags of a change that is about layout.
@@ -51,7 +55,7 @@ func newTimedBuilder(goTool toolchain, env environment, flags []string, workspac
 	if err != nil {
 		return nil, err
 	}
-	t := &timedBuilder{toolchain: goTool, layouts: !keepLayout}
+	t := &timedBuilder{toolchain: goTool, root: env.root, layouts: !keepLayout}
 	if t.scratch, err = filepath.Abs(scratch); err != nil {
 		return nil, err
 	}
@@ -66,18 +70,17 @@ func newTimedBuilder(goTool toolchain, env environment, flags []string, workspac
 	if t.overlay, err = readOverlay(goTool.dir, slices.Concat(splitGOFLAGS(env.goflags), flags)); err != nil {
 		return nil, err
 	}
+	if paths.Contains(env.modules, env.root) { // a downloaded toolchain, whose files the go command will not overlay
+		t.root = filepath.Join(t.scratch, "root")
+		if err := os.Symlink(env.root, t.root); err != nil {
+			return nil, err
+		}
+		t.program, t.env = filepath.Join(t.root, "bin", "go"), append(slices.Clip(t.env), "GOROOT="+t.root, "GOTOOLCHAIN=local")
+	}
 	if workspace.Lockstep == runners.LockstepOff || lockstep.Unavailable() != "" {
 		return t, nil
 	}
-	root := env.root
-	if paths.Contains(env.modules, root) { // a downloaded toolchain, whose files the go command will not overlay
-		root = filepath.Join(t.scratch, "root")
-		if err := os.Symlink(env.root, root); err != nil {
-			return nil, err
-		}
-		t.program, t.env = filepath.Join(root, "bin", "go"), append(slices.Clip(t.env), "GOROOT="+root, "GOTOOLCHAIN=local")
-	}
-	files, err := hook.Write(root, t.scratch)
+	files, err := hook.Testing(t.root, t.scratch)
 	maps.Copy(t.overlay, files)
 	t.hooked = len(files) > 0
 	return t, err
@@ -106,17 +109,21 @@ func readOverlay(dir string, flags []string) (map[string]string, error) {
 	return overlay.Replace, nil
 }
 
+func writeOverlay(path string, files map[string]string) error {
+	encoded, _ := json.Marshal(map[string]any{"Replace": files})
+	return os.WriteFile(path, encoded, 0o600)
+}
+
 // build runs the go command, whose arguments end with what it is to build. Files are added to the
 // overlay. The linker is nil unless layouts vary.
 func (t *timedBuilder) build(ctx context.Context, output string, args, targets []string, files map[string]string) (*layout.Linker, error) {
 	replace := maps.Clone(t.overlay)
 	maps.Copy(replace, files)
-	encoded, _ := json.Marshal(map[string]any{"Replace": replace})
 	overlay := t.overlayFile()
 	if len(files) > 0 {
 		overlay = filepath.Join(t.scratch, "more.json")
 	}
-	if err := os.WriteFile(overlay, encoded, 0o600); err != nil {
+	if err := writeOverlay(overlay, replace); err != nil {
 		return nil, err
 	}
 	args = slices.Concat(args, []string{"-overlay", overlay, "-o", output})
@@ -125,7 +132,7 @@ func (t *timedBuilder) build(ctx context.Context, output string, args, targets [
 		cmd := t.command(slices.Concat(args, layout.BuildFlags, targets)...)
 		cmd.Env, cmd.Stderr = append(slices.Clip(t.env), "GOTMPDIR="+t.scratch), &log
 		if _, err := process.Run(ctx, cmd); err == nil {
-			return layout.FindLinker(log.String(), output), nil
+			return layout.FindLinker(log.String(), output, layout.Tools{Dir: t.dir, Env: t.env, Hooked: t.hookedLinker}), nil
 		} // the log would bury the compiler's messages
 	}
 	_, err := process.Run(ctx, t.command(slices.Concat(args, targets)...))
@@ -139,8 +146,20 @@ func (t *timedBuilder) command(args ...string) process.Command {
 	return process.Command{Args: append([]string{cmp.Or(t.program, "go")}, args...), Dir: t.dir, Env: t.env}
 }
 
-func (t *timedBuilder) job(linker *layout.Linker) layout.Job {
-	return layout.Job{Linker: linker, Dir: t.dir, Env: t.env}
+// hookedLinker does the work of [layout.Tools].Hooked. The user's GOFLAGS are for their own program.
+func (t *timedBuilder) hookedLinker(ctx context.Context) string {
+	t.linkerOnce.Do(func() {
+		path, overlay := filepath.Join(t.scratch, "link"), filepath.Join(t.scratch, "link.json")
+		if files, _ := hook.Linker(t.root, t.scratch); files == nil || writeOverlay(overlay, files) != nil {
+			return
+		}
+		cmd := t.command("build", "-overlay", overlay, "-ldflags=-s -w", "-o", path, "cmd/link")
+		cmd.Env = append(slices.Clip(t.env), "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
+		if _, err := process.Run(process.Pin(ctx, nil), cmd); err == nil {
+			t.linker = path
+		}
+	})
+	return t.linker
 }
 
 // roundVariables returns what a process's environment gets from its layout and its seat.

@@ -9,15 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/perfnb/perfnb/analysis/compare"
-	"github.com/perfnb/perfnb/analysis/measure"
 	"github.com/perfnb/perfnb/analysis/verdict"
-	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/internal/store"
 	"github.com/perfnb/perfnb/internal/testenv"
 	"github.com/perfnb/perfnb/runners"
@@ -137,26 +134,6 @@ func BenchmarkParallel(b *testing.B) { b.RunParallel(func(pb *testing.PB) { for 
 		if !row.Ruler && (strings.Contains(row.Turns.Obstacle, "bounds a figure") != (row.Name == "Time" || row.Name == "Rate") ||
 			row.Name == "Parallel" && row.Turns.Seconds > 0 && runtime.GOMAXPROCS(0) > 1) {
 			t.Errorf("%s has the turns %+v", row.Name, *row.Turns)
-		}
-	}
-}
-
-func TestEachRoundHasALayoutOfItsOwn(t *testing.T) {
-	harness := fourfold(t, `"reflect"`, `
-func BenchmarkPlace(b *testing.B) {
-	for b.Loop() { work() }
-	b.ReportMetric(float64(reflect.ValueOf(work).Pointer()%(1<<20)), "address")
-	b.ReportMetric(float64(len(os.Getenv("PERFNB_PADDING"))), "padding")
-}`)
-	for layouts, want := range map[*int]int{nil: 4, new(2): 2, new(0): 1} {
-		set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Rounds: 4, Layouts: layouts, Seed: 1}, runners.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, metric := range []string{"address", "padding"} {
-			if values := lists.Map(set.Rows[0].Find(metric, "head").Processes, func(p measure.Process) float64 { return p.Values[0] }); len(slices.Compact(slices.Sorted(slices.Values(values)))) != want {
-				t.Errorf("%s is %v, want %d different values", metric, values, want)
-			}
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package hook adds to a toolchain's package testing the few calls by which a benchmark takes turns.
-// None of them is in a benchmark's loop.
+// Package hook adds a few calls to a toolchain's own source, as files for an overlay. Each function puts
+// them in a folder, and returns them by the paths that they take. It returns none if it does not know the source.
 package hook
 
 import (
@@ -13,27 +13,42 @@ import (
 // SeatVariable gives a process the folder of its seat. Without it, the process runs alone.
 const SeatVariable = "PERFNB_SEAT"
 
-//go:embed testing/turns.go
-var turnsSource string
+var (
+	//go:embed testing/turns.go
+	turnsSource string
+	//go:embed ld/places.go
+	placesSource string
+)
 
-// edits keep every line of benchmark.go in its place.
-var edits = []struct {
+// edit keeps every line of a file in its place.
+type edit struct {
 	pattern, replacement string
 	optional             bool
-}{
-	{pattern: `(?m)^func \(b \*B\) (Start|Reset)Timer\(\) \{`, replacement: `$0 b.perfnbTimer();`},
-	{pattern: `\w+[.\w]*Since\(b\.start\)`, replacement: `b.perfnbOwn($0)`},
-	{pattern: `b\.runN\(b\.benchTime\.n\)`, replacement: `b.perfnbBegin(); $0`},
-	{pattern: `b\.result = BenchmarkResult\{b\.N,`, replacement: `b.perfnbFinish(); $0`},
-	{pattern: `(?m)^func \(b \*B\) RunParallel\(.*\{`, replacement: `$0 perfnbParallel = b;`},
-	{pattern: `(?m)^func \(b \*B\) loopSlowPath\(\) bool \{`, replacement: `$0 b.perfnbLoop();`, optional: true},
 }
 
-// Write puts the hooked files in a folder, and returns them by the paths that they take in
-// an overlay. It returns none if it does not know the toolchain's package testing.
-func Write(goroot, dir string) (map[string]string, error) {
-	pkg := filepath.Join(goroot, "src", "testing")
-	data, _ := os.ReadFile(filepath.Join(pkg, "benchmark.go"))
+// Testing lets a benchmark take turns. None of the calls is in its loop.
+func Testing(goroot, dir string) (map[string]string, error) {
+	return write(filepath.Join(goroot, "src", "testing", "benchmark.go"), dir, "turns.go", turnsSource, []edit{
+		{pattern: `(?m)^func \(b \*B\) (Start|Reset)Timer\(\) \{`, replacement: `$0 b.perfnbTimer();`},
+		{pattern: `\w+[.\w]*Since\(b\.start\)`, replacement: `b.perfnbOwn($0)`},
+		{pattern: `b\.runN\(b\.benchTime\.n\)`, replacement: `b.perfnbBegin(); $0`},
+		{pattern: `b\.result = BenchmarkResult\{b\.N,`, replacement: `b.perfnbFinish(); $0`},
+		{pattern: `(?m)^func \(b \*B\) RunParallel\(.*\{`, replacement: `$0 perfnbParallel = b;`},
+		{pattern: `(?m)^func \(b \*B\) loopSlowPath\(\) bool \{`, replacement: `$0 b.perfnbLoop();`, optional: true},
+	})
+}
+
+// Linker makes -randlayout put the functions where it is told to.
+func Linker(goroot, dir string) (map[string]string, error) {
+	return write(filepath.Join(goroot, "src", "cmd", "link", "internal", "ld", "data.go"), dir, "places.go", placesSource, []edit{
+		{pattern: `r\.Shuffle\((len\(textp\),)`, replacement: `_ = r; perfnbPlace(ctxt.loader, textp, $1`},
+		{pattern: `(?m)^func assignAddress\(.* s loader\.Sym, va uint64.*\{`, replacement: `$0 va += perfnbGaps[s];`},
+	})
+}
+
+// write edits a file, and adds one of a name beside it.
+func write(file, dir, added, source string, edits []edit) (map[string]string, error) {
+	data, _ := os.ReadFile(file)
 	for _, edit := range edits {
 		pattern := regexp.MustCompile(edit.pattern)
 		if !edit.optional && !pattern.Match(data) {
@@ -42,12 +57,12 @@ func Write(goroot, dir string) (map[string]string, error) {
 		data = pattern.ReplaceAll(data, []byte(edit.replacement))
 	}
 	files := map[string]string{}
-	for name, text := range map[string]string{"benchmark.go": string(data), "turns.go": strings.Replace(turnsSource, "//go:build ignore", "", 1)} {
+	for name, text := range map[string]string{filepath.Base(file): string(data), added: strings.Replace(source, "//go:build ignore", "", 1)} {
 		own := filepath.Join(dir, name)
 		if err := os.WriteFile(own, []byte(text), 0o600); err != nil {
 			return nil, err
 		}
-		files[filepath.Join(pkg, name)] = own
+		files[filepath.Join(filepath.Dir(file), name)] = own
 	}
 	return files, nil
 }

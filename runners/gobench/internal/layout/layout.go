@@ -1,11 +1,12 @@
-// Package layout links a Go program again, with its functions in a random order. It repeats the
-// go command's own call of the linker, so it is quick, and edits made since cannot get in.
+// Package layout links a Go program again, with its functions in a random order that all arms
+// share. It repeats the go command's own call of the linker, so it is quick, and edits made since cannot get in.
 package layout
 
 import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,11 +18,22 @@ import (
 // BuildFlags make the go command log its calls, and keep the files that they read.
 var BuildFlags = []string{"-x", "-work"}
 
+// Tools are those of a build.
+type Tools struct {
+	Dir string
+	Env []string
+	// Hooked returns the path of a linker that can be told where to put functions, or "" if there is none.
+	Hooked func(context.Context) string
+}
+
 // Linker is how one program was linked.
 type Linker struct {
+	tools     Tools
 	args, env []string
 	// path is the program's. Its other layouts are kept beside it.
 	path string
+	// functions is nil until they have been asked for.
+	functions listing
 }
 
 var (
@@ -33,12 +45,12 @@ var (
 )
 
 // FindLinker reads the log of a build with [BuildFlags]. It returns nil if the build ran no linker of Go's.
-func FindLinker(log, path string) *Linker {
+func FindLinker(log, path string, tools Tools) *Linker {
 	work, calls := workLine.FindStringSubmatch(log), linkLine.FindAllStringSubmatch(log, -1)
 	if work == nil || calls == nil {
 		return nil
 	}
-	l, call := &Linker{path: path}, calls[len(calls)-1]
+	l, call := &Linker{tools: tools, path: path}, calls[len(calls)-1]
 	for _, v := range variable.FindAllStringSubmatch(call[1], -1) {
 		l.env = append(l.env, v[1]+"="+v[2])
 	}
@@ -59,69 +71,37 @@ func (l *Linker) Path(plain string, layout int64) string {
 	return fmt.Sprint(l.path, ".", layout)
 }
 
-// link leaves out the symbols and the debugging data, which are never loaded and take most of the time.
-func (l *Linker) link(ctx context.Context, layout int64, dir string, env []string) error {
-	last := len(l.args) - 1
-	args := slices.Concat(l.args[:last], []string{"-s", "-w", fmt.Sprint("-randlayout=", layout), "-o", l.Path("", layout)}, l.args[last:])
-	_, err := process.Run(process.Pin(ctx, nil), process.Command{Args: args, Dir: dir, Env: slices.Concat(env, l.env, []string{"GOGC=off"})})
+// link puts the functions in their places, or shuffles them if none are given.
+func (l *Linker) link(ctx context.Context, layout int64, places string) error {
+	cmd := l.command(layout, l.Path("", layout))
+	if places != "" {
+		cmd.Args[0], cmd.Stdin = l.tools.Hooked(ctx), strings.NewReader(places)
+	}
+	_, err := process.Run(process.Pin(ctx, nil), cmd)
 	return err
 }
 
-// maxKept bounds the bytes of the layouts that are kept for other rows.
-const maxKept = 2 << 30
-
-// Cache keeps the latest layouts of any programs.
-type Cache struct {
-	paths []string
-	size  int64
+// list returns the program's functions, or none if they cannot be placed.
+func (l *Linker) list(ctx context.Context) listing {
+	if l.functions != nil {
+		return l.functions
+	}
+	l.functions = listing{}
+	cmd := l.command(1, os.DevNull)
+	if strings.TrimSuffix(filepath.Base(cmd.Args[0]), ".exe") != "link" { // -toolexec has its own ideas
+		return nil
+	}
+	if cmd.Args[0] = l.tools.Hooked(ctx); cmd.Args[0] != "" {
+		if text, err := process.Output(process.Pin(ctx, nil), cmd); err == nil {
+			l.functions = readListing(string(text))
+		}
+	}
+	return l.functions
 }
 
-// Job is a program to lay out, and the folder and variables of its build.
-type Job struct {
-	Linker *Linker
-	Dir    string
-	Env    []string
-}
-
-// Link makes sure that the programs have a layout, and links those that lack it side by side.
-func (c *Cache) Link(ctx context.Context, layout int64, jobs ...Job) (err error) {
-	var wanted []string
-	results, started := make(chan error), 0
-	for _, job := range jobs {
-		path := job.Linker.Path("", layout)
-		if path == "" || slices.Contains(wanted, path) {
-			continue
-		}
-		if wanted = append(wanted, path); !slices.Contains(c.paths, path) {
-			started++
-			go func() { results <- job.Linker.link(ctx, layout, job.Dir, job.Env) }()
-		}
-	}
-	for range started {
-		if failure := <-results; failure != nil {
-			err = fmt.Errorf("linking a fresh layout: %w", failure)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	for _, path := range wanted {
-		if !slices.Contains(c.paths, path) {
-			c.paths, c.size = append(c.paths, path), c.size+sizeOf(path)
-		}
-	}
-	for c.size > maxKept && !slices.Contains(wanted, c.paths[0]) {
-		c.size -= sizeOf(c.paths[0])
-		_ = os.Remove(c.paths[0]) // or it goes with the workspace
-		c.paths = c.paths[1:]
-	}
-	return nil
-}
-
-func sizeOf(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
+// command leaves out the symbols and the debugging data, which are never loaded and take most of the time.
+func (l *Linker) command(layout int64, output string) process.Command {
+	last := len(l.args) - 1
+	args := slices.Concat(l.args[:last], []string{"-s", "-w", fmt.Sprint("-randlayout=", layout), "-o", output}, l.args[last:])
+	return process.Command{Args: args, Dir: l.tools.Dir, Env: slices.Concat(l.tools.Env, l.env, []string{"GOGC=off"})}
 }
