@@ -137,6 +137,9 @@ func TestATrialLengthensTheTurnsOrGivesThemUp(t *testing.T) {
 		"helpers that wait in one burst": {func(_ time.Duration, try int) Outcome {
 			return Outcome{Use: Use{Alone: 50 * ms, Demand: []time.Duration{90 * ms, 52 * ms}[try]}, Figures: steady.Figures}
 		}, "{3ms false 0} <nil>"},
+		"a collector that waits in three": {func(_ time.Duration, try int) Outcome {
+			return Outcome{Use: Use{Alone: 50 * ms, Demand: []time.Duration{95 * ms, 110 * ms, 88 * ms, 62 * ms}[try]}, Figures: steady.Figures}
+		}, "{3ms false 0} <nil>"},
 		"writing": {with(Use{Written: 1 << 20}), "writes to a disk"},
 	} {
 		try := -1

@@ -17,6 +17,9 @@ const (
 	// A process that wants more CPUs than minParallel is parallel, and more so than one that wants
 	// maxUnevenCPUs times fewer. Any process's helpers may want startDemand as it begins.
 	minParallel, maxUnevenCPUs, startDemand = 1.5, 1.25, 5 * time.Millisecond
+	// unevenTries is how many trials must show that. On a busy host, two make the same collector
+	// look uneven once in fifty times, and whole processes then never settle the row.
+	unevenTries = 4
 	// minSwitching is a share of the time in switches that the turns themselves do not explain.
 	minSwitching = 0.05
 )

@@ -140,6 +140,7 @@ func (p Plan) Choose(ctx context.Context, trial Trial, force bool) (Choice, erro
 		case choice.Slowing != 0 && len(tried) < slowingTries:
 		case force || fits && p.Timed:
 			return choice, nil
+		case uneven && !p.Timed && len(tried) < unevenTries:
 		case uneven && !p.Timed:
 			return Choice{}, Unfit("one arm keeps more CPUs busy, which turns slow down")
 		case fits:
@@ -186,7 +187,7 @@ type limits struct{ change, shift, skew float64 }
 // judge reports whether some trials keep within the limits and, if not, whether another could not change that.
 func (l limits) judge(tried [][]Outcome) (fits, isKnown bool) {
 	seen, beyondDoubt := l.excess(tried, 0), l.excess(tried, doubt)
-	return seen <= 1 || len(tried) == tries && beyondDoubt <= 1 && seen <= 2, len(tried) >= tries || len(tried) > 1 && beyondDoubt >= 3
+	return seen <= 1 || len(tried) >= tries && beyondDoubt <= 1 && seen <= 2, len(tried) >= tries || len(tried) > 1 && beyondDoubt >= 3
 }
 
 // excess returns what turns did to the arms in the mean of some trials, less so many standard errors,
