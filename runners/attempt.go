@@ -139,5 +139,5 @@ func (r *run) resume(set *measure.Set) {
 	if r.Reuse == Resume {
 		r.plan.Spent = time.Duration(spent * float64(time.Second))
 	}
-	r.say(fmt.Sprintf("going on after round %d", set.LastRound()))
+	r.say(fmt.Sprintf("going on after round %d", set.MostRounds()))
 }

@@ -133,7 +133,7 @@ type Progress struct {
 	Experiment string
 	// Message says what is happening, such as "building head".
 	Message string
-	// Rounds counts the finished rounds, and Open the rows still undecided.
+	// Rounds counts those of the row that has most, and Open the rows still undecided.
 	Rounds, Open int
 	// Elapsed is the time spent measuring. Remaining is the most that is left:
 	// the run stops sooner if its questions are settled.

@@ -221,7 +221,7 @@ func (r *run) measureSuite(ctx context.Context) (*measure.Set, error) {
 		if settled, err := rounds.Settled(set, judge); err != nil {
 			return nil, err
 		} else if settled && rounds.Coarse(set, r.Precision, judge.Alpha) == nil {
-			r.plan.MinRounds, r.plan.MinFirst, r.plan.PastFail = 2*set.LastRound(), false, true
+			r.plan.MinRounds, r.plan.MinFirst, r.plan.PastFail = 2*set.MostRounds(), false, true
 		}
 	}
 	if r.Budget > 0 && preview.MinSeconds > r.Budget.Seconds() && set.LastRound() == 0 {

@@ -211,7 +211,7 @@ func (t *timing) finished(round journal.Round) error {
 			return err
 		}
 	}
-	p := Progress{Message: "measuring", Rounds: t.set.LastRound(), Elapsed: t.scheduler.Elapsed()}
+	p := Progress{Message: "measuring", Rounds: t.set.MostRounds(), Elapsed: t.scheduler.Elapsed()}
 	p.Open, p.Remaining = t.scheduler.Status()
 	if unseen := t.scheduler.Unscreened(); unseen > 0 {
 		p.Message = "screening, with " + report.Plural(unseen, "row") + " to go"

@@ -236,6 +236,17 @@ func (r *Row) Add(run Run, readings []Reading) {
 // Rounds returns how many rounds of a row were measured.
 func (s *Set) Rounds(row int) int { return len(s.Rows[row].Runs) / len(s.Arms) }
 
+// MostRounds returns the rounds of the row that has the most. Rulers are left
+// out, since they take one whenever any row does.
+func (s *Set) MostRounds() (most int) {
+	for i := range s.Rows {
+		if !s.Rows[i].Ruler {
+			most = max(most, s.Rounds(i))
+		}
+	}
+	return most
+}
+
 // RoundTime returns how long a round of a row has taken on average, or 0 before
 // the first.
 func (s *Set) RoundTime(row int) time.Duration {

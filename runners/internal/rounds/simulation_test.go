@@ -186,7 +186,7 @@ func oneRow(t *testing.T, host func(*rand.Rand) noise, speedup float64, budgets 
 		w.time = func(_, arm int) []float64 { return sped(draw(), arm, speedup) }
 		for _, rounds := range budgets {
 			plan := affording(rounds, 1)
-			plan.MinRounds = max(plan.MinRounds, 2*w.set.LastRound())
+			plan.MinRounds = max(plan.MinRounds, 2*w.set.MostRounds())
 			w.run(t, plan)
 		}
 		pairs, _ := compare.Arms(w.set, compare.Primary)
