@@ -221,5 +221,9 @@ func (s *Settings) HasMade(name string) bool {
 }
 
 func setEvent(name string, set *measure.Set) Event {
-	return Event{Name: MeasurementsOf + name, Value: Digest(set.Design.Started, set.LastRound()), Attempt: set.Design.Attempt}
+	runs := 0
+	for i := range set.Rows {
+		runs += len(set.Rows[i].Runs)
+	}
+	return Event{Name: MeasurementsOf + name, Value: Digest(set.Design.Started, runs), Attempt: set.Design.Attempt}
 }
