@@ -120,3 +120,13 @@ func TestOneProcessASideNeedsMoreProcesses(t *testing.T) {
 		t.Errorf("the remedy is %q", remedy)
 	}
 }
+
+func TestAPreciseFigureAtTheEdgeOfItsClaimIsNotToldToTakeMoreRounds(t *testing.T) {
+	set := experiment()
+	set.Design.Stopped = measure.BudgetSpent
+	// The standard error is 0.3%, so chance explains a gain of 0.1%.
+	set.Rows = []measure.Row{row("edge", nil, 1.001, 0.01, 0, 0)}
+	if remedy := scorecard(t, set, "H claim: edge faster").Remedy; !strings.Contains(remedy, "too near the edge") || strings.Contains(remedy, "--extend") {
+		t.Errorf("got %q", remedy)
+	}
+}

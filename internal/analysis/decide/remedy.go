@@ -56,7 +56,7 @@ func (r *Ruling) remedy() string {
 			needed, helps = max(needed, wait), true
 		case count > 0 && set.Design == nil && !slices.ContainsFunc(questions, func(q Question) bool { return q.part.processes <= 1 }):
 			sentences, helps = append(sentences, fmt.Sprintf("%s needs about %s.", o.ID, report.Plural(count, "more process"))), true
-		case count > 0 || slices.ContainsFunc(questions, r.imprecise):
+		case (count > 0 && !atEdge(questions)) || slices.ContainsFunc(questions, r.imprecise):
 			helps = true
 		default:
 			sentences = append(sentences, fmt.Sprintf("%s is too near the edge of what it claims for more data to help; "+
@@ -67,6 +67,11 @@ func (r *Ruling) remedy() string {
 		sentences = append(sentences, r.MoreData(needed))
 	}
 	return show.Join(" ", sentences...)
+}
+
+// atEdge reports whether there are questions, and no forecast for any.
+func atEdge(questions []Question) bool {
+	return len(questions) > 0 && !slices.ContainsFunc(questions, func(q Question) bool { return q.Forecast() > 0 })
 }
 
 func (r *Ruling) imprecise(q Question) bool {
