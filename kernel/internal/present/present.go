@@ -169,5 +169,5 @@ func Params(params []cellparse.Param) report.Block {
 		row := []report.Cell{report.Text(p.Name), report.Text(p.Value), report.Text(p.Note)}
 		table.Add(row[:len(table.Columns)]...)
 	}
-	return report.Block{Table: table}
+	return report.Block{Title: "Parameters", Table: table}
 }
