@@ -202,7 +202,7 @@ func (t *timing) finished(round journal.Round) error {
 			return err
 		}
 	}
-	if t.Progress == nil || time.Since(t.reported) < progressEvery {
+	if t.Progress == nil || t.set.Rows[round.Row].Ruler || time.Since(t.reported) < progressEvery {
 		return nil
 	}
 	if t.writer != nil {
