@@ -43,9 +43,13 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 	if err := t.layOut(ctx, row); err != nil {
 		return nil, err
 	}
+	earlier := t.set.Rounds(row)
 	tried, err := t.chooseTurns(ctx, row, arms)
 	if err != nil {
 		return nil, err
+	}
+	if t.set.Rounds(row) < earlier {
+		return nil, rounds.ErrRestarted
 	}
 	own, failures := &t.set.Rows[row], make([]int, len(arms))
 	for {
@@ -64,6 +68,9 @@ func (t *timing) round(ctx context.Context, row int, arms []int) (processes []jo
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if t.set.Rounds(row) < earlier {
+			return nil, rounds.ErrRestarted
 		}
 		for _, p := range done {
 			arm := arms[len(processes)]

@@ -51,3 +51,33 @@ func BenchmarkPlace(b *testing.B) {
 		}
 	}
 }
+
+func TestARowThatStartsAgainRepeatsNoLayoutAndStaysBalanced(t *testing.T) {
+	// From its third layout on, the benchmark hands work between threads, so its rounds on one thread are dropped.
+	seen := t.TempDir()
+	harness := fourfold(t, `"fmt"; "runtime"`, `
+var sink []byte
+func BenchmarkChanges(b *testing.B) {
+	padding := len(os.Getenv("PERFNB_PADDING"))
+	if padding > 0 { _ = os.WriteFile(fmt.Sprint(`+"`"+seen+"/`"+`, padding), nil, 0o600) }
+	layouts, _ := os.ReadDir(`+"`"+seen+"`"+`)
+	for b.Loop() { if work(); len(layouts) > 2 { sink = make([]byte, 1024); runtime.Gosched() } }
+	b.ReportMetric(float64(padding), "padding")
+}`)
+	set, err := runners.Run(t.Context(), runners.Experiment{Name: "e", Harness: harness, Rounds: 4, Lockstep: runners.LockstepOn, Seed: 1}, runners.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	row := set.Rows[0]
+	if row.Turns.OneThread {
+		t.Fatalf("the row kept the turns %+v", *row.Turns)
+	}
+	paddings := lists.Map(row.Find("padding", "head").Processes, func(p measure.Process) float64 { return p.Values[0] })
+	if len(slices.Compact(slices.Sorted(slices.Values(paddings)))) != 4 {
+		t.Errorf("the paddings are %v, want 4 different ones", paddings)
+	}
+	leaders := lists.Map(lists.Filter(row.Runs, func(r measure.Run) bool { return r.Position == 0 }), func(r measure.Run) string { return r.Arm })
+	if leaders[0] == leaders[1] || leaders[2] == leaders[3] {
+		t.Errorf("the rounds began with %v, want each arm once in each pair", leaders)
+	}
+}

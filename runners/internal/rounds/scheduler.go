@@ -52,6 +52,10 @@ var ErrOmitted = errors.New("the row is omitted")
 // ErrPostponed is what [Scheduler.Round] returns for a costly row that can wait.
 var ErrPostponed = errors.New("the row is postponed")
 
+// ErrRestarted is what [Scheduler.Round] returns once it has dropped the row's earlier rounds.
+// The round is taken again, since its order and its layout follow from how many the row has.
+var ErrRestarted = errors.New("the row starts again")
+
 // Scheduler measures a set in balanced blocks of rounds.
 type Scheduler struct {
 	// Set has its arms, rows and design, and may hold earlier rounds.
@@ -222,6 +226,9 @@ func (s *Scheduler) order(row int) []int {
 func (s *Scheduler) measureRound(ctx context.Context, row, number int) error {
 	arms := s.order(row)
 	processes, err := s.Round(ctx, row, arms)
+	if errors.Is(err, ErrRestarted) {
+		return s.measureRound(ctx, row, number)
+	}
 	if err != nil {
 		return err
 	}
