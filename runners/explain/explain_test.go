@@ -156,6 +156,10 @@ func TestTheMostChangedRowsAreExplainedOnceForAnAttempt(t *testing.T) {
 	if other := explain.Measured(t.Context(), nil, nil, set, in.Dir(), explain.Options{Profile: true}); !slices.Equal(codes(other), []string{"not-explained"}) {
 		t.Errorf("what was never asked for: %+v", other)
 	}
+	set.Rows[0].Add(measure.Run{Round: set.LastRound()}, nil) // as when a row with fewer rounds catches up
+	if stale := explain.Measured(t.Context(), nil, nil, set, in.Dir(), wantCode); !slices.Equal(codes(stale), []string{"not-explained"}) {
+		t.Errorf("after a further round of one row: %+v", stale)
+	}
 	if measureAndExplain(t.Context(), t, in, runners.Repeat, code); probed != 12 {
 		t.Errorf("after a second attempt there were %d probes", probed)
 	}

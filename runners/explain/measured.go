@@ -27,9 +27,11 @@ const (
 // stored is an explanation in the folder of the attempt that it explains.
 type stored struct {
 	Version int `json:"version"`
-	// Options and Rounds say what was asked for, and after how many rounds.
+	// Options say what was asked for. Rounds is the highest round that any row had by then, and
+	// Processes counts those of all rows. The first release's files lack it.
 	Options     Options      `json:"options"`
 	Rounds      int          `json:"rounds"`
+	Processes   int          `json:"processes"`
 	Explanation *Explanation `json:"explanation"`
 }
 
@@ -43,13 +45,16 @@ type stored struct {
 func Measured(ctx context.Context, say func(message string), suite *runners.Suite, set *measure.Set, store string, options Options) *Explanation {
 	e := newExplainer(options, suite, say)
 	path, now := storedPath(store, set), stored{Version: storedVersion, Options: options, Rounds: set.LastRound()}
-	var before stored
+	for i := range set.Rows {
+		now.Processes += len(set.Rows[i].Runs)
+	}
+	before := stored{Processes: now.Processes}
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &before) == nil && before.Explanation != nil {
 		// With no suite there is no effort to compare.
 		if suite == nil {
 			before.Options.Effort = options.Effort
 		}
-		same := before.Version == now.Version && before.Options == now.Options && before.Rounds == now.Rounds
+		same := before.Version == now.Version && before.Options == now.Options && before.Rounds == now.Rounds && before.Processes == now.Processes
 		if same && (suite == nil || !slices.ContainsFunc(before.Explanation.Warnings, worthRetrying)) {
 			return before.Explanation
 		}
