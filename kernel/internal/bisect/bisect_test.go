@@ -144,6 +144,16 @@ func TestEndsThatMisleadBlameNothing(t *testing.T) {
 	}
 }
 
+func TestCulpritsThatFillTheRangeLeaveNothingToExplain(t *testing.T) {
+	for want, factors := range map[string]map[int]float64{"c1:parse": {1: 50}, "c1:parse c2:parse": {1: 5, 2: 10}} {
+		p := newProject(t, len(factors), 0)
+		p.cost, p.mislead = oneRow(factors), func(n int) float64 { return map[bool]float64{true: 1.3, false: 1}[n == 1] }
+		if r := search(t, p.options(t)); blamed(r) != want || strings.Contains(r.scorecard().Finding, "the rest") {
+			t.Errorf("blamed %q: %+v", blamed(r), r.scorecard())
+		}
+	}
+}
+
 func TestAnEditToTheBenchmarkIsNoCulprit(t *testing.T) {
 	p := newProject(t, 16, 0)
 	p.cost, p.edited = oneRow(map[int]float64{5: 2}), func(from, to string) bool { return number(from) < 5 && number(to) >= 5 }

@@ -87,12 +87,17 @@ func (h *hunt) search(ctx context.Context, s stretch) {
 	}
 }
 
-// without returns the change that is left of a stretch's, beside that of some parts.
+// without returns the change that is left of a stretch's, beside that of some parts. If they
+// fill it and go its way, no commit is left to make one, and any difference is noise.
 func (s stretch) without(parts []stretch) change {
+	rest, left := s.change, s.to-s.from
 	for _, part := range parts {
-		s.change = s.minus(part.change)
+		rest, left = rest.minus(part.change), left-(part.to-part.from)
 	}
-	return s.change
+	if left == 0 && (s.size-rest.size)*s.size > 0 {
+		return change{}
+	}
+	return rest
 }
 
 func (r *Result) isWorthSearching(c change) bool { return math.Abs(c.size) > max(r.margin/2, 2*c.se) }
