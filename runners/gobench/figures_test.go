@@ -48,6 +48,19 @@ func BenchmarkParallel(b *testing.B) { b.RunParallel(func(pb *testing.PB) { for 
 func BenchmarkFailsLater(b *testing.B) { if b.N > 1 && slow > 1 { b.Fatal("too many") }; spin(b.N) }
 `
 
+// fastest reads the best of three processes. One may last only a few milliseconds, which a busy host can
+// stall for several times as long, whereas a trap slows them all.
+func fastest(t *testing.T, suite *runners.Suite, row, arm int) map[string]float64 {
+	t.Helper()
+	best := read(t, suite, row, arm)
+	for range 2 {
+		if next := read(t, suite, row, arm); next["ns/op"] < best["ns/op"] {
+			best = next
+		}
+	}
+	return best
+}
+
 func TestFiguresAreThoseOfGoTest(t *testing.T) {
 	testenv.Slow(t)
 	base := module(t, traps)
@@ -65,7 +78,7 @@ func TestFiguresAreThoseOfGoTest(t *testing.T) {
 	}
 
 	row, settings := calibrate("FirstUse")
-	if fast, slow := read(t, suite, row, 0)["ns/op"], read(t, suite, row, 1)["ns/op"]; fast > 5000 || slow < 2*fast {
+	if fast, slow := fastest(t, suite, row, 0)["ns/op"], fastest(t, suite, row, 1)["ns/op"]; fast > 5000 || slow < 2*fast {
 		t.Errorf("a corpus built on first use gave %v and %v ns with %v", fast, slow, settings)
 	}
 
@@ -87,7 +100,7 @@ func TestFiguresAreThoseOfGoTest(t *testing.T) {
 	}
 
 	row, settings = calibrate("Grows")
-	fast, slow := read(t, suite, row, 0), read(t, suite, row, 1)
+	fast, slow := fastest(t, suite, row, 0), read(t, suite, row, 1)
 	if fast["n"] != slow["n"] || strconv.Itoa(int(fast["n"])) != settings["iterations"] || slow["ns/op"] < 3*fast["ns/op"] {
 		t.Errorf("a growing cost gave %v and %v with %v", fast, slow, settings)
 	}
@@ -103,12 +116,12 @@ func TestFiguresAreThoseOfGoTest(t *testing.T) {
 		_, err := suite.Measure(t.Context(), row, 0)
 		expectError(t, err, name+" ignores b.N")
 	}
-	if got := read(t, suite, rowNamed(t, suite, "EmptyLoop"), 0)["ns/op"]; got < 0.05 || got > 10 {
+	if got := fastest(t, suite, rowNamed(t, suite, "EmptyLoop"), 0)["ns/op"]; got < 0.05 || got > 10 {
 		t.Errorf("an empty loop takes %v ns", got)
 	}
 
 	// With a plain count, RunParallel would hand out iterations a few at a time.
-	if row, settings = calibrate("Parallel"); min(read(t, suite, row, 0)["ns/op"], read(t, suite, row, 1)["ns/op"]) > 6 {
+	if row, settings = calibrate("Parallel"); fastest(t, suite, row, 0)["ns/op"] > 6 {
 		t.Errorf("an empty parallel loop is slow with %v", settings)
 	}
 	whole := workspace(t)
