@@ -14,6 +14,7 @@ import (
 	"github.com/perfnb/perfnb/internal/analysis/decide"
 	"github.com/perfnb/perfnb/internal/atomicfile"
 	"github.com/perfnb/perfnb/internal/journal"
+	"github.com/perfnb/perfnb/internal/lists"
 	"github.com/perfnb/perfnb/runners"
 )
 
@@ -45,10 +46,8 @@ type stored struct {
 func Measured(ctx context.Context, say func(message string), suite *runners.Suite, set *measure.Set, store string, options Options) *Explanation {
 	e := newExplainer(options, suite, say)
 	path, now := storedPath(store, set), stored{Version: storedVersion, Options: options, Rounds: set.LastRound()}
-	for i := range set.Rows {
-		now.Processes += len(set.Rows[i].Runs)
-	}
-	before := stored{Processes: now.Processes}
+	now.Processes = lists.Sum(set.Rows, func(row measure.Row) int { return len(row.Runs) })
+	before := stored{Processes: now.Processes} // a file without the count is judged by its rounds
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &before) == nil && before.Explanation != nil {
 		// With no suite there is no effort to compare.
 		if suite == nil {

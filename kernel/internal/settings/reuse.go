@@ -221,9 +221,6 @@ func (s *Settings) HasMade(name string) bool {
 }
 
 func setEvent(name string, set *measure.Set) Event {
-	runs := 0
-	for i := range set.Rows {
-		runs += len(set.Rows[i].Runs)
-	}
+	runs := lists.Sum(set.Rows, func(row measure.Row) int { return len(row.Runs) })
 	return Event{Name: MeasurementsOf + name, Value: Digest(set.Design.Started, runs), Attempt: set.Design.Attempt}
 }
