@@ -30,7 +30,7 @@ func (r *Row) Lengthen(ctx context.Context) bool {
 	for arm := 1; arm < len(r.Arms); arm++ {
 		each, ok := run(arm, short)
 		long := count(float64(GoTestTime) / max(each, 1e-3))
-		if !ok || long < 2*short {
+		if !ok || long <= short {
 			continue
 		}
 		baseCount := long

@@ -159,6 +159,14 @@ func TestALateCostDoesNotGiveASlowBaseTheFastArmsCount(t *testing.T) {
 	}
 }
 
+func TestALateCostIsFoundInARowThatIsAlreadyLong(t *testing.T) {
+	// Head's 600 iterations take 0.6 s, and the 1,000 of `go test` take 8 s more than base's.
+	row, _, _ := simulate(t, 1, line(0, ms), func(n float64) float64 { return ms*n + 20*ms*max(0, n-600) })
+	if _, err := row.Calibrate(t.Context(), map[string]string{"iterations": "600"}); err != nil || !row.Lengthen(t.Context()) {
+		t.Errorf("the late cost was missed (%v)", err)
+	}
+}
+
 func TestAnArmLikeTheBaseTakesOneProbe(t *testing.T) {
 	for _, c := range []struct {
 		name            string
